@@ -1,0 +1,1 @@
+"""A benchmark engine for agents that act on a screen."""

@@ -1,0 +1,158 @@
+"""Read detected lines with a CTC recogniser (PP-OCR)."""
+
+import math
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from statistics import fmean
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+import onnx
+import yaml
+from numpy.typing import NDArray
+
+from screengauge.agents.reference.edges import FAINT_EDGE, Edges
+from screengauge.agents.reference.inference import Model, Runtime
+from screengauge.agents.reference.weights import Weights
+from screengauge.agents.views import View, cropped
+from screengauge.contract import Frame, TextLine
+from screengauge.errors import AgentError
+from screengauge.geometry import FrameBox, Size
+
+_HEIGHT, _STEP, _MAX_WIDTH = 48, 8, 3200
+_QUICK_HEIGHT, _QUICK_TRIM = 32, 0.05
+"""A line is first read squat, at two thirds of the cost."""
+_DOUBTFUL = (0.6, 0.93)
+"""Mean probabilities at which it is read again at the trained height. Below them it is not text."""
+_MARGIN_SHARE = 0.17
+"""How much of a detected box's height is margin, on each side."""
+_WIDEST_SPACE = 1.25
+"""In box heights. A wider gap parts two captions that were detected as one line."""
+_LIKELY, _SURE = 0.5, 0.8
+_FIRST_SYMBOL = "\u2100"
+_ORNAMENT = re.compile(r"[\s<>|@\xab\xbb\xd7\u2039\u203a\u2190-\u27ff\u3008-\u300b]")
+
+
+class _Glyph(NamedTuple):
+    character: str
+    probability: float
+    x: float
+
+
+class TextRecogniser:
+    def __init__(self, weights: Weights, runtime: Runtime, precision: str) -> None:
+        self.model = Model("text recogniser", weights.recogniser, runtime, precision, _free_height)
+        self._readings = lru_cache(maxsize=512)(self._read_pixels)
+        self._characters = ["", *_characters(weights, self.model), " "]
+        classes = self.model.run(np.zeros((1, 3, _HEIGHT, _HEIGHT), np.float32))[0].shape[-1]
+        if classes != len(self._characters):
+            raise AgentError(
+                f"{weights.recogniser.path} has {classes - 2} characters, but its list has "
+                f"{len(self._characters) - 2}; put the model's own inference.yml beside it"
+            )
+
+    def forget(self) -> None:
+        """Identical pixels are read once until this is called."""
+        self._readings.cache_clear()
+
+    def read(self, frame: Frame, detected: FrameBox) -> Iterator[TextLine]:
+        """The captions in a detected box, each with a box close round its glyphs."""
+        margin = _MARGIN_SHARE * min(detected.width, detected.height)
+        view = cropped(frame, detected)
+        for piece in _pieces(self._glyphs(view), _WIDEST_SPACE * detected.height, _dividers(view)):
+            text = "".join(glyph.character for glyph in piece)
+            # Icons are often detected, and then read as a doubtful character or two.
+            if fmean(glyph.probability for glyph in piece) < (_LIKELY if len(text) > 2 else _SURE):
+                continue
+            reach = 0.35 * detected.height
+            left, right = (
+                max(detected.x1 + margin, piece[0].x - reach),
+                min(detected.x2 - margin, piece[-1].x + reach),
+            )
+            box = FrameBox(left, detected.y1 + margin, right, detected.y2 - margin).clipped(frame.size)
+            if not box.empty and any(character.isalnum() for character in text):
+                yield TextLine(text, box)
+
+    def _glyphs(self, view: View) -> list[_Glyph]:
+        read = self._readings(view.shown.pixels.tobytes(), view.shown.size)
+        glyphs = [
+            glyph._replace(x=glyph.x + view.region.x1)
+            for glyph in read
+            if glyph.character < _FIRST_SYMBOL or glyph.probability >= _LIKELY
+        ]
+        # An arrow or an icon at either end is left for the element proposals to find.
+        for end in (0, -1):
+            while glyphs and _ORNAMENT.match(glyphs[end].character):
+                glyphs.pop(end)
+        return glyphs
+
+    def _read_pixels(self, data: bytes, size: Size) -> list[_Glyph]:
+        pixels = np.frombuffer(data, np.uint8).reshape(size.height, size.width, 3)
+        width = min(max(2, round(size.width / size.height * _HEIGHT / _STEP)) * _STEP, _MAX_WIDTH)
+        trim = round(size.height * _QUICK_TRIM)
+        glyphs = self._run(pixels[trim : size.height - trim], Size(width, _QUICK_HEIGHT))
+        if glyphs and _DOUBTFUL[0] < fmean(glyph.probability for glyph in glyphs) < _DOUBTFUL[1]:
+            return self._run(pixels, Size(width, _HEIGHT))
+        return glyphs
+
+    def _run(self, pixels: NDArray[np.uint8], size: Size) -> list[_Glyph]:
+        """Each line runs alone, at its own width.
+
+        A batch would pad short lines, which costs more than batching saves on a CPU, and would make a
+        reading depend on its neighbours.
+        """
+        blob = cv2.dnn.blobFromImage(pixels, 1 / 127.5, size, mean=(127.5,) * 3, swapRB=True)
+        probabilities = self.model.run(blob)[0][0]
+        best, pitch = probabilities.argmax(axis=1), pixels.shape[1] / len(probabilities)
+        return [
+            _Glyph(self._characters[best[i]], float(probabilities[i, best[i]]), (i + 0.5) * pitch)
+            for i in np.flatnonzero((best != 0) & (np.diff(best, prepend=0) != 0)).tolist()
+        ]
+
+
+def _free_height(graph: onnx.GraphProto) -> None:
+    """The model is tied to one height only by the pooling that flattens its last three rows."""
+    for index, node in reversed(list(enumerate(graph.node))):
+        if node.op_type == "AveragePool":
+            for attribute in node.attribute:
+                if attribute.name in ("kernel_shape", "strides"):
+                    attribute.ints[0] = 1
+            flattened = f"{node.input[0]}/flattened"
+            graph.node.insert(index, onnx.helper.make_node("ReduceMean", node.input, [flattened], axes=[2]))
+            node.input[0] = flattened
+    graph.input[0].type.tensor_type.shape.dim[2].dim_param = "height"
+    del graph.value_info[:]
+
+
+def _dividers(view: View) -> list[float]:
+    """Where an upright edge runs through the margins too, as the border between two tabs does."""
+    steps = Edges(view.shown.pixels).upright
+    return [view.region.x1 + x for x in np.flatnonzero(steps.min(axis=0) > FAINT_EDGE).tolist()]
+
+
+def _pieces(glyphs: list[_Glyph], widest_space: float, dividers: list[float]) -> list[list[_Glyph]]:
+    pieces: list[list[_Glyph]] = []
+    spaces: list[_Glyph] = []
+    for glyph in glyphs:
+        if glyph.character.isspace():
+            spaces = [glyph]
+            continue
+        last = pieces[-1][-1].x if pieces else -math.inf
+        if glyph.x - last <= widest_space and not (spaces and any(last < x < glyph.x for x in dividers)):
+            pieces[-1] += [*spaces, glyph]
+        else:
+            pieces.append([glyph])
+        spaces = []
+    return pieces
+
+
+def _characters(weights: Weights, model: Model) -> list[str]:
+    if weights.characters is None:
+        return model.metadata.get("character", "").splitlines()
+    try:
+        config = yaml.load(weights.characters.path.read_bytes(), yaml.CBaseLoader)
+        return list(config["PostProcess"]["character_dict"])
+    except (yaml.YAMLError, KeyError, TypeError) as error:
+        raise AgentError(f"{weights.characters.path} has no PostProcess.character_dict ({error})") from error

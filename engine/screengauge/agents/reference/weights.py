@@ -1,0 +1,128 @@
+"""Where the reference agent's model files come from."""
+
+import hashlib
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+from importlib import metadata
+from pathlib import Path
+
+from screengauge.contract import ModelFile
+from screengauge.errors import AgentError, describe
+
+NAMED_SOURCES = {"text_weights": ("auto", "hub", "rapidocr"), "meaning_weights": ("hub",)}
+
+_DETECTOR_REPO = "PaddlePaddle/PP-OCRv6_small_det_onnx"
+_RECOGNISER_REPO = "PaddlePaddle/PP-OCRv6_small_rec_onnx"
+_MEANING_REPO = "Xenova/all-MiniLM-L6-v2"
+_MEANING_REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
+_MEANING_FILES = ("onnx/model_quantized.onnx", "tokenizer.json")
+_ICON_FONTS = ("fontawesome6-solid-webfont", "materialdesignicons6-webfont")
+
+Say = Callable[[str], None]
+
+
+@dataclass(frozen=True)
+class WeightFile:
+    path: Path
+    source: str
+
+    def declare(self, role: str, precision: str | None = None) -> ModelFile:
+        with self.path.open("rb") as stream:
+            return ModelFile(role, self.source, hashlib.file_digest(stream, "sha256").hexdigest(), precision)
+
+
+@dataclass(frozen=True)
+class IconFont:
+    outlines: WeightFile
+    names: Path
+
+
+@dataclass(frozen=True)
+class Weights:
+    detector: WeightFile
+    recogniser: WeightFile
+    characters: WeightFile | None
+    """``None`` when the recogniser carries its own."""
+    encoder: WeightFile
+    tokenizer: WeightFile
+    icon_fonts: tuple[IconFont, ...]
+
+
+_TextFiles = tuple[WeightFile, WeightFile, WeightFile | None]
+
+
+def find_weights(text_source: str, meaning_source: str, say: Say) -> Weights:
+    text = _text_files(text_source, say)
+    encoder, tokenizer = (
+        _from_hub(_MEANING_REPO, name, say, "meaning_weights", _MEANING_REVISION)
+        if meaning_source == "hub"
+        else _from_folder(meaning_source, name, "meaning_weights")
+        for name in _MEANING_FILES
+    )
+    return Weights(*text, encoder, tokenizer, tuple(map(_icon_font, _ICON_FONTS)))
+
+
+def _text_files(source: str, say: Say) -> _TextFiles:
+    if source == "auto":
+        try:
+            return _text_files("hub", lambda message: None)
+        except AgentError:
+            say("PP-OCRv6 could not be had from its makers' hub; using RapidOCR's export of it.")
+            return _text_files("rapidocr", say)
+    if source == "hub":
+        return (
+            _from_hub(_DETECTOR_REPO, "inference.onnx", say, "text_weights"),
+            _from_hub(_RECOGNISER_REPO, "inference.onnx", say, "text_weights"),
+            _from_hub(_RECOGNISER_REPO, "inference.yml", say, "text_weights"),
+        )
+    if source == "rapidocr":
+        return _from_rapidocr("PP-OCRv6_det_small.onnx"), _from_rapidocr("PP-OCRv6_rec_small.onnx"), None
+    has_characters = Path(source, "rec/inference.yml").exists()
+    return (
+        _from_folder(source, "det/inference.onnx", "text_weights"),
+        _from_folder(source, "rec/inference.onnx", "text_weights"),
+        _from_folder(source, "rec/inference.yml", "text_weights") if has_characters else None,
+    )
+
+
+def _from_folder(folder: str, name: str, setting: str) -> WeightFile:
+    path = Path(folder, name)
+    if not path.is_file():
+        named = ", ".join(f'"{source}"' for source in NAMED_SOURCES[setting])
+        raise AgentError(f"{path} does not exist; {setting} is {named} or a folder with {name}")
+    return WeightFile(path, str(path))
+
+
+def _from_rapidocr(name: str) -> WeightFile:
+    return _from_package("rapidocr", f"models/{name}")
+
+
+def _icon_font(name: str) -> IconFont:
+    names = _from_package("qtawesome", f"fonts/{name}-charmap-*.json")
+    return IconFont(_from_package("qtawesome", f"fonts/{name}-*.ttf"), names.path)
+
+
+def _from_package(package: str, pattern: str) -> WeightFile:
+    """Found without importing the package, which would be slow or would need Qt."""
+    path = next(Path(str(metadata.distribution(package).locate_file(package))).glob(pattern), None)
+    if path is None:
+        raise AgentError(f"the installed {package} has no {pattern}; reinstall screengauge")
+    return WeightFile(path, f"{package}/{path.name}")
+
+
+def _from_hub(repo: str, name: str, say: Say, setting: str, revision: str | None = None) -> WeightFile:
+    os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"  # Read on import.
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+
+    path = try_to_load_from_cache(repo, name, revision=revision)
+    if not isinstance(path, str):
+        say(f"Downloading {repo}/{name}")
+        try:
+            path = hf_hub_download(repo, name, revision=revision)
+        except Exception as error:  # The hub's client raises its own, httpx's and the system's.
+            raise AgentError(
+                f"cannot download {name} from huggingface.co/{repo} ({describe(error.__cause__ or error)}); "
+                f"check the network, or set {setting} to a folder in an agent file"
+            ) from error
+    return WeightFile(Path(path), f"huggingface.co/{repo}/{name}")

@@ -1,0 +1,47 @@
+"""Results go to standard output; progress, notes and errors go to standard error."""
+
+import io
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from rich.console import Console, RenderableType
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
+
+from screengauge.report.plain import plain
+
+_LOG_INTERVAL_S = 5.0
+
+
+def say(message: str) -> None:
+    Console(stderr=True, soft_wrap=True).print(plain(message))
+
+
+def show(result: RenderableType) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # A redirected stream may not be Unicode.
+    console = Console(highlight=False)
+    console.print(result, width=min(console.width, 80))
+
+
+@contextmanager
+def progress(activity: str) -> Iterator[Callable[[int, int], None]]:
+    """A bar on a terminal, and a line every few seconds in a log."""
+    console = Console(stderr=True)
+    columns = activity, BarColumn(), MofNCompleteColumn(), TimeRemainingColumn()
+    bar = Progress(
+        *columns, console=console, transient=True, refresh_per_second=4, disable=not console.is_terminal
+    )
+    task = bar.add_task(activity, total=None)
+    logged_at = time.monotonic()
+
+    def advance(done: int, total: int) -> None:
+        nonlocal logged_at
+        bar.update(task, completed=done, total=total)
+        if bar.disable and time.monotonic() - logged_at >= _LOG_INTERVAL_S:
+            logged_at = time.monotonic()
+            say(f"{activity} {done}/{total}")
+
+    with bar:
+        yield advance

@@ -1,0 +1,24 @@
+"""``screengauge demo``."""
+
+from importlib import resources
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Annotated
+
+import typer
+
+from screengauge.cli.options import ALL_PATHS, AgentFile, AsJson, Paths, Workers
+from screengauge.cli.run import grounding
+
+
+def demo(
+    out: Annotated[Path | None, typer.Option(metavar="RUN", help="Keep the run in this folder.")] = None,
+    agent: AgentFile = None,
+    paths: Paths = ALL_PATHS,
+    workers: Workers = None,
+    as_json: AsJson = False,
+) -> None:
+    """Measure an agent on 20 real game frames."""
+    corpus = Path(str(resources.files("screengauge_demo") / "frames.jsonl"))
+    with TemporaryDirectory(prefix="screengauge-") as scratch:
+        grounding(corpus, out or Path(scratch), agent, paths, workers, as_json=as_json)

@@ -1,0 +1,40 @@
+"""The ``screengauge`` command. Verbs import their work when called, which keeps ``--help`` quick."""
+
+import sys
+from typing import NoReturn
+
+import typer
+
+from screengauge.cli import demo, marks, run
+from screengauge.errors import ScreengaugeError
+
+BAD_INPUT = 2
+
+
+def main() -> None:
+    app = typer.Typer(
+        help="Measure agents that act on a screen. Start with: screengauge demo",
+        add_completion=False,
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    suites = typer.Typer(help="Run a suite and store its rows in a run folder.", no_args_is_help=True)
+    suites.command()(run.grounding)
+    app.command()(demo.demo)
+    app.command()(marks.marks)
+    app.add_typer(suites, name="run")
+    try:
+        app(prog_name="screengauge")
+    except ScreengaugeError as error:
+        _fail(str(error))
+    except OSError as error:
+        _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+
+
+def _fail(message: str) -> NoReturn:
+    from screengauge.cli.console import say
+
+    say(f"error: {message}")
+    sys.exit(BAD_INPUT)

@@ -1,0 +1,1 @@
+"""Labelled frames: their format, and loading them."""

@@ -1,0 +1,75 @@
+"""Points and boxes, named for their coordinate space. Pixel ``i`` spans ``[i, i + 1)``."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+class Size(NamedTuple):
+    width: int
+    height: int
+
+    def __str__(self) -> str:
+        return f"{self.width}x{self.height}"
+
+
+class FramePoint(NamedTuple):
+    """In pixels of the frame that the agent was given, from its top left corner."""
+
+    x: float
+    y: float
+
+
+class ViewPoint(NamedTuple):
+    """In pixels of a cropped or reduced view of a frame."""
+
+    x: float
+    y: float
+
+
+class FrameBox(NamedTuple):
+    """Half-open: ``x1`` and ``y1`` are inside, ``x2`` and ``y2`` are not."""
+
+    x1: float
+    y1: float
+    x2: float
+    y2: float
+
+    @property
+    def width(self) -> float:
+        return self.x2 - self.x1
+
+    @property
+    def height(self) -> float:
+        return self.y2 - self.y1
+
+    @property
+    def centre(self) -> FramePoint:
+        return FramePoint((self.x1 + self.x2) / 2, (self.y1 + self.y2) / 2)
+
+    @property
+    def empty(self) -> bool:
+        return self.width <= 0 or self.height <= 0
+
+    def joined(self, other: "FrameBox") -> "FrameBox":
+        return FrameBox(*map(min, self[:2], other[:2]), *map(max, self[2:], other[2:]))
+
+    def clipped(self, size: Size) -> "FrameBox":
+        return FrameBox(
+            max(self.x1, 0.0),
+            max(self.y1, 0.0),
+            min(self.x2, float(size.width)),
+            min(self.y2, float(size.height)),
+        )
+
+
+def point_array(points: Iterable[Sequence[float]]) -> NDArray[np.float64]:
+    """Points as the kernels take them, one a row."""
+    return np.array(list(points), np.float64).reshape(-1, 2)
+
+
+def box_array(boxes: Iterable[Sequence[float]]) -> NDArray[np.float64]:
+    """Boxes as the kernels take them, one a row."""
+    return np.array(list(boxes), np.float64).reshape(-1, 4)

@@ -1,0 +1,1 @@
+"""Run folders: the header, the rows, and resuming."""

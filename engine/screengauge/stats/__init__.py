@@ -1,0 +1,1 @@
+"""Rates, intervals and decisions, from rows alone."""

@@ -1,0 +1,112 @@
+"""The four decisions that a grounding run is for. Each is settled by an interval, or not at all."""
+
+import polars as pl
+from msgspec import Struct
+
+from screengauge.stats.intervals import Interval, difference_interval, rate_interval
+from screengauge.stats.rates import BREAKDOWNS, HIT, by_session, cells
+
+UNSETTLED = "not enough evidence"
+MOST_ERRORS = 0.02
+WORTHWHILE_GAIN = 0.02
+
+Paths = dict[str, pl.DataFrame]
+"""Each path's rows."""
+
+
+class Decision(Struct, frozen=True):
+    verdict: str
+    evidence: str
+
+
+class Decisions(Struct, frozen=True):
+    direct_viable: Decision
+    preferred_path: Decision
+    refinement_earns_its_call: Decision
+    perception_limit: Decision
+
+
+def decide(paths: Paths, viable_rate: float) -> Decisions:
+    return Decisions(
+        _unusable(paths, "direct") or _direct_viable(paths["direct"], viable_rate),
+        _unusable(paths, *paths) or _preferred_path(paths),
+        _unusable(paths, "refine", *paths) or _refinement(paths),
+        _unusable(paths, "marks") or _perception_limit(paths["marks"]),
+    )
+
+
+def _unusable(paths: Paths, *needed: str) -> Decision | None:
+    for path in needed:
+        if path not in paths:
+            return Decision(UNSETTLED, f"{path} was not run")
+        errors = len(paths[path].filter(outcome="error"))
+        if errors > MOST_ERRORS * len(paths[path]):
+            return Decision(UNSETTLED, f"{errors} of {len(paths[path])} rows of {path} are errors")
+    return None
+
+
+def _direct_viable(rows: pl.DataFrame, viable_rate: float) -> Decision:
+    rate, low, high = rate_interval(*by_session(rows, HIT))
+    verdict = "yes" if low > viable_rate else "no" if high < viable_rate else UNSETTLED
+    return Decision(
+        verdict, f"it hits {rate:.1%} ({low:.1%} to {high:.1%}), against a bar of {viable_rate:.1%}"
+    )
+
+
+def _preferred_path(paths: Paths) -> Decision:
+    best = max(paths, key=lambda path: len(paths[path].filter(HIT)))
+    leads, evidence = _leads(paths, best)
+    # It must lead every other path, which is an intersection-union test and needs no correction.
+    return Decision(best if leads and all(lead.low > 0 for lead in leads) else UNSETTLED, evidence)
+
+
+def _refinement(paths: Paths) -> Decision:
+    leads, evidence = _leads(paths, "refine")
+    if leads and all(lead.low > 0 for lead in leads):
+        return Decision("yes", evidence)
+    return Decision("no" if any(lead.high < WORTHWHILE_GAIN for lead in leads) else UNSETTLED, evidence)
+
+
+def _leads(paths: Paths, path: str) -> tuple[list[Interval], str]:
+    """The path's paired lead over each other path, and the same in words."""
+    leads = {}
+    for other in paths:
+        if other != path:
+            pairs = paths[path].join(paths[other].select("target", other=HIT), on="target")
+            leads[other] = difference_interval(
+                *by_session(pairs, HIT & ~pl.col("other"), ~HIT & pl.col("other"))
+            )
+    words = "; ".join(f"{path} minus {other} is {_points(lead)}" for other, lead in leads.items())
+    return list(leads.values()), words or f"only {path} was run"
+
+
+def _perception_limit(rows: pl.DataFrame) -> Decision:
+    """Perception is the limit where targets never proposed clearly outnumber wrong choices."""
+    unproposed = pl.col("outcome") == "not_proposed"
+    wrong = pl.col("outcome").is_in(["miss", "bad_reply", "abstained"])
+    places = {"overall": rows} | {
+        f"{breakdown.replace('_', ' ')} {name}": cell
+        for breakdown in BREAKDOWNS
+        for name, cell in cells(rows, breakdown)
+        if len(cell) < len(rows)
+    }
+    alpha = 0.05 / len(places)  # Bonferroni: among many cells, one would stand out by luck.
+    counts = {place: by_session(cell, unproposed, wrong) for place, cell in places.items()}
+    excess = {place: difference_interval(u, w, sizes, alpha) for place, (u, w, sizes) in counts.items()}
+    limited = [place for place in places if excess[place].low > 0]
+    shown = limited or dict.fromkeys(["overall", max(places, key=lambda place: excess[place].estimate)])
+    evidence = "; ".join(
+        f"{place}: {counts[place][0].sum()} never proposed against {counts[place][1].sum()} chosen wrongly, "
+        f"{_points(excess[place])}"
+        for place in shown
+    )
+    if limited:
+        return Decision(", ".join(limited), evidence)
+    if all(interval.high < 0 for interval in excess.values()):
+        return Decision("nowhere", evidence)
+    return Decision("not overall" if excess["overall"].high < 0 else UNSETTLED, evidence)
+
+
+def _points(interval: Interval) -> str:
+    estimate, low, high = (100 * value for value in interval)
+    return f"{estimate:+.1f} points ({low:+.1f} to {high:+.1f})"

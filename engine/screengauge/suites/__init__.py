@@ -1,0 +1,1 @@
+"""Suites turn inputs into rows."""

@@ -1,0 +1,1 @@
+"""Can the agent point at what it is asked for?"""

@@ -1,0 +1,95 @@
+"""Edge maps and their connected regions. A mask holds 0 or 1."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from screengauge_kernels.compiling import Indices, kernel
+
+Bytes = NDArray[np.uint8]
+
+
+@kernel
+def colour_steps(pixels: Bytes) -> tuple[Bytes, Bytes]:
+    """How far each pixel is from the one to its left, and the one above, in the channel that differs most."""
+    height, width, _ = pixels.shape
+    from_left, from_above = np.zeros((height, width), np.uint8), np.zeros((height, width), np.uint8)
+    flat = pixels.reshape(height, width * 3)
+    steps = np.zeros(width * 3, np.uint8)
+    for y in range(height):
+        row, above = flat[y], flat[max(y - 1, 0)]
+        _distances(row, above, steps)
+        _largest_of_three(steps, from_above[y])
+        _distances(row[3:], row[:-3], steps)
+        _largest_of_three(steps, from_left[y, 1:])
+    return from_left, from_above
+
+
+@kernel
+def _distances(a: Bytes, b: Bytes, out: Bytes) -> None:
+    for i in range(len(a)):
+        out[i] = max(a[i], b[i]) - min(a[i], b[i])
+
+
+@kernel
+def _largest_of_three(values: Bytes, out: Bytes) -> None:
+    for i in range(len(out)):
+        out[i] = max(values[3 * i], values[3 * i + 1], values[3 * i + 2])
+
+
+@kernel
+def regions(mask: Bytes) -> Indices:
+    """A row of x1, y1, x2, y2 and pixel count for each 4-connected region, by union-find over runs.
+
+    Several times faster than labelling each pixel, since no label image is written.
+    """
+    height, width = mask.shape
+    stats = np.empty((height * (width // 2 + 1), 5), np.int32)
+    parent = np.empty(len(stats), np.int32)
+    # Each row's runs, as the columns at which the mask changes.
+    flips, flips_above = np.empty(width + 2, np.int32), np.empty(width + 2, np.int32)
+    count = runs_above = 0
+    for y in range(height):
+        found, previous = 0, 0
+        for x in range(width):
+            flips[found] = x
+            found += mask[y, x] != previous
+            previous = mask[y, x]
+        flips[found] = width
+        runs, first_above, above = (found + 1) // 2, count - runs_above, 0
+        for run in range(runs):
+            start, stop = flips[2 * run], flips[2 * run + 1]
+            stats[count, 0], stats[count, 1], stats[count, 2], stats[count, 3] = start, y, stop, y + 1
+            stats[count, 4] = stop - start
+            parent[count] = count
+            while above < runs_above and flips_above[2 * above + 1] <= start:
+                above += 1
+            touching = above
+            while touching < runs_above and flips_above[2 * touching] < stop:
+                _unite(parent, stats, first_above + touching, count)
+                touching += 1
+            count += 1
+        flips, flips_above, runs_above = flips_above, flips, runs
+    roots = np.empty((count, 5), np.int64)
+    kept = 0
+    for run in range(count):
+        if parent[run] == run:
+            for column in range(5):
+                roots[kept, column] = stats[run, column]
+            kept += 1
+    return roots[:kept]
+
+
+@kernel
+def _unite(parent: NDArray[np.int32], stats: NDArray[np.int32], a: int, b: int) -> None:
+    while parent[a] != a:
+        parent[a] = parent[parent[a]]
+        a = parent[a]
+    while parent[b] != b:
+        b = parent[b]
+    if a != b:
+        a, b = min(a, b), max(a, b)
+        parent[b] = a
+        for axis in range(2):
+            stats[a, axis] = min(stats[a, axis], stats[b, axis])
+            stats[a, axis + 2] = max(stats[a, axis + 2], stats[b, axis + 2])
+        stats[a, 4] += stats[b, 4]
