@@ -53,9 +53,7 @@ def grounding(
     spec = settings.prepare(say)
     workers = workers or default_workers(spec.threads)
     if workers * spec.threads > usable_cores():
-        say(
-            f"{workers} workers of {spec.threads} threads share {usable_cores()} cores; fewer would be faster."
-        )
+        say(f"{workers * spec.threads} threads share {usable_cores()} cores; fewer workers would be faster.")
 
     from screengauge.report.terminal import grounding_result
     from screengauge.stats.summary import summarise

@@ -73,9 +73,8 @@ def _leads(paths: Paths, path: str) -> tuple[list[Interval], str]:
     for other in paths:
         if other != path:
             pairs = paths[path].join(paths[other].select("target", other=HIT), on="target")
-            leads[other] = difference_interval(
-                *by_session(pairs, HIT & ~pl.col("other"), ~HIT & pl.col("other"))
-            )
+            gains, losses, sizes = by_session(pairs, HIT & ~pl.col("other"), ~HIT & pl.col("other"))
+            leads[other] = difference_interval(gains, losses, sizes)
     words = "; ".join(f"{path} minus {other} is {_points(lead)}" for other, lead in leads.items())
     return list(leads.values()), words or f"only {path} was run"
 
@@ -94,9 +93,11 @@ def _perception_limit(rows: pl.DataFrame) -> Decision:
     counts = {place: by_session(cell, unproposed, wrong) for place, cell in places.items()}
     excess = {place: difference_interval(u, w, sizes, alpha) for place, (u, w, sizes) in counts.items()}
     limited = [place for place in places if excess[place].low > 0]
-    shown = limited or dict.fromkeys(["overall", max(places, key=lambda place: excess[place].estimate)])
+    shown = limited or dict.fromkeys(
+        ["overall", max(places, key=lambda place: counts[place][0].sum() / len(places[place]))]
+    )
     evidence = "; ".join(
-        f"{place}: {counts[place][0].sum()} never proposed against {counts[place][1].sum()} chosen wrongly, "
+        f"{place}: {counts[place][0].sum()} never proposed, {counts[place][1].sum()} wrong, "
         f"{_points(excess[place])}"
         for place in shown
     )

@@ -12,11 +12,11 @@ Counts = NDArray[np.int64]
 
 # A few sessions that happen to agree say little about the next one, least of all when the rate is
 # near 0 or 1. So some correlation is assumed, fading as sessions' worth of both outcomes accumulate.
-_MOST_ASSUMED_CORRELATION = 0.1
-_ASSUMED_CORRELATION_SCALE = 0.025
-# With two or three sessions, t would stretch any interval from 0 to 1. There the full correlation is
-# assumed instead, and stands in for the missing degrees of freedom.
-_FEWEST_SESSIONS = 4
+_MOST_ASSUMED_CORRELATION = 0.2
+_ASSUMED_CORRELATION_SCALE = 0.045
+# With two or three sessions, t would stretch any interval from 0 to 1. There the assumed
+# correlation, which is then large, stands in for the missing degrees of freedom.
+_FEWEST_DEGREES_OF_FREEDOM = 4
 
 
 class Interval(NamedTuple):
@@ -89,10 +89,8 @@ def _korn_graubard(spread: _Spread) -> Interval:
     observed = variance * targets / (rate * (1 - rate)) if 0 < rate < 1 else 1.0
     smoothed = (rate * targets + 0.5) / (targets + 1)
     correlation = _ASSUMED_CORRELATION_SCALE / (sessions * smoothed * (1 - smoothed))
-    if sessions < _FEWEST_SESSIONS:
-        correlation = _MOST_ASSUMED_CORRELATION
     assumed = 1 + (targets / sessions - 1) * min(correlation, _MOST_ASSUMED_CORRELATION)
-    penalty = min(_t(targets - 1) / _t(max(sessions, _FEWEST_SESSIONS) - 1), 1.0) ** 2
+    penalty = min(_t(targets - 1) / _t(max(sessions - 1, _FEWEST_DEGREES_OF_FREEDOM)), 1.0) ** 2
     effective = targets / max(observed, assumed) * penalty
     hits, misses = rate * effective, (1 - rate) * effective
     low = float(special.betaincinv(hits, misses + 1, 0.025)) if rate > 0 else 0.0

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
-from screengauge.agents.reference.vocabulary import phrases, words
+from screengauge.agents.reference.vocabulary import Words, phrases, words
 
 Direction = Literal["left", "right", "above", "below"]
 Relation = Direction | Literal["before", "after", "beside", "row", "column", "between"]
@@ -23,7 +23,8 @@ _RELATIONS: dict[Relation, str] = {
     "below": r"(?:right )?(?:below|under|beneath|underneath)|south of",
     "before": r"(?:right )?before|preceding",
     "after": r"(?:right )?after|following",
-    "beside": r"(?:right )?(?:next to|beside)|adjacent to|alongside|closest to|nearest(?: to)?|near|by(?= the)",
+    "beside": r"(?:right )?(?:next to|beside)|adjacent to|alongside"
+    r"|closest to|nearest(?: to)?|near|by(?= the)",
     "row": r"across from|opposite|level with|in line with|(?:in|on) the same (?:row|line) as"
     r"|(?:in|on|of) the(?= .+ (?:row|line)(?:$|,))",
     "column": r"in the same column as|(?:in|of) the(?= .+ column(?:$|,))",
@@ -42,7 +43,7 @@ _FORMS: dict[Form, str] = {
     "slider": "slider|handle|knob|thumb|scrollbar",
     "field": "field|input box|text box|textbox|edit box|search box",
     "dropdown": "dropdown|drop down|selector|combo|spinner",
-    "number": "number|numbers|value|amount|count|counter|digit|digits|score|price|cost|percentage|readout|total",
+    "number": "number|numbers|value|amount|count|counter|digit|digits|score|price|cost|readout|total",
     "icon": "icon|symbol|picture|image|portrait|arrow|arrows|thumbnail|logo|marker|tool|emblem|badge|swatch",
     "slot": "slot|tile|cell|square",
     "bar": "bar|meter|gauge",
@@ -71,9 +72,10 @@ _PLACES: dict[Direction, str] = {
 }
 _FILLER = frozenset(
     words(
-        "a an the this that these those it its one ones i me my we our you your is are am be was of to in on at for "
-        "from with and or so as by into just directly immediately please which where what that says say reads "
-        "labelled labeled called named marked written click press tap hit choose pick select go open switch toggle"
+        "a an the this that these those it its one ones i me my we our you your is are am be was of to in "
+        "on at for from with and or so as by into just directly immediately please which where what that "
+        "says say reads labelled labeled called named marked written click press tap hit choose pick "
+        "select go open switch toggle "
     )
 )
 
@@ -88,16 +90,16 @@ class Phrase:
         return self.text if _QUOTED.search(self.text) else _CONTAINER.sub("", self.text)
 
     @cached_property
-    def words(self) -> tuple[str, ...]:
+    def words(self) -> Words:
         return words(self.subject)
 
     @cached_property
-    def content(self) -> tuple[str, ...]:
+    def content(self) -> Words:
         """The words that could tell one caption from another."""
         return tuple(word for word in self.words if word not in {*_FILLER, *_FORM_OF, *_ORDINALS})
 
     @cached_property
-    def literal(self) -> tuple[str, ...]:
+    def literal(self) -> Words:
         """Words given as they appear on screen: in quotes, or else capitalised in mid-sentence."""
         if quoted := _QUOTED.search(self.text):
             return words(quoted[quoted.lastindex or 0])

@@ -49,7 +49,7 @@ def _strongest_first(scored: Scored) -> Scored:
 
 
 def _unmatched(boxes: Boxes, least_iou: float) -> NDArray[np.bool_]:
-    return np.equal(match_to_earlier(boxes, least_iou), np.arange(len(boxes)))
+    return np.asarray(match_to_earlier(boxes, least_iou) == np.arange(len(boxes)))
 
 
 def _small_boxes(marks: list[Mark], by_height: bool = False) -> Boxes:

@@ -62,7 +62,7 @@ class Model:
                 f"precision {precision!r} is not available: the {role} {file.source} is "
                 f"{self.declared.precision}; change precision, or set text_weights to files of that precision"
             )
-        self.metadata = {entry.key: entry.value for entry in model.metadata_props}
+        self.metadata: dict[str, str] = {entry.key: entry.value for entry in model.metadata_props}
         rewrite(model.graph)
         options = runtime.library.SessionOptions()
         options.intra_op_num_threads = runtime.threads

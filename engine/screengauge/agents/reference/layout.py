@@ -36,7 +36,7 @@ def lying(scene: Scene, relation: Relation, anchors: tuple[int, ...]) -> Scores:
         scores = np.max([_towards(scene, direction, first) for direction in _DIRECTIONS[relation]], axis=0)
     scores = np.maximum(scores, UNRELATED)
     scores[list(anchors)] = -np.inf
-    return scores
+    return np.asarray(scores)
 
 
 def series(

@@ -33,7 +33,7 @@ def rectangles(edges: Edges) -> Scored:
     for length, reach in _SIDES:
         sides = grown(runs(upright, (length, 1)), (reach * 2 + 1, 1))
         ends = grown(runs(level, (1, length)), (1, reach * 2 + 1))
-        x1, y1, x2, y2, filled = (stats := regions((sides | ends) ^ 1)).T
+        x1, y1, x2, y2, filled = (stats := regions(((sides | ends) == 0).view(np.uint8))).T
         plausible = (np.minimum(x2 - x1, y2 - y1) >= _SMALLEST) & (filled > 0.4 * (x2 - x1) * (y2 - y1))
         x1, y1, x2, y2, _ = stats[plausible].T
         side_sums, end_sums = cv2.integral(sides), cv2.integral(ends)

@@ -19,7 +19,7 @@ from screengauge.geometry import FrameBox, Size, box_array
 
 # The detector sees a small frame whole, a larger one at no less than three quarters of its size,
 # and never more than a ceiling, above which games draw their text larger too.
-_FULL_SCALE_PIXELS, _LEAST_SCALE, _CEILING_PIXELS = 1280 * 720, 0.75, 2_300_000
+_FULL_SCALE_PIXELS, _LEAST_SCALE, _CEILING_PIXELS = 750_000, 0.75, 2_300_000
 
 
 class Perceiver:

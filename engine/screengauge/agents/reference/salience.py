@@ -21,8 +21,9 @@ def salient_patches(pixels: NDArray[np.uint8], edges: Edges) -> Scored:
     lab = cv2.cvtColor(_halved(_halved(pixels)), cv2.COLOR_RGB2LAB)
     lightness, green_red, blue_yellow = cv2.split(lab.astype(np.float32))
     rules = (edges.rules[0] | edges.rules[1]) * np.uint8(255)
-    detail, ruled = (_halved(_halved(plane)).astype(np.float32) for plane in (edges.detail, rules))
+    detail, ruled = (_halved(_halved(plane)) for plane in (edges.detail, rules))
     planes = [lightness * _LIGHTNESS_WEIGHT, green_red, blue_yellow, detail, _rarity(lab), ruled / 255]
+    planes = [plane.astype(np.float32) for plane in planes]
     found = []
     for cell in _CELLS:
         *colour, detail, rarity, ruled = (cv2.GaussianBlur(plane, (7, 7), 1.2) for plane in planes)
@@ -61,6 +62,7 @@ def _contrast(planes: list[MatLike]) -> NDArray[np.float32]:
 
 def _rarity(lab: MatLike) -> NDArray[np.float32]:
     """The surprise, in nats, of each cell's colour among the frame's."""
-    bins = np.ravel_multi_index((lab[..., 0] // 24, lab[..., 1] // 8, lab[..., 2] // 8), (11, 32, 32))
+    lightness, green_red, blue_yellow = (plane.astype(np.intp) for plane in cv2.split(lab))
+    bins = np.ravel_multi_index((lightness // 24, green_red // 8, blue_yellow // 8), (11, 32, 32))
     shares = np.bincount(bins.ravel()) / bins.size
     return np.asarray(-np.log(shares * 0.999 + 1e-4).astype(np.float32)[bins])

@@ -18,7 +18,7 @@ _GLYPH_CONTRAST = 38
 _GLYPH_EDGE_SHARE = 0.04
 _WINDOW_OVERHEAD_CELLS = 12
 _MOST_CELLS = 2000
-"""Bounds the detector's memory."""
+"""In one window: it bounds the detector's memory."""
 
 Window = tuple[int, int, int, int]
 """Left, top, right and bottom, in cells."""

@@ -1,0 +1,75 @@
+"""The marks path on games that it was not tuned on, beside RapidOCR with the nearest embedding."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from statistics import fmean
+from tempfile import TemporaryDirectory
+
+from peer import Peer, reference_spec
+from screengauge.agents.reference.agent import ReferenceAgent
+from screengauge.agents.reference.settings import ReferenceSpec
+from screengauge.contract import Agent, Choice, Frame, Mark, Perception
+from screengauge.pool.capacity import default_workers
+from screengauge.stats.summary import Summary, summarise
+from screengauge.suites.grounding.running import run_grounding
+from targets import STARTER_CORPUS, VALIDATION_GAME, conclude, corpus_argument
+
+
+class NearestEmbedding(ReferenceAgent):
+    """Borrows the reference agent's sentence encoder, and nothing else."""
+
+    def __init__(self, spec: ReferenceSpec) -> None:
+        super().__init__(spec.chosen, spec.weights)
+        self._peer = Peer()
+
+    def perceive(self, frame: Frame) -> Perception:
+        lines = enumerate(self._peer.read(frame), 1)
+        return Perception(tuple(Mark(n, line.box, line.box.centre, "text", line.text) for n, line in lines))
+
+    def marks(self, frame: Frame, perception: Perception, description: str) -> Choice:
+        fits = {mark.number: self._encoder.similarity(description, [mark.text]) for mark in perception.marks}
+        return Choice(max(fits, key=fits.__getitem__, default=None))
+
+
+@dataclass(frozen=True)
+class NearestEmbeddingSpec(ReferenceSpec):
+    def build(self) -> Agent:
+        return NearestEmbedding(self)
+
+
+def report(name: str, summary: Summary) -> tuple[float, float]:
+    """Returns the hit rate and the share proposed, for an even mix of kinds."""
+    print(f"{name}: median of {summary.median_marks:g} marks a frame")
+    rates = {kind: paths["marks"] for kind, paths in summary.by_kind.items()}
+    proposed = {}
+    for kind, rate in (rates | {"all": summary.paths["marks"]}).items():
+        assert rate.proposed is not None
+        proposed[kind] = rate.proposed.rate
+        print(
+            f"  {kind:12}{rate.hits:4}/{rate.n:<4}{rate.rate:7.1%} ({rate.low:.0%} to {rate.high:.0%})"
+            f"  proposed {rate.proposed.rate:.1%}"
+        )
+    return fmean(rate.rate for rate in rates.values()), fmean(proposed[kind] for kind in rates)
+
+
+def main() -> None:
+    corpus = corpus_argument(__doc__)
+    if corpus.folder.samefile(STARTER_CORPUS):
+        corpus = replace(corpus, frames=[f for f in corpus.frames if f.labels.game == VALIDATION_GAME])
+    ours = reference_spec()
+    for name, spec in {"peer": NearestEmbeddingSpec(ours.chosen, ours.weights), "ours": ours}.items():
+        with TemporaryDirectory() as out:
+            run = run_grounding(corpus, spec, Path(out), paths=("marks",), workers=default_workers(1))
+        summary = summarise(run.rows)
+        hit, proposed = report(name, summary)
+    conclude(
+        {
+            "hits at least 50%": hit >= 0.5,
+            "proposes at least 85%": proposed >= 0.85,
+            "a median of at most 120 marks": summary.median_marks is not None and summary.median_marks <= 120,
+        }
+    )
+
+
+if __name__ == "__main__":
+    main()
