@@ -53,6 +53,9 @@ class FrameBox(NamedTuple):
     def empty(self) -> bool:
         return self.width <= 0 or self.height <= 0
 
+    def widened(self, margin: float) -> "FrameBox":
+        return FrameBox(self.x1 - margin, self.y1 - margin, self.x2 + margin, self.y2 + margin)
+
     def joined(self, other: "FrameBox") -> "FrameBox":
         return FrameBox(*map(min, self[:2], other[:2]), *map(max, self[2:], other[2:]))
 

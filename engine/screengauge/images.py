@@ -2,7 +2,6 @@
 
 import hashlib
 import io
-import warnings
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -39,10 +38,10 @@ def read_image(path: Path) -> DecodedImage:
         raise ImageError(f"image {path} cannot be read: {error.strerror}") from error
     try:
         # Pillow reads the size without decoding, so that a huge image is refused before it costs memory.
-        with warnings.catch_warnings(action="ignore"), Image.open(io.BytesIO(data), formats=_FORMATS) as head:
+        with Image.open(io.BytesIO(data), formats=_FORMATS) as head:
             if head.width * head.height > MAX_PIXELS:
                 raise too_large
-    except Image.DecompressionBombError as error:
+    except (Image.DecompressionBombError, Image.DecompressionBombWarning) as error:
         raise too_large from error
     except (OSError, ValueError) as error:
         raise corrupt from error

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from msgspec.structs import replace
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont
 
@@ -12,6 +13,7 @@ from screengauge_kernels.matching import coverage
 
 # All light, so that black digits stand out on each.
 _COLOURS = ((255, 225, 25), (70, 240, 240), (255, 150, 220), (170, 255, 120), (255, 175, 90), (190, 190, 255))
+_CLEARANCE = 2
 
 
 def annotate(frame: Frame, marks: Sequence[Mark]) -> NDArray[np.uint8]:
@@ -19,6 +21,8 @@ def annotate(frame: Frame, marks: Sequence[Mark]) -> NDArray[np.uint8]:
     image = Image.fromarray(frame.pixels)
     draw = ImageDraw.Draw(image)
     font = ImageFont.load_default(max(12, frame.size.height // 60))
+    # Drawn a little outside its box, an outline does not touch the glyphs within.
+    marks = [replace(mark, box=mark.box.widened(_CLEARANCE)) for mark in marks]
     for mark in marks:
         draw.rectangle(
             mark.box, outline=_COLOURS[mark.number % len(_COLOURS)], width=1 + frame.size.height // 1000

@@ -13,7 +13,7 @@ from screengauge_kernels.matching import coverage, match_to_earlier
 
 Boxes = NDArray[np.float64]
 
-_WEAKEST, _MOST_CONSIDERED = 0.3, 500
+_WEAKEST, _MOST_CONSIDERED = 0.45, 500
 _ELEMENT_SHARE = 0.55
 _TALLEST_CONTROL, _SMALL_CONTROL = 260, 70
 _ROW_ASPECT = 9
@@ -32,10 +32,11 @@ def fuse(
 
     elements = _marks(_as_controls(bare), "box", size) + _marks(pictures * [1, 1, 1, 1, 0.85], "icon", size)
     elements = _distinct(_beside_captions(_clear_of(elements, text_boxes, 0.45), text_boxes))
-    objects = _clear_of(_marks(patches, "object", size), _small_boxes(captioned, by_height=True), 0.25)
+    objects = _clear_of(_marks(patches, "object", size), box_array(mark.box for mark in captioned), 0.15)
     # The two families' strengths do not compare, so each has a share of the room and the other's leavings.
     elements = elements[: max(round(room * _ELEMENT_SHARE), room - len(_distinct(objects)))]
-    objects = _distinct(_clear_of(objects, _small_boxes(elements), 0.25))
+    small = box_array(mark.box for mark in elements if max(mark.box.width, mark.box.height) < _SMALL_CONTROL)
+    objects = _distinct(_clear_of(objects, small, 0.2))
     marks = _reading_order(captioned + (elements + objects)[:room])
     return tuple(replace(mark, number=number) for number, mark in enumerate(marks, 1))
 
@@ -50,12 +51,6 @@ def _strongest_first(scored: Scored) -> Scored:
 
 def _unmatched(boxes: Boxes, least_iou: float) -> NDArray[np.bool_]:
     return np.asarray(match_to_earlier(boxes, least_iou) == np.arange(len(boxes)))
-
-
-def _small_boxes(marks: list[Mark], by_height: bool = False) -> Boxes:
-    """Controls too small to hold a second thing."""
-    boxes = (mark.box for mark in marks)
-    return box_array(b for b in boxes if max(b.height, 0 if by_height else b.width) < _SMALL_CONTROL)
 
 
 def _captioned(

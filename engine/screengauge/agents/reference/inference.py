@@ -42,7 +42,7 @@ class Runtime:
 
 
 class Model:
-    """``rewrite`` may change the graph before it is loaded. ``precision`` of ``None`` takes the file's."""
+    """``rewrite`` may change the graph, and says if it did. A ``precision`` of ``None`` takes the file's."""
 
     def __init__(
         self,
@@ -50,7 +50,7 @@ class Model:
         file: WeightFile,
         runtime: Runtime,
         precision: str | None = None,
-        rewrite: Callable[[onnx.GraphProto], None] = lambda graph: None,
+        rewrite: Callable[[onnx.GraphProto], bool] = lambda graph: False,
     ) -> None:
         try:
             model = onnx.load(file.path)
@@ -63,7 +63,7 @@ class Model:
                 f"{self.declared.precision}; change precision, or set text_weights to files of that precision"
             )
         self.metadata: dict[str, str] = {entry.key: entry.value for entry in model.metadata_props}
-        rewrite(model.graph)
+        self.rewritten = rewrite(model.graph)
         options = runtime.library.SessionOptions()
         options.intra_op_num_threads = runtime.threads
         options.log_severity_level = 3

@@ -91,6 +91,8 @@ class TextRecogniser:
     def _read_pixels(self, data: bytes, size: Size) -> list[_Glyph]:
         pixels = np.frombuffer(data, np.uint8).reshape(size.height, size.width, 3)
         width = min(max(2, round(size.width / size.height * _HEIGHT / _STEP)) * _STEP, _MAX_WIDTH)
+        if not self.model.rewritten:
+            return self._run(pixels, Size(width, _HEIGHT))
         trim = round(size.height * _QUICK_TRIM)
         glyphs = self._run(pixels[trim : size.height - trim], Size(width, _QUICK_HEIGHT))
         if glyphs and _DOUBTFUL[0] < fmean(glyph.probability for glyph in glyphs) < _DOUBTFUL[1]:
@@ -112,18 +114,22 @@ class TextRecogniser:
         ]
 
 
-def _free_height(graph: onnx.GraphProto) -> None:
-    """The model is tied to one height only by the pooling that flattens its last three rows."""
-    for index, node in reversed(list(enumerate(graph.node))):
-        if node.op_type == "AveragePool":
-            for attribute in node.attribute:
-                if attribute.name in ("kernel_shape", "strides"):
-                    attribute.ints[0] = 1
-            flattened = f"{node.input[0]}/flattened"
-            graph.node.insert(index, onnx.helper.make_node("ReduceMean", node.input, [flattened], axes=[2]))
-            node.input[0] = flattened
+def _free_height(graph: onnx.GraphProto) -> bool:
+    """PP-OCR is tied to one height only by the pooling that flattens its last three rows.
+
+    Squat lines have two. A pool of three rows with one of padding, which is not counted, flattens both.
+    """
+    pools = [node for node in graph.node if node.op_type == "AveragePool"]
+    shapes = [list(item.ints) for node in pools for item in node.attribute if item.name == "kernel_shape"]
+    if shapes != [[3, 2]]:
+        return False
+    pool = onnx.helper.make_node(
+        "AveragePool", pools[0].input, pools[0].output, kernel_shape=[3, 2], strides=[3, 2], pads=[0, 0, 1, 0]
+    )
+    pools[0].CopyFrom(pool)
     graph.input[0].type.tensor_type.shape.dim[2].dim_param = "height"
     del graph.value_info[:]
+    return True
 
 
 def _dividers(view: View) -> list[float]:

@@ -1,0 +1,6 @@
+# Sourced from the repository's root: provides uv, and the locked environment.
+if ! uv --version >/dev/null 2>&1; then
+    python3 -m pip install --quiet --upgrade --target .tools uv
+    export PATH="$PWD/.tools/bin:$PATH"
+fi
+uv sync --locked --compile-bytecode

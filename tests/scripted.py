@@ -1,0 +1,105 @@
+"""An agent whose descriptions tell it what to do, and a corpus for it. Workers import this."""
+
+import os
+import signal
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from conftest import write_labels
+from screengauge.contract import Answer, Choice, Declaration, Mark, Perception
+from screengauge.errors import AgentError
+from screengauge.geometry import FrameBox, FramePoint
+
+MARKED, UNMARKED = [10, 10, 30, 30], [60, 60, 80, 80]
+MARKS = (
+    Mark(1, FrameBox(10, 10, 30, 30), FramePoint(20, 20), "button"),
+    # Its box covers UNMARKED, but its click point does not.
+    Mark(2, FrameBox(0, 40, 100, 100), FramePoint(50, 50), "row"),
+)
+BLINDING_GREY = 13
+
+
+@dataclass(frozen=True)
+class Scripted:
+    """Its own spec. A description is a verb and its arguments, such as "point 20 20" or "mark 1"."""
+
+    log: Path
+    name: str = "scripted"
+    threads: int = 1
+
+    def settings(self):
+        return {"kind": self.name}
+
+    def build(self):
+        if self.name == "unbuildable":
+            raise AgentError("no such weights")
+        self._note("build")
+        return self
+
+    def declare(self):
+        version = str(os.getpid()) if self.name == "unlike" else "1"
+        return Declaration({"script": version}, "none", "exact")
+
+    def perceive(self, frame):
+        self._note("perceive")
+        if frame.pixels[0, 0, 0] == BLINDING_GREY:
+            raise ValueError("blinded")
+        return Perception(MARKS)
+
+    def direct(self, frame, description):
+        verb, *numbers = self._obey(description)
+        return Answer(FramePoint(*map(float, numbers)) if verb == "point" else None, description)
+
+    def marks(self, frame, perception, description):
+        verb, *numbers = self._obey(description)
+        return Choice(int(numbers[0]) if verb == "mark" else None, description)
+
+    def refine(self, frame, description):
+        offered = (FramePoint(70, 70),) if description == "offer" else ()
+        return Answer(self.direct(frame, description).point, description, offered)
+
+    def calls(self, name):
+        return self.log.read_text().split().count(name) if self.log.exists() else 0
+
+    def _note(self, name):
+        with self.log.open("a") as log:
+            log.write(f"{name}\n")
+
+    def _obey(self, description):
+        verb, *rest = description.split()
+        if verb == "raise":
+            raise RuntimeError("asked to")
+        if verb in ("die", "hang", "stop"):
+            # "die 2 point 1 1" dies the first two times, and then points.
+            self._note(verb)
+            if self.calls(verb) > int(rest[0]):
+                return rest[1:]
+            if verb == "hang":
+                time.sleep(600)
+            os.kill(os.getpid(), signal.SIGKILL if verb == "die" else signal.SIGSTOP)
+        return [verb, *rest]
+
+
+def frame(folder, name, *targets, grey=0, **fields):
+    """A target is a description, or a dict of its fields."""
+    folder.mkdir(parents=True, exist_ok=True)
+    Image.fromarray(np.full((100, 100, 3), grey, np.uint8)).save(folder / f"{name}.png")
+    targets = [target if isinstance(target, dict) else {"description": target} for target in targets]
+    return {
+        "id": name,
+        "image": f"{name}.png",
+        "size": [100, 100],
+        "game": "g",
+        "session": name,
+        "scene_class": "menu",
+        "targets": [{"id": f"{name}-{i}", "box": MARKED} | target for i, target in enumerate(targets)],
+    } | fields
+
+
+def corpus_of(folder, *descriptions):
+    """One frame for each description."""
+    return write_labels(folder, [frame(folder, f"f{i}", text) for i, text in enumerate(descriptions)])

@@ -1,0 +1,95 @@
+"""Each kernel against a reference that shares no code with it."""
+
+from fractions import Fraction
+
+import cv2
+import numpy as np
+import pytest
+import shapely
+from hypothesis import assume, given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
+
+from screengauge.geometry import box_array, point_array
+from screengauge_kernels.edges import colour_steps, regions
+from screengauge_kernels.hits import points_in_box, points_in_polygon
+from screengauge_kernels.matching import coverage, match_to_earlier
+from screengauge_kernels.transforms import map_between
+
+coordinates = st.integers(-20, 20)
+points = st.lists(st.tuples(coordinates, coordinates), max_size=20)
+boxes = st.builds(
+    lambda x, y, w, h: (x, y, x + w, y + h), coordinates, coordinates, st.integers(1, 25), st.integers(1, 25)
+)
+
+
+def pixels_of(box):
+    return {(x, y) for x in range(box[0], box[2]) for y in range(box[1], box[3])}
+
+
+@given(points, boxes)
+def test_a_box_holds_exactly_its_pixels(found, box):
+    inside = points_in_box(point_array(found), box_array([box])[0])
+    assert inside.tolist() == [point in pixels_of(box) for point in found]
+
+
+@given(points, st.lists(st.tuples(coordinates, coordinates), min_size=3, max_size=7))
+def test_polygons_agree_with_shapely(found, corners):
+    polygon = shapely.Polygon(corners)
+    assume(polygon.is_valid)
+    off_the_edges = point_array(found) + np.array([0.013, 0.00071])
+    expected = shapely.contains_xy(polygon, *off_the_edges.T)
+    assert points_in_polygon(off_the_edges, point_array(corners)).tolist() == expected.tolist()
+
+
+@given(points, boxes)
+def test_a_rectangular_polygon_has_the_edges_of_a_box(found, box):
+    x1, y1, x2, y2 = box
+    inside = points_in_polygon(point_array(found), point_array([(x1, y1), (x2, y1), (x2, y2), (x1, y2)]))
+    assert inside.tolist() == [point in pixels_of(box) for point in found]
+
+
+def test_nan_is_inside_nothing():
+    found = point_array([(np.nan, 1), (1, np.nan)])
+    assert not points_in_box(found, np.array([0.0, 0, 5, 5])).any()
+    assert not points_in_polygon(found, point_array([(0, 0), (9, 0), (0, 9)])).any()
+
+
+@given(st.lists(boxes, max_size=5), st.lists(boxes, max_size=5))
+def test_coverage_counts_shared_pixels(inner, outer):
+    expected = [len(pixels_of(a) & pixels_of(b)) / len(pixels_of(a)) for a in inner for b in outer]
+    assert coverage(box_array(inner), box_array(outer)).ravel().tolist() == pytest.approx(expected)
+
+
+@given(st.lists(boxes, max_size=12), st.sampled_from([0.101, 0.303, 0.707]))
+def test_unmatched_boxes_are_those_that_opencv_keeps(found, least_iou):
+    match = match_to_earlier(box_array(found), least_iou)
+    corners_and_sizes = [(x1, y1, x2 - x1, y2 - y1) for x1, y1, x2, y2 in found]
+    kept = cv2.dnn.NMSBoxes(corners_and_sizes, [1 - i / 100 for i in range(len(found))], 0, least_iou)
+    assert sorted(set(match.tolist())) == sorted(kept)
+    assert all(pixels_of(found[i]) & pixels_of(found[j]) for i, j in enumerate(match))
+
+
+@given(boxes, boxes, boxes)
+def test_mapping_agrees_with_exact_fractions(box, source, target):
+    def exact(value, axis):
+        share = Fraction(value - source[axis], source[axis + 2] - source[axis])
+        return float(target[axis] * (1 - share) + target[axis + 2] * share)
+
+    mapped = map_between(box_array([box]), *box_array([source, target]))
+    assert mapped[0].tolist() == pytest.approx([exact(value, i % 2) for i, value in enumerate(box)], abs=1e-9)
+
+
+@given(arrays(np.uint8, st.tuples(st.integers(1, 9), st.integers(1, 40), st.just(3))))
+def test_colour_steps_agree_with_numpy(pixels):
+    wide = pixels.astype(int)
+    from_left, from_above = colour_steps(pixels)
+    assert np.array_equal(from_left, np.abs(np.diff(wide, axis=1, prepend=wide[:, :1])).max(axis=2))
+    assert np.array_equal(from_above, np.abs(np.diff(wide, axis=0, prepend=wide[:1])).max(axis=2))
+
+
+@given(st.integers(1, 40), st.integers(1, 40), st.floats(0, 1), st.integers(0, 99))
+def test_regions_agree_with_opencv(height, width, density, seed):
+    mask = (np.random.default_rng(seed).random((height, width)) < density).view(np.uint8)
+    stats = cv2.connectedComponentsWithStats(mask, connectivity=4)[2][1:].tolist()
+    assert sorted(regions(mask).tolist()) == sorted([x, y, x + w, y + h, area] for x, y, w, h, area in stats)
