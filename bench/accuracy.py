@@ -1,40 +1,40 @@
 """The marks path on games that it was not tuned on, beside RapidOCR with the nearest embedding."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from statistics import fmean
 from tempfile import TemporaryDirectory
 
-from peer import Peer, reference_spec
-from screengauge.agents.reference.agent import ReferenceAgent
-from screengauge.agents.reference.settings import ReferenceSpec
-from screengauge.contract import Agent, Choice, Frame, Mark, Perception
-from screengauge.pool.capacity import default_workers
+from peer import Peer, reference_part
+from screengauge.agents.assembly import AgentSpec
+from screengauge.agents.parts import Built, Workplace
+from screengauge.agents.reference.inference import Runtime
+from screengauge.agents.reference.meaning import Encoder
+from screengauge.agents.reference.settings import ReferencePart
+from screengauge.contract import Choice, Declaration, Frame, Mark, Perception
 from screengauge.stats.summary import Summary, summarise
-from screengauge.suites.grounding.running import run_grounding
+from screengauge.suites.grounding.running import Options, run_grounding
 from targets import STARTER_CORPUS, VALIDATION_GAME, conclude, corpus_argument
 
 
-class NearestEmbedding(ReferenceAgent):
+class NearestEmbedding(ReferencePart):
     """Borrows the reference agent's sentence encoder, and nothing else."""
 
-    def __init__(self, spec: ReferenceSpec) -> None:
-        super().__init__(spec.chosen, spec.weights)
-        self._peer = Peer()
+    def build(self, workplace: Workplace) -> Built:
+        assert self.meaning is not None
+        peer, encoder = Peer(), Encoder(self.meaning, Runtime("cpu", 1))
 
-    def perceive(self, frame: Frame) -> Perception:
-        lines = enumerate(self._peer.read(frame), 1)
-        return Perception(tuple(Mark(n, line.box, line.box.centre, "text", line.text) for n, line in lines))
+        def perceive(frame: Frame) -> Perception:
+            lines = enumerate(peer.read(frame), 1)
+            return Perception(
+                tuple(Mark(n, line.box, line.box.centre, "text", line.text) for n, line in lines)
+            )
 
-    def marks(self, frame: Frame, perception: Perception, description: str) -> Choice:
-        fits = {mark.number: self._encoder.similarity(description, [mark.text]) for mark in perception.marks}
-        return Choice(max(fits, key=fits.__getitem__, default=None))
+        def marks(frame: Frame, perception: Perception, description: str) -> Choice:
+            fits = {mark.number: encoder.similarity(description, [mark.text]) for mark in perception.marks}
+            return Choice(max(fits, key=fits.__getitem__, default=None))
 
-
-@dataclass(frozen=True)
-class NearestEmbeddingSpec(ReferenceSpec):
-    def build(self) -> Agent:
-        return NearestEmbedding(self)
+        return Built(Declaration(), perceive, marks=marks)
 
 
 def report(name: str, summary: Summary) -> tuple[float, float]:
@@ -56,10 +56,10 @@ def main() -> None:
     corpus = corpus_argument(__doc__)
     if corpus.folder.samefile(STARTER_CORPUS):
         corpus = replace(corpus, frames=[f for f in corpus.frames if f.labels.game == VALIDATION_GAME])
-    ours = reference_spec()
-    for name, spec in {"peer": NearestEmbeddingSpec(ours.chosen, ours.weights), "ours": ours}.items():
+    ours = reference_part()
+    for name, part in {"peer": NearestEmbedding(ours.chosen, ours.sight, ours.meaning), "ours": ours}.items():
         with TemporaryDirectory() as out:
-            run = run_grounding(corpus, spec, Path(out), paths=("marks",), workers=default_workers(1))
+            run = run_grounding(corpus, AgentSpec(part), Path(out), Options(("marks",)))
         summary = summarise(run.rows)
         hit, proposed = report(name, summary)
     conclude(
@@ -72,4 +72,6 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    import accuracy  # By name, so that workers can import the peer.
+
+    accuracy.main()

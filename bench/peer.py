@@ -5,12 +5,12 @@ from typing import Any
 import numpy as np
 
 from screengauge.agents.reference.inference import import_onnxruntime
-from screengauge.agents.reference.settings import ReferenceSettings, ReferenceSpec
+from screengauge.agents.reference.settings import ReferencePart, ReferenceSettings
 from screengauge.contract import Frame, TextLine
 from screengauge.geometry import FrameBox
 
 
-def reference_spec() -> ReferenceSpec:
+def reference_part() -> ReferencePart:
     """On the very weights that the peer loads."""
     return ReferenceSettings(text_weights="rapidocr").prepare(print)
 

@@ -6,22 +6,24 @@ import cv2
 import polars as pl
 
 from lines_read import lines_read
-from peer import Peer, reference_spec
+from peer import Peer, reference_part
+from screengauge.agents.reference.perception import Perceiver
 from screengauge.contract import Frame
-from screengauge.images import read_image
+from screengauge.images import StoredFrame
 from targets import conclude, corpus_argument
 
 
 def main() -> None:
     corpus = corpus_argument(__doc__)
     cv2.setNumThreads(1)
-    agent = reference_spec().build()
-    readers = {"ours": lambda frame: agent.perceive(frame).texts, "peer": Peer().read}
+    part = reference_part()
+    perceiver = Perceiver(part.chosen, part.sight)
+    readers = {"ours": lambda frame: perceiver.perceive_afresh(frame).texts, "peer": Peer().read}
     for read in readers.values():
-        read(Frame(read_image(corpus.frames[-1].image).pixels))
+        read(Frame(StoredFrame(corpus.frames[-1].image).pixels))
     measured = []
     for index, entry in enumerate(corpus.frames):
-        frame, labels = Frame(read_image(entry.image).pixels), entry.labels
+        frame, labels = Frame(StoredFrame(entry.image).pixels), entry.labels
         row: dict[str, object] = {"game": labels.game, "size": str(frame.size), "lines": len(labels.texts)}
         for name in sorted(readers, reverse=index % 2 == 0):
             started = time.process_time()

@@ -1,1 +1,47 @@
-"""A benchmark engine for agents that act on a screen."""
+"""A benchmark engine for agents that act on a screen.
+
+These names are the public API. Each is imported on first use, which keeps the command quick to start.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from screengauge.agents.annotation import annotate as annotate
+    from screengauge.api import Result as Result
+    from screengauge.api import open_result as open_result
+    from screengauge.api import run_grounding as run_grounding
+    from screengauge.api import score as score
+    from screengauge.contract import Agent as Agent
+    from screengauge.contract import Answer as Answer
+    from screengauge.contract import Choice as Choice
+    from screengauge.contract import ChoosesMarks as ChoosesMarks
+    from screengauge.contract import Declaration as Declaration
+    from screengauge.contract import Declares as Declares
+    from screengauge.contract import Frame as Frame
+    from screengauge.contract import Mark as Mark
+    from screengauge.contract import ModelFile as ModelFile
+    from screengauge.contract import Perceives as Perceives
+    from screengauge.contract import Perception as Perception
+    from screengauge.contract import Points as Points
+    from screengauge.contract import Refines as Refines
+    from screengauge.contract import TextLine as TextLine
+    from screengauge.contract import Usage as Usage
+    from screengauge.errors import ScreengaugeError as ScreengaugeError
+    from screengauge.geometry import FrameBox as FrameBox
+    from screengauge.geometry import FramePoint as FramePoint
+else:
+
+    def __getattr__(name: str) -> object:
+        homes = {
+            "agents.annotation": "annotate",
+            "api": "Result open_result run_grounding score",
+            "contract": "Agent Answer Choice ChoosesMarks Declaration Declares Frame Mark ModelFile "
+            "Perceives Perception Points Refines TextLine Usage",
+            "errors": "ScreengaugeError",
+            "geometry": "FrameBox FramePoint",
+        }
+        for module, names in homes.items():
+            if name in names.split():
+                return getattr(import_module(f"{__name__}.{module}"), name)
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -1,13 +1,15 @@
 """The protocol that every agent implements, the reference agent included.
 
-For each frame the engine calls ``perceive`` at most once, then one method for each target and path.
-An exception in a call makes that call's rows ``error``, and the run goes on.
+An agent has any of the methods of ``Agent``, and lacks the paths whose methods it leaves out. The engine
+calls ``perceive`` at most once for a frame, and one method for each target and path. An exception in a
+call makes that call's rows ``error``, and the run goes on.
 """
 
-from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal, Protocol, get_args
 
 import numpy as np
+import xxhash
 from msgspec import Struct
 from numpy.typing import NDArray
 
@@ -17,16 +19,25 @@ GroundingPath = Literal["direct", "marks", "refine"]
 PATHS: tuple[GroundingPath, ...] = get_args(GroundingPath)
 
 
-@dataclass(frozen=True, eq=False)
 class Frame:
     """All calls about one frame get the same object, so an agent may key its own work on it."""
 
-    pixels: NDArray[np.uint8]
-    """Height x width x RGB, read-only."""
+    def __init__(self, pixels: NDArray[np.uint8]) -> None:
+        self._pixels = pixels
+
+    @property
+    def pixels(self) -> NDArray[np.uint8]:
+        """Height x width x RGB, read-only."""
+        return self._pixels
 
     @property
     def size(self) -> Size:
         return Size(self.pixels.shape[1], self.pixels.shape[0])
+
+    @cached_property
+    def digest(self) -> str:
+        """Frames with one digest have the same pixels."""
+        return f"{self.size}:{xxhash.xxh3_128_hexdigest(np.ascontiguousarray(self.pixels).data)}"
 
 
 class TextLine(Struct, frozen=True):
@@ -40,7 +51,7 @@ class Mark(Struct, frozen=True):
     number: int
     box: FrameBox
     click: FramePoint
-    role: str
+    role: str = "element"
     text: str = ""
     confidence: float = 1.0
 
@@ -50,65 +61,89 @@ class Perception(Struct, frozen=True):
     texts: tuple[TextLine, ...] = ()
 
 
+class Usage(Struct, frozen=True):
+    """What the model calls behind one answer cost."""
+
+    prompt_tokens: int | None = None
+    completion_tokens: int | None = None
+    latency_ms: float | None = None
+    server: str | None = None
+    """The fingerprint that the server gave."""
+
+
 class Answer(Struct, frozen=True):
     point: FramePoint | None
-    """``None`` abstains."""
+    """``None`` abstains, unless the reply was ``unreadable``."""
     reply: str = ""
     """The agent's own words, stored with the row."""
-    offered: tuple[FramePoint, ...] = ()
-    """For ``refine``: the click points of the marks found in the crop."""
+    offered: tuple[FramePoint, ...] | None = None
+    """For a ``refine`` that uses marks: the click points of those found in the crop."""
+    unreadable: bool = False
+    shown: Size | None = None
+    """Where the point was read from ``reply``: the size at which the model was shown the whole frame."""
+    usage: Usage = Usage()
 
 
 class Choice(Struct, frozen=True):
     mark: int | None
-    """A mark's number. ``None`` abstains."""
+    """A mark's number. ``None`` abstains, unless the reply was ``unreadable``."""
     reply: str = ""
+    unreadable: bool = False
+    usage: Usage = Usage()
+
+    def as_answer(self, perception: Perception) -> Answer:
+        """The chosen mark's click point. A mark that does not exist is unreadable."""
+        click = next((mark.click for mark in perception.marks if mark.number == self.mark), None)
+        unreadable = self.unreadable or (click is None and self.mark is not None)
+        return Answer(click, self.reply, unreadable=unreadable, usage=self.usage)
 
 
 class ModelFile(Struct, frozen=True):
     role: str
     source: str
-    sha256: str
+    sha256: str | None = None
     precision: str | None = None
 
 
-class Declaration(Struct, frozen=True):
-    """What is really loaded, for the run's header."""
+class Declaration(Struct, frozen=True, forbid_unknown_fields=True):
+    """What is really loaded, for the run's header. What is left out shows as undeclared."""
 
-    runtime: dict[str, str]
-    """Library name to version."""
-    provider: str
-    precision: str
+    runtime: dict[str, str] = {}  # msgspec copies an empty default.
+    """Library or server name to version."""
+    provider: str | None = None
+    precision: str | None = None
     models: tuple[ModelFile, ...] = ()
     seed: int | None = None
-    """``None`` for an agent that draws no random numbers."""
 
 
-class Agent(Protocol):
+PointLike = Answer | tuple[float, float] | str | None
+"""A point is in frame pixels. Text is a model's reply, read under the agent file's convention."""
+MarkLike = Choice | int | str | None
+
+
+class Declares(Protocol):
     def declare(self) -> Declaration: ...
 
+
+class Perceives(Protocol):
     def perceive(self, frame: Frame) -> Perception:
         """Find what could be clicked, without knowing what will be asked."""
 
-    def direct(self, frame: Frame, description: str) -> Answer:
+
+class Points(Protocol):
+    def direct(self, frame: Frame, description: str) -> PointLike:
         """Point at the described thing, from the whole frame and with no marks."""
 
-    def marks(self, frame: Frame, perception: Perception, description: str) -> Choice:
+
+class ChoosesMarks(Protocol):
+    def marks(self, frame: Frame, perception: Perception, description: str) -> MarkLike:
         """Choose one of the frame's marks."""
 
-    def refine(self, frame: Frame, description: str) -> Answer:
-        """Answer coarsely, then again on a crop round that answer. The point is in frame pixels."""
+
+class Refines(Protocol):
+    def refine(self, frame: Frame, description: str) -> PointLike:
+        """Answer coarsely, then again on a crop round that answer. The point is of the whole frame."""
 
 
-class AgentSpec(Protocol):
-    """A small picklable value from which each worker builds its own agent."""
-
-    @property
-    def threads(self) -> int:
-        """How many cores one agent uses."""
-
-    def settings(self) -> dict[str, object]:
-        """Everything that shapes the answers, as JSON values and with no secret."""
-
-    def build(self) -> Agent:
-        """Load the models, or raise ``AgentError``."""
+class Agent(Declares, Perceives, Points, ChoosesMarks, Refines, Protocol):
+    """An agent with every method. It may also have ``close()``, which is called when a run ends well."""

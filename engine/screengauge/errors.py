@@ -1,8 +1,13 @@
 """Faults that the user can put right. A message names the subject, what was found, and the next step."""
 
 from collections.abc import Sequence
+from pathlib import Path
+from typing import Self
 
-_MOST_PROBLEMS_SHOWN = 20
+MOST_PROBLEMS_SHOWN = 20
+
+Problem = tuple[int, str]
+"""A line's number, and what is wrong with it."""
 
 
 class ScreengaugeError(Exception):
@@ -13,18 +18,26 @@ class ImageError(ScreengaugeError):
     """An image file cannot be used."""
 
 
-class CorpusError(ScreengaugeError):
-    """A corpus cannot be used. Its problems are listed together, so that one edit can mend them all."""
+class InputError(ScreengaugeError):
+    """A corpus or a predictions file cannot be used."""
 
-    def __init__(self, problems: Sequence[str]) -> None:
-        lines = list(problems[:_MOST_PROBLEMS_SHOWN])
-        if len(problems) > len(lines):
-            lines.append(f"... and {len(problems) - len(lines)} more")
-        super().__init__("\n".join(lines))
+    @classmethod
+    def listing(cls, file: Path, problems: Sequence[Problem]) -> Self:
+        """Problems come together, so that one edit can mend them all."""
+        lines = [f"{file}:{line}: {cause}" for line, cause in sorted(problems)[:MOST_PROBLEMS_SHOWN]]
+        return cls("\n".join(lines + ["... and more"] * (len(problems) > len(lines))))
+
+
+class UsageError(ScreengaugeError):
+    """An option has a value that makes no sense."""
 
 
 class AgentError(ScreengaugeError):
-    """The agent cannot be built as it was asked for."""
+    """The agent cannot be built, or cannot go on. Raised in a call, it stops the run."""
+
+
+class CallError(ScreengaugeError):
+    """One call to the agent failed. It costs that call's rows."""
 
 
 class RunFolderError(ScreengaugeError):

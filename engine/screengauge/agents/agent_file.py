@@ -1,31 +1,126 @@
 """Agent files: TOML that says which agent to measure."""
 
 import tomllib
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, get_args
 
 import msgspec
 
+from screengauge.agents.assembly import AgentSpec
+from screengauge.agents.cache import cache_folder
+from screengauge.agents.command.agent import CommandPart, CommandSettings
+from screengauge.agents.endpoint.settings import EndpointPart, EndpointSettings
+from screengauge.agents.parts import Part, Say
+from screengauge.agents.python_agent import PythonPart, PythonSettings
 from screengauge.agents.reference.settings import ReferenceSettings
-from screengauge.errors import AgentError
+from screengauge.contract import PATHS, GroundingPath
+from screengauge.errors import AgentError, UsageError
 
 MAX_FILE_BYTES = 2**20
 
+Settings = ReferenceSettings | EndpointSettings | PythonSettings | CommandSettings
+Factory = Callable[..., object]
+AgentSource = str | Path | Mapping[str, Any] | Factory | None
+"""An agent file, its content, or a Python agent's factory. ``None`` is the reference agent."""
 
-def read_agent_file(file: Path | None) -> ReferenceSettings:
-    """With no file, the reference agent's defaults."""
-    if file is None:
-        return ReferenceSettings()
+_KINDS = {kind.__struct_config__.tag: kind for kind in get_args(Settings)}
+
+
+@dataclass(frozen=True)
+class _Choice:
+    settings: Settings
+    factory: Factory | None = None
+
+    def prepare(self, folder: Path, say: Say, *, grounds: bool) -> Part:
+        match self.settings:
+            case ReferenceSettings() as settings:
+                return settings.relative_to(folder).prepare(say, grounds=grounds)
+            case EndpointSettings() as settings:
+                return EndpointPart(settings.with_prompts(), folder)
+            case PythonSettings() as settings:
+                return PythonPart(settings, folder, self.factory)
+            case CommandSettings() as settings:
+                return CommandPart(settings, folder)
+
+
+@dataclass(frozen=True)
+class AgentFile:
+    folder: Path
+    grounder: _Choice
+    perceiver: _Choice | None
+
+    def prepare(self, say: Say, paths: Collection[GroundingPath] = PATHS, cache: bool = False) -> AgentSpec:
+        """Fetch any weights once, so that every worker loads the same files."""
+        perceiver, own = self.perceiver, self.grounder.settings
+        crops = "refine" in paths and not (isinstance(own, EndpointSettings) and own.refine_by == "point")
+        if "marks" not in paths and not crops:
+            perceiver = None
+        return AgentSpec(
+            self.grounder.prepare(self.folder, say, grounds=True),
+            perceiver.prepare(self.folder, say, grounds=False) if perceiver else None,
+            cache_folder() if cache else None,
+        )
+
+    def perception(self, say: Say) -> Part:
+        """The part that perceives, alone."""
+        return (self.perceiver or self.grounder).prepare(self.folder, say, grounds=False)
+
+
+def read_agent(source: AgentSource) -> AgentFile:
+    if isinstance(source, str | Path):
+        name, folder, fields = str(source), Path(source).resolve().parent, _read_toml(Path(source))
+    elif source is None or isinstance(source, Mapping):
+        name, folder, fields = "the agent", Path.cwd(), dict(source or {})
+    elif callable(source):
+        name, folder, fields = "the agent", Path.cwd(), {"kind": "python", "factory": source}
+    else:
+        raise AgentError(
+            "an agent is a file, a dict of settings, or a factory: give the class, not an instance"
+        )
+    perception = fields.pop("perception", None)
+    if not isinstance(perception, Mapping | None):
+        raise AgentError(f"{name}: perception must be a table, [perception], with another agent's settings")
+    perceiver = None if perception is None else _choice(f"{name}: [perception]", perception)
+    grounder = _choice(name, fields)
+    if perceiver is None and isinstance(grounder.settings, EndpointSettings):
+        perceiver = _Choice(ReferenceSettings())
+    return AgentFile(folder, grounder, perceiver)
+
+
+def _read_toml(file: Path) -> dict[str, Any]:
     if not file.is_file():
         raise AgentError(f"agent file {file} does not exist")
     if file.stat().st_size > MAX_FILE_BYTES:
         raise AgentError(f"{file}: an agent file is at most 1 MiB")
     try:
-        settings = msgspec.convert(tomllib.loads(file.read_text("utf-8-sig")), ReferenceSettings)
+        return tomllib.loads(file.read_text("utf-8-sig"))
     except UnicodeDecodeError as error:
         raise AgentError(f"{file}: not UTF-8 text; save the file as UTF-8") from error
-    except tomllib.TOMLDecodeError as error:
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise AgentError(f"{file}: not valid TOML: {error}") from error
+
+
+def _choice(place: str, given: Mapping[str, Any]) -> _Choice:
+    fields = dict(given)
+    kind = fields["kind"] = str(fields.get("kind", "reference")).lower()
+    if kind not in _KINDS:
+        raise AgentError(f"{place}: no kind {kind!r}; there are: {', '.join(_KINDS)}")
+    factory = fields.get("factory") if callable(fields.get("factory")) else None
+    if factory is not None:
+        fields["factory"] = f"{factory.__module__}:{getattr(factory, '__qualname__', type(factory).__name__)}"
+    if "api_key" in fields:
+        raise AgentError(f"{place}: a key never goes in a file; name its environment variable in api_key_env")
+    try:
+        settings: Settings = msgspec.convert(fields, _KINDS[kind])
+        if isinstance(settings, EndpointSettings):
+            _ = settings.declared_convention
+        elif not isinstance(settings, ReferenceSettings):
+            settings.chosen_convention()
     except msgspec.ValidationError as error:
-        known = ", ".join(ReferenceSettings.__struct_fields__)
-        raise AgentError(f'{file}: {error}; kind = "reference" takes: {known}') from error
-    return settings.relative_to(file.parent)
+        known = f'; kind = "{kind}" takes: {", ".join(_KINDS[kind].__struct_fields__)}, [perception]'
+        raise AgentError(f"{place}: {error}{known * ('field' in str(error))}") from error
+    except UsageError as error:
+        raise AgentError(f"{place}: {error}") from error
+    return _Choice(settings, factory)

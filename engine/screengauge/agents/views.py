@@ -1,15 +1,15 @@
 """Reduced and cropped views of a frame, and the way back from them."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
+from msgspec import structs
 from numpy.typing import NDArray
 
-from screengauge.contract import Frame
+from screengauge.contract import Frame, Mark
 from screengauge.geometry import FrameBox, FramePoint, Size, ViewPoint, box_array, point_array
-from screengauge_kernels.transforms import map_between
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,14 +24,29 @@ class View:
 
     def rows_to_frame(self, coordinates: NDArray[np.float64]) -> NDArray[np.float64]:
         """Points or boxes, one a row."""
-        return map_between(coordinates, *self._spaces)
+        return _mapped(coordinates, self._own, self.region)
 
     def rows_from_frame(self, coordinates: NDArray[np.float64]) -> NDArray[np.float64]:
-        return map_between(coordinates, *reversed(self._spaces))
+        return _mapped(coordinates, self.region, self._own)
+
+    def marks_from_frame(self, marks: Sequence[Mark]) -> list[Mark]:
+        places = self.rows_from_frame(np.array([(*mark.box, *mark.click) for mark in marks], np.float64))
+        return [
+            structs.replace(mark, box=FrameBox(*place[:4]), click=FramePoint(*place[4:]))
+            for mark, place in zip(marks, places.tolist(), strict=True)
+        ]
 
     @property
-    def _spaces(self) -> NDArray[np.float64]:
-        return box_array([(0, 0, *self.shown.size), self.region])
+    def _own(self) -> FrameBox:
+        return FrameBox(0, 0, *self.shown.size)
+
+
+def _mapped(coordinates: NDArray[np.float64], source: FrameBox, target: FrameBox) -> NDArray[np.float64]:
+    from screengauge_kernels.transforms import (
+        map_between,
+    )  # An agent that only uploads frames needs no numba.
+
+    return map_between(coordinates, *box_array([source, target]))
 
 
 def whole(frame: Frame) -> View:
@@ -41,6 +56,8 @@ def whole(frame: Frame) -> View:
 def resized(frame: Frame, size: Size) -> View:
     if size == frame.size:
         return whole(frame)
+    import cv2
+
     # Linear sampling skips pixels below half scale, and would lose thin strokes.
     method = cv2.INTER_AREA if size.width * 2 < frame.size.width else cv2.INTER_LINEAR
     pixels = np.asarray(cv2.resize(frame.pixels, size, interpolation=method), np.uint8)
@@ -54,6 +71,12 @@ def reduced(frame: Frame, max_pixels: int) -> View:
     return resized(frame, Size(max(1, int(width * scale + 1e-9)), max(1, int(height * scale + 1e-9))))
 
 
+def fitted(frame: Frame, size: Size) -> View:
+    """The whole frame in its own proportions, as large as fits."""
+    scale = min(size.width / frame.size.width, size.height / frame.size.height)
+    return resized(frame, Size(*(max(1, round(side * scale)) for side in frame.size)))
+
+
 def window_round(point: FramePoint, size: Size, within: Size, grid: int = 1) -> FrameBox:
     """A window on the grid, centred on the point as far as the frame's edges allow."""
     starts, stops = [], []
@@ -63,6 +86,12 @@ def window_round(point: FramePoint, size: Size, within: Size, grid: int = 1) -> 
         starts.append(first * grid)
         stops.append(min((first + cells) * grid, limit))
     return FrameBox(*starts, *stops)
+
+
+def crop_round(frame: Frame, point: FramePoint, share: float, grid: int = 1) -> View:
+    """``share`` is of the frame's width and of its height."""
+    size = Size(*(max(1, round(side * share)) for side in frame.size))
+    return cropped(frame, window_round(point, size, frame.size, grid))
 
 
 def cropped(frame: Frame, box: FrameBox) -> View:

@@ -4,12 +4,16 @@ import io
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
+from typing import TYPE_CHECKING
 
 from rich.console import Console, RenderableType
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
 
 from screengauge.report.plain import plain
+
+if TYPE_CHECKING:
+    from screengauge.api import Result
 
 _LOG_INTERVAL_S = 5.0
 
@@ -23,6 +27,22 @@ def show(result: RenderableType) -> None:
         sys.stdout.reconfigure(errors="backslashreplace")  # A redirected stream may not be Unicode.
     console = Console(highlight=False)
     console.print(result, width=min(console.width, 80))
+
+
+def show_result(result: "Result", as_json: bool) -> None:
+    from screengauge.report.terminal import grounding_result
+
+    if as_json:
+        sys.stdout.buffer.write(result.to_json() + b"\n")
+    else:
+        show(grounding_result(result.header, result.summary))
+
+
+@contextmanager
+def agent_output_aside() -> Iterator[None]:
+    """For an agent that runs in this process."""
+    with redirect_stdout(sys.stderr):
+        yield
 
 
 @contextmanager

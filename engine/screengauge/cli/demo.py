@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from screengauge.cli.options import ALL_PATHS, AgentFile, AsJson, Paths, Workers
+from screengauge.cli.options import ALL_PATHS, AgentFile, AsJson, NoCache, Paths, Workers
 from screengauge.cli.run import grounding
 
 
@@ -16,9 +16,10 @@ def demo(
     agent: AgentFile = None,
     paths: Paths = ALL_PATHS,
     workers: Workers = None,
+    no_cache: NoCache = False,
     as_json: AsJson = False,
 ) -> None:
     """Measure an agent on 20 real game frames."""
     corpus = Path(str(resources.files("screengauge_demo") / "frames.jsonl"))
     with TemporaryDirectory(prefix="screengauge-") as scratch:
-        grounding(corpus, out or Path(scratch), agent, paths, workers, as_json=as_json)
+        grounding(corpus, out or Path(scratch), agent, paths, workers, no_cache=no_cache, as_json=as_json)

@@ -5,7 +5,7 @@ from typing import NoReturn
 
 import typer
 
-from screengauge.cli import demo, marks, run
+from screengauge.cli import check_agent, demo, marks, run, score
 from screengauge.errors import ScreengaugeError
 
 BAD_INPUT = 2
@@ -23,7 +23,9 @@ def main() -> None:
     suites = typer.Typer(help="Run a suite and store its rows in a run folder.", no_args_is_help=True)
     suites.command()(run.grounding)
     app.command()(demo.demo)
+    app.command()(score.score)
     app.command()(marks.marks)
+    app.command()(check_agent.check_agent)
     app.add_typer(suites, name="run")
     try:
         app(prog_name="screengauge")

@@ -1,6 +1,7 @@
 """``screengauge marks``."""
 
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Annotated
 
 import typer
@@ -16,19 +17,31 @@ def marks(
     """Draw and list what an agent perceives in one image."""
     from PIL import Image
 
-    from screengauge.agents.agent_file import read_agent_file
+    from screengauge.agents.agent_file import read_agent
     from screengauge.agents.annotation import annotate
-    from screengauge.cli.console import say, show
-    from screengauge.contract import Frame
-    from screengauge.images import read_image
+    from screengauge.agents.parts import Workplace
+    from screengauge.cli.console import agent_output_aside, say, show
+    from screengauge.errors import AgentError, describe
+    from screengauge.images import StoredFrame
     from screengauge.report.plain import plain
 
     if out.suffix.lower() != ".png":
         raise typer.BadParameter(f"expected a name ending in .png, found {out.name!r}", param_hint="--out")
-    frame = Frame(read_image(image).pixels)
+    frame = StoredFrame(image)
+    frame.verify()
     if out.exists() and out.samefile(image):
         raise typer.BadParameter("that would overwrite the screenshot; give another name", param_hint="--out")
-    found = read_agent_file(agent).prepare(say).build().perceive(frame).marks
+    part = read_agent(agent).perception(say)
+    with TemporaryDirectory(prefix="screengauge-") as scratch, agent_output_aside():
+        built = part.build(Workplace(Path(scratch), Path(scratch, "agent.log")))
+        try:
+            if built.perceive is None:
+                raise AgentError("it has no perceive, and so no marks to draw")
+            found = built.perceive(frame).marks
+        except Exception as error:
+            raise AgentError(f"the agent failed: {describe(error)}") from error
+        finally:
+            built.close()
     out.parent.mkdir(parents=True, exist_ok=True)
     Image.fromarray(annotate(frame, found)).save(out)
     lines = (f"{m.number:4} {m.role:9}{m.click.x:5.0f}{m.click.y:5.0f}  {m.text}".rstrip() for m in found)

@@ -9,9 +9,14 @@ AgentFile = Annotated[
     Path | None, typer.Option("--agent", metavar="FILE", help="An agent file. Default: the reference agent.")
 ]
 Workers = Annotated[
-    int | None, typer.Option(min=1, metavar="N", help="Worker processes. Default: one for each usable core.")
+    int | None, typer.Option(min=1, metavar="N", help="Worker processes. Default: as the cores allow.")
 ]
 Paths = Annotated[str, typer.Option(metavar="LIST", help="Grounding paths, with commas between them.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as one JSON object.")]
+NoCache = Annotated[bool, typer.Option("--no-cache", help="Neither use nor keep cached results.")]
+Viable = Annotated[float, typer.Option(metavar="PERCENT", help="The hit rate that makes direct viable.")]
+Edges = Annotated[
+    str, typer.Option(metavar="RULE", help="half-open, or inclusive to count right and bottom edges as hits.")
+]
 
 ALL_PATHS = "direct,marks,refine"

@@ -8,11 +8,11 @@ from pathlib import Path
 
 import msgspec
 
-from screengauge.corpus.labels import read_labels
+from screengauge.corpus.labels import Labels, read_labels
 from screengauge.corpus.schema import LabelledFrame
-from screengauge.errors import CorpusError, ImageError
-from screengauge.geometry import FrameBox, Size
-from screengauge.images import read_image
+from screengauge.errors import ImageError, InputError
+from screengauge.geometry import Size
+from screengauge.images import StoredFrame
 
 
 @dataclass(frozen=True)
@@ -20,12 +20,18 @@ class CorpusFrame:
     labels: LabelledFrame
     image: Path
     image_sha256: str
+    first_target: int
+    """The index of its first target in ``Labels.targets``."""
 
 
 @dataclass(frozen=True)
 class Corpus:
-    folder: Path
+    labels: Labels
     frames: list[CorpusFrame]
+
+    @property
+    def folder(self) -> Path:
+        return self.labels.file.parent
 
     @property
     def digest(self) -> str:
@@ -37,44 +43,36 @@ class Corpus:
             )
         return digest.hexdigest()
 
-    @property
-    def overhanging(self) -> int:
-        """How many target boxes reach past their frame. Only the part inside can be hit."""
-        return sum(
-            FrameBox(*target.box).clipped(Size(*frame.labels.size)) != target.box
-            for frame in self.frames
-            for target in frame.labels.targets
-        )
-
 
 def load_corpus(
     location: Path, threads: int = 1, on_progress: Callable[[int, int], None] = lambda done, total: None
 ) -> Corpus:
-    """Decode every image, since nothing less finds a corrupt one, and raise all problems together."""
-    labels = read_labels(location)
-    folder = labels.file.parent
+    """Check every image, and raise all problems together."""
+    by_line: dict[int, LabelledFrame] = {}
+    labels = read_labels(location, by_line)
     problems = list(labels.problems)
-    frames = []
+    frames, targets = [], 0
     executor = ThreadPoolExecutor(threads)
     try:
-        checks = {line: executor.submit(_check_image, folder, frame) for line, frame in labels.frames.items()}
-        for done, (line, check) in enumerate(checks.items(), 1):
+        checks = [executor.submit(_check_image, labels.file.parent, frame) for frame in by_line.values()]
+        for done, ((line, frame), check) in enumerate(zip(by_line.items(), checks, strict=True), 1):
             try:
-                frames.append(check.result())
+                frames.append(CorpusFrame(frame, *check.result(), targets))
             except ImageError as error:
                 problems.append((line, str(error)))
+            targets += len(frame.targets)
             on_progress(done, len(checks))
     finally:
         executor.shutdown(cancel_futures=True)
     if problems:
-        raise CorpusError([f"{labels.file}:{line}: {cause}" for line, cause in sorted(problems)])
-    return Corpus(folder, frames)
+        raise InputError.listing(labels.file, problems)
+    return Corpus(labels, frames)
 
 
-def _check_image(folder: Path, frame: LabelledFrame) -> CorpusFrame:
+def _check_image(folder: Path, frame: LabelledFrame) -> tuple[Path, str]:
     path = folder / frame.image.replace("\\", "/")
-    image = read_image(path)
-    found = Size(image.pixels.shape[1], image.pixels.shape[0])
-    if found != frame.size:
-        raise ImageError(f"image {path} is {found}, but the frame's size says {Size(*frame.size)}")
-    return CorpusFrame(frame, path, image.sha256)
+    image = StoredFrame(path)
+    image.verify()
+    if image.size != frame.size:
+        raise ImageError(f"image {path} is {image.size}, but the frame's size says {Size(*frame.size)}")
+    return path, image.digest

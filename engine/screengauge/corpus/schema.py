@@ -1,13 +1,13 @@
-"""One line of ``frames.jsonl``, and the optional manifest. Unknown fields are the user's own."""
+"""One line of ``frames.jsonl`` or of a predictions file, and the manifest. Unknown fields are the user's."""
 
 from typing import Annotated
 
-from msgspec import Meta, Struct
+from msgspec import UNSET, Meta, Struct, UnsetType
 
 FORMAT_VERSION = 1
 
-Name = Annotated[str, Meta(min_length=1, max_length=1000, pattern=r"\S")]
-Description = Annotated[str, Meta(min_length=1, max_length=10_000, pattern=r"\S")]
+Name = Annotated[str, Meta(min_length=1, max_length=1000)]
+Description = Annotated[str, Meta(min_length=1, max_length=10_000)]
 Coordinate = Annotated[float, Meta(ge=-1e6, le=1e6)]
 Side = Annotated[int, Meta(gt=0, le=1_000_000)]
 Box = tuple[Coordinate, Coordinate, Coordinate, Coordinate]
@@ -15,21 +15,25 @@ Polygon = Annotated[tuple[tuple[Coordinate, Coordinate], ...], Meta(min_length=3
 
 
 # Defaults are left out when encoding, so that a new optional field leaves old corpora's digests alone.
-class Target(Struct, frozen=True, omit_defaults=True):
+class Target(Struct, frozen=True, omit_defaults=True, gc=False):
     id: Name
     description: Description
-    box: Box
+    box: Box | None = None
     kind: Name | None = None
     polygon: Polygon | None = None
-    """Where given, a hit must lie inside it as well as inside the box."""
+    """With a ``box``, a hit must lie inside both."""
+    boxes: tuple[Box, ...] = ()
+    """A hit in any of these is right too."""
+    absent: bool = False
+    """The thing is not in the frame, and abstaining is right."""
 
 
-class TextLabel(Struct, frozen=True):
+class TextLabel(Struct, frozen=True, gc=False):
     text: str
     box: Box
 
 
-class LabelledFrame(Struct, frozen=True, omit_defaults=True):
+class LabelledFrame(Struct, frozen=True, omit_defaults=True, gc=False):
     id: Name
     image: Name
     size: tuple[Side, Side]
@@ -42,3 +46,10 @@ class LabelledFrame(Struct, frozen=True, omit_defaults=True):
 
 class Manifest(Struct, frozen=True):
     format_version: int = FORMAT_VERSION
+
+
+class Prediction(Struct, frozen=True, gc=False):
+    target: Name
+    point: tuple[float, float] | UnsetType | None = UNSET
+    """``null`` abstains. Left out, the point is read from ``reply``."""
+    reply: str | UnsetType | None = UNSET

@@ -1,23 +1,26 @@
 """A worker process, and the messages that it sends."""
 
 import ctypes
+import io
 import multiprocessing
 import os
 import signal
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from multiprocessing.connection import Connection
-from typing import Literal, Protocol, TypeVar
+from typing import Any, Literal, Protocol, TypeVar
 
-from screengauge.errors import describe
+from screengauge.errors import AgentError, describe
 
 TaskT = TypeVar("TaskT", contravariant=True)
 ItemT = TypeVar("ItemT", covariant=True)
 IdentityT = TypeVar("IdentityT", covariant=True)
 
-Message = tuple[Literal["ready", "refused", "item", "done", "failed"], object]
+Message = tuple[Literal["ready", "refused", "item", "done", "failed"], int, object]
+"""Its kind, the number of the job that it is about, and its content."""
 
 _PR_SET_PDEATHSIG = 1
 
@@ -29,32 +32,57 @@ class Handler(Protocol[TaskT, ItemT, IdentityT]):
         """Must be equal in every worker of a pool."""
 
     def handle(self, task: TaskT) -> Iterator[ItemT]:
-        """Each item also shows that the worker has not hung."""
+        """Each item also shows that the worker has not hung. An ``AgentError`` stops the pool."""
+
+    def close(self) -> None: ...
 
 
-def serve(pipe: Connection, threads: int) -> None:
+def serve(pipe: Connection, thread_limits: dict[str, str], lanes: int) -> None:
+    """With several lanes, that many tasks are handled at once, in threads."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if sys.platform != "win32":
+        os.setsid()  # Whatever an agent starts can then be ended with it.
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, {signal.SIGINT})
     _die_with_parent()
     os.dup2(2, 1)  # Standard output belongs to the result.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(line_buffering=True)
     # Libraries read these on import, which is why the builder comes through the pipe afterwards.
-    for library in ("OMP", "OPENBLAS", "MKL", "RAYON"):
-        os.environ[f"{library}_NUM_THREADS"] = str(threads)
-    os.environ["OPENCV_FOR_THREADS_NUM"] = str(threads)
+    os.environ.update(thread_limits)
+    sending = threading.Lock()
+
+    def send(message: Message) -> None:
+        with sending:
+            pipe.send(message)
+
     with suppress(EOFError, ConnectionError):
         try:
-            handler = pipe.recv()()
-            pipe.send(("ready", handler.identity()))
+            handler = pipe.recv()(lanes)
+            send(("ready", 0, handler.identity()))
         except Exception as error:
-            pipe.send(("refused", describe(error)))
+            send(("refused", 0, describe(error)))
             return
-        while True:
-            task = pipe.recv()
-            try:
-                for item in handler.handle(task):
-                    pipe.send(("item", item))
-                pipe.send(("done", None))
-            except Exception as error:
-                pipe.send(("failed", describe(error)))
+        threads = ThreadPoolExecutor(lanes)
+        for number, task in iter(pipe.recv, None):
+            if lanes == 1:
+                _handle(handler, number, task, send)
+            else:
+                threads.submit(_handle, handler, number, task, send)
+        handler.close()
+    os._exit(0)  # Tearing down an inference runtime takes longer than most frames.
+
+
+def _handle(
+    handler: Handler[Any, Any, Any], number: int, task: object, send: Callable[[Message], None]
+) -> None:
+    try:
+        for item in handler.handle(task):
+            send(("item", number, item))
+        send(("done", number, None))
+    except AgentError as error:
+        send(("refused", number, str(error)))
+    except (Exception, SystemExit) as error:
+        send(("failed", number, describe(error)))
 
 
 def _die_with_parent() -> None:

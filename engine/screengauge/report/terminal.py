@@ -1,6 +1,7 @@
 """A grounding result in 80 columns."""
 
 from collections.abc import Iterator
+from typing import Any
 
 from rich import box
 from rich.console import Group, RenderableType
@@ -8,11 +9,13 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
+from screengauge.contract import PATHS
 from screengauge.report.plain import plain
-from screengauge.runs.header import Header
+from screengauge.runs.header import UNDECLARED, Header, Stack
 from screengauge.stats.rates import UNSPECIFIED, WANTED_HALF_WIDTH, Rate
 from screengauge.stats.summary import Rates, Summary
 
+_MOST_CELLS = 50
 _OUTCOME_NAMES = {
     "hit": "hit",
     "miss": "wrong choice",
@@ -30,18 +33,48 @@ def grounding_result(header: Header, summary: Summary) -> RenderableType:
             f"{_count(summary.sessions, 'session')}",
             "bold",
         ),
-        plain(f"Agent: {header.agent.get('kind')}, {header.provider}, {header.precision}"),
+        *_stack("Agent", header.agent, header),
+        *_stack("Perception", header.agent.get("perception", {}), header.perception),
+        *_wrong_convention(header),
         "",
         Text("Hit rate, % (95% interval, clustered by session)", "bold"),
         _rate_table(summary),
         "",
         _outcome_table(summary),
-        *_notes(summary),
+        *_notes(header, summary),
         "",
         *_decisions(summary),
         "",
         _more_sessions(summary),
     )
+
+
+def _stack(title: str, settings: dict[str, Any], stack: Stack | None) -> Iterator[Text]:
+    if stack is None:
+        return
+    name = settings.get("model") or settings.get("factory") or " ".join(settings.get("command", ()))
+    runtime = [f"{library} {version}" for library, version in stack.runtime.items()]
+    parts = [
+        settings.get("kind"),
+        name,
+        settings.get("convention"),
+        *runtime[:1],
+        stack.provider,
+        stack.precision,
+    ]
+    yield plain(f"{title}: {', '.join(part for part in parts if part and part != UNDECLARED)}")
+    if stack.undeclared:
+        yield Text(f"  {UNDECLARED}: {', '.join(stack.undeclared)}")
+
+
+def _wrong_convention(header: Header) -> Iterator[Text]:
+    if better := header.findings.better_convention:
+        cap = f" with max_pixels {better.max_pixels}" if better.max_pixels else ""
+        yield Text(
+            f"The convention looks wrong: direct hits {better.rate_as_read:.1%} as read, and would hit "
+            f"{better.rate:.1%} under {better.convention}{cap}.",
+            "bold yellow",
+        )
 
 
 def _count(number: int, noun: str) -> str:
@@ -58,20 +91,24 @@ def _table(*columns: str) -> Table:
 
 def _rate_table(summary: Summary) -> Table:
     has_marks = summary.median_marks is not None
-    table = _table("n", *summary.paths, *["proposed"] * has_marks)
+    paths = [path for path in PATHS if path in summary.paths or path in summary.lacking]
+    table = _table("n", *paths, *["proposed"] * has_marks)
 
     def add(name: str, rates: Rates, style: str = "") -> None:
         shares = [f"{rate.proposed.rate * 100:.0f}" for rate in rates.values() if rate.proposed]
         n = next(iter(rates.values())).n
-        table.add_row(plain(name), f"{n:,}", *map(_rate, rates.values()), *shares[:1], style=style)
+        cells = (_rate(rates[path]) if path in rates else "lacks it" if style else "-" for path in paths)
+        table.add_row(plain(name), f"{n:,}", *cells, *shares[:1], style=style)
 
     add("overall", summary.paths, "bold")
     groups = {"game": summary.by_game, "scene class": summary.by_scene_class, "kind": summary.by_kind}
     for title, group in groups.items():
         if list(group) != [UNSPECIFIED]:
             table.add_row(f"by {title}", style="dim")
-            for name, rates in group.items():
+            for name, rates in list(group.items())[:_MOST_CELLS]:
                 add(f"  {name}", rates)
+            if len(group) > _MOST_CELLS:
+                table.add_row(f"  {len(group) - _MOST_CELLS:,} more in --json", style="dim")
     return table
 
 
@@ -90,7 +127,18 @@ def _outcome_table(summary: Summary) -> Table:
     return table
 
 
-def _notes(summary: Summary) -> Iterator[Text]:
+def _notes(header: Header, summary: Summary) -> Iterator[Text]:
+    if summary.lacking:
+        yield Text(f"Not measured, because the agent lacks it: {', '.join(summary.lacking)}.")
+    if header.edges == "inclusive":
+        yield Text("All four edges of a box count as hits.")
+    for path, cost in summary.usage.items():
+        figures = {
+            "{:,} tokens in": cost.prompt_tokens,
+            "{:,} out": cost.completion_tokens,
+            "median latency {:,.0f} ms": cost.median_latency_ms,
+        }
+        yield Text(f"{path}: " + ", ".join(form.format(n) for form, n in figures.items() if n is not None))
     if summary.median_marks is not None:
         yield Text(f"The median frame has {summary.median_marks:g} marks.")
     if summary.first_error is not None:

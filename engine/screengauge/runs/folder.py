@@ -1,7 +1,7 @@
 """A run on disk.
 
-``run.json`` comes first. Each frame's rows then go to a numbered file in ``parts/``, and when every
-frame has one they become ``rows.parquet``. Files appear by rename, so a kill never leaves half of one.
+``run.json`` comes first. Whole frames' rows then go to numbered files in ``parts/``, and when every
+frame is there they become ``rows.parquet``. Files appear by rename, so a kill never leaves half of one.
 """
 
 import io
@@ -17,10 +17,11 @@ import msgspec
 import polars as pl
 
 from screengauge.errors import RunFolderError
-from screengauge.runs.header import FORMAT_VERSION, Header, differences
-from screengauge.runs.rows import KEY, row_table
+from screengauge.runs.header import FORMAT_VERSION, Findings, Header, differences
+from screengauge.runs.rows import KEY, ROW
 
 _HEADER, _ROWS, _PARTS, _LOCK, _UNFINISHED = "run.json", "rows.parquet", "parts", ".lock", ".writing"
+_SCRATCH, _LOG = ".screengauge-scratch", "agent.log"
 
 
 @dataclass(frozen=True)
@@ -35,37 +36,64 @@ class RunWriter:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self._parts = sorted((folder / _PARTS).glob("*.parquet"))
+        self._header = _read_header(folder) if self.used else None
+        self.scratch, self.log = (folder / _SCRATCH).absolute(), (folder / _LOG).absolute()
+        self._log_bytes = self.log.stat().st_size if self.log.exists() else None
+        self.refused = False
+
+    @property
+    def used(self) -> bool:
+        """The header comes with the first rows, so a run that stops before then leaves the folder free."""
+        return (self._folder / _HEADER).exists()
 
     def begin(self, header: Header) -> set[str]:
         """Start this run or resume it, and return the frames that are done. Errors are tried again."""
-        if not (self._folder / _HEADER).exists():
-            self._write(self._folder / _HEADER, msgspec.json.format(msgspec.json.encode(header)) + b"\n")
-        elif unlike := differences(_read_header(self._folder), header):
+        if self._header is None:
+            self._header = header
+            return set()
+        if unlike := differences(self._header, header):
+            self.refused = True
             raise RunFolderError(
                 f"{self._folder} holds a different run, and was left as it is; give another --out:\n  "
                 + "\n  ".join(unlike)
             )
-        rows = self._rows()
-        return set(rows["frame"]) - set(rows.filter(outcome="error")["frame"])
+        rows = self.rows()
+        return set(rows["frame"].unique()) - set(rows.filter(outcome="error")["frame"])
 
     def add(self, rows: pl.DataFrame) -> None:
+        if not self.used:
+            self._write_header()
         (self._folder / _PARTS).mkdir(exist_ok=True)
         if (self._folder / _ROWS).exists():
             # The run is unfinished again, and must not look finished.
             (self._folder / _ROWS).replace(self._next_part())
         self._write_rows(self._next_part(), rows)
 
-    def finish(self) -> Run:
-        rows = self._rows()
+    def rows(self) -> pl.DataFrame:
+        if (self._folder / _ROWS).exists():
+            return _read_rows(self._folder / _ROWS)
+        rows = pl.concat([ROW.to_frame(), *map(_read_rows, self._parts)])
+        return rows.unique(KEY, keep="last").sort(KEY)
+
+    def finish(self, rows: pl.DataFrame, findings: Findings) -> Run:
+        assert self._header is not None
         if not (self._folder / _ROWS).exists():
+            self._header = msgspec.structs.replace(self._header, findings=findings)
+            self._write_header()
             self._write_rows(self._folder / _ROWS, rows)
         shutil.rmtree(self._folder / _PARTS, ignore_errors=True)
-        return Run(_read_header(self._folder), rows)
+        return Run(self._header, rows)
 
-    def _rows(self) -> pl.DataFrame:
-        files = [self._folder / _ROWS] if (self._folder / _ROWS).exists() else self._parts
-        rows = pl.concat([row_table([]), *map(_read_rows, files)])
-        return rows.unique(KEY, keep="last").sort(KEY)
+    def tidy(self) -> None:
+        shutil.rmtree(self.scratch, ignore_errors=True)
+        # An agent that was started only to be refused leaves no word in another run's log.
+        if self.refused and self._log_bytes is None:
+            self.log.unlink(missing_ok=True)
+        elif self.refused:
+            os.truncate(self.log, self._log_bytes or 0)
+
+    def _write_header(self) -> None:
+        self._write(self._folder / _HEADER, msgspec.json.format(msgspec.json.encode(self._header)) + b"\n")
 
     def _next_part(self) -> Path:
         number = int(self._parts[-1].stem) + 1 if self._parts else 0
@@ -96,7 +124,7 @@ def open_run(folder: Path) -> Iterator[RunWriter]:
         raise RunFolderError(f"{folder} is a file, not a run folder; give another --out")
     if (folder / _HEADER).exists():
         _read_header(folder)
-    elif folder.exists() and {file.name for file in folder.iterdir()} - {_LOCK, _UNFINISHED}:
+    elif folder.exists() and {file.name for file in folder.iterdir()} - {_LOCK, _UNFINISHED, _SCRATCH, _LOG}:
         raise RunFolderError(f"{folder} holds other files and no {_HEADER}; give a new or empty --out")
     folder.mkdir(parents=True, exist_ok=True)
     try:
@@ -106,7 +134,22 @@ def open_run(folder: Path) -> Iterator[RunWriter]:
             f"another command is writing to {folder}; wait, or give another --out"
         ) from error
     with lock:
-        yield RunWriter(folder)
+        writer = RunWriter(folder)
+        writer.tidy()
+        writer.scratch.mkdir(0o700)
+        try:
+            yield writer
+        finally:
+            writer.tidy()
+
+
+def read_run(folder: Path) -> Run:
+    if not (folder / _HEADER).is_file():
+        raise RunFolderError(f"{folder} is not a run folder: it has no {_HEADER}")
+    header = _read_header(folder)
+    if not (folder / _ROWS).is_file():
+        raise RunFolderError(f"{folder} is an unfinished run; repeat its command to finish it")
+    return Run(header, _read_rows(folder / _ROWS))
 
 
 def _read_header(folder: Path) -> Header:
@@ -125,7 +168,7 @@ def _read_header(folder: Path) -> Header:
 
 def _read_rows(file: Path) -> pl.DataFrame:
     try:
-        return pl.read_parquet(file.read_bytes(), schema=row_table([]).schema)
+        return pl.read_parquet(file.read_bytes(), schema=ROW)
     except pl.exceptions.PolarsError as error:
         raise RunFolderError(
             f"{file} is damaged; delete it and repeat the command to redo its rows"

@@ -1,23 +1,24 @@
 """``run.json``: exactly what ran."""
 
-import hashlib
 import platform
 import subprocess
 from contextlib import suppress
 from datetime import UTC, datetime
-from importlib import metadata, resources
+from importlib import metadata
 from pathlib import Path
 from typing import Any
 
 import msgspec
 from msgspec import Struct
 
-from screengauge.contract import AgentSpec, Declaration, GroundingPath, ModelFile
+from screengauge.contract import Declaration, GroundingPath, ModelFile
+from screengauge.source import code_digest
 
 FORMAT_VERSION = 1
+UNDECLARED = "undeclared"
 
-# These say where and when, not what: a run may be resumed on another day, host or commit.
-_CIRCUMSTANCES = ("corpus_path", "host", "commit", "started_at")
+# These say where, when and how, not what: a run may be resumed on another day, host or commit.
+_CIRCUMSTANCES = ("corpus_path", "host", "commit", "started_at", "operation", "findings")
 
 
 class Host(Struct, frozen=True):
@@ -26,48 +27,84 @@ class Host(Struct, frozen=True):
     python: str
 
 
-class Header(Struct, frozen=True, kw_only=True):
-    format_version: int
-    suite: str
-    paths: tuple[GroundingPath, ...]
-    corpus_path: str
-    corpus_digest: str
-    agent: dict[str, Any]
+class Stack(Struct, frozen=True, kw_only=True):
+    """What an agent declared."""
+
     models: tuple[ModelFile, ...]
     runtime: dict[str, str]
     provider: str
     precision: str
-    threads: int
     seed: int | None
+    undeclared: tuple[str, ...]
+
+
+class BetterConvention(Struct, frozen=True):
+    """The answers on ``direct`` would score far better if they were read this way."""
+
+    convention: str
+    max_pixels: int | None
+    rate: float
+    rate_as_read: float
+
+
+class Findings(Struct, frozen=True):
+    """What is known only when the last row is."""
+
+    servers: tuple[str, ...] = ()
+    better_convention: BetterConvention | None = None
+
+
+class Header(Stack, frozen=True, kw_only=True):
+    format_version: int
+    suite: str
+    paths: tuple[GroundingPath, ...]
+    lacking: tuple[GroundingPath, ...] = ()
+    """Asked for, but not among the agent's."""
+    edges: str
+    corpus_path: str
+    corpus_digest: str
+    agent: dict[str, Any]
+    perception: Stack | None = None
+    threads: int | None = None
     screengauge: str
     code_digest: str
     host: Host
     commit: str | None
     started_at: datetime
+    operation: dict[str, float | None] = {}  # msgspec copies an empty default.
+    findings: Findings = Findings()
 
 
-def new_header(
-    suite: str,
-    paths: tuple[GroundingPath, ...],
-    corpus_folder: Path,
-    corpus_digest: str,
-    spec: AgentSpec,
-    declared: Declaration,
-) -> Header:
+def stack_of(declared: Declaration) -> Stack:
+    weights = [file for file in declared.models if file.role != "code"]
+    parts = {
+        "runtime": declared.runtime,
+        "provider": declared.provider,
+        "precision": declared.precision,
+        "weights": weights,
+    }
+    return Stack(
+        models=declared.models,
+        runtime=declared.runtime,
+        provider=declared.provider or UNDECLARED,
+        precision=declared.precision or UNDECLARED,
+        seed=declared.seed,
+        undeclared=tuple(name for name, part in parts.items() if not part),
+    )
+
+
+def new_header(suite: str, corpus_folder: Path, stack: Stack, **fields: Any) -> Header:
     return Header(
+        **{name: getattr(stack, name) for name in Stack.__struct_fields__},
         format_version=FORMAT_VERSION,
         suite=suite,
-        paths=paths,
         corpus_path=str(corpus_folder.resolve()),
-        corpus_digest=corpus_digest,
-        agent=spec.settings(),
-        threads=spec.threads,
-        **msgspec.structs.asdict(declared),
         screengauge=metadata.version("screengauge"),
-        code_digest=_code_digest(),
+        code_digest=code_digest(),
         host=Host(platform.node(), platform.platform(), platform.python_version()),
         commit=_commit(),
         started_at=datetime.now(UTC).replace(microsecond=0),
+        **fields,
     )
 
 
@@ -88,16 +125,6 @@ def _flatten(fields: dict[str, Any], prefix: str = "") -> dict[str, object]:
             value = dict(enumerate(value))
         flat |= _flatten(value, f"{prefix}{name}.") if isinstance(value, dict) else {f"{prefix}{name}": value}
     return flat
-
-
-def _code_digest() -> str:
-    """The version alone would not tell two edits of the embedded agent apart."""
-    digest = hashlib.sha256()
-    for package in ("screengauge", "screengauge_kernels"):
-        for file in sorted(Path(str(resources.files(package))).rglob("*")):
-            if file.suffix in (".py", ".toml"):
-                digest.update(file.read_text("utf-8").encode())
-    return digest.hexdigest()
 
 
 def _commit() -> str | None:

@@ -1,10 +1,12 @@
 """The four decisions that a grounding run is for. Each is settled by an interval, or not at all."""
 
+from collections.abc import Collection
+
 import polars as pl
 from msgspec import Struct
 
 from screengauge.stats.intervals import Interval, difference_interval, rate_interval
-from screengauge.stats.rates import BREAKDOWNS, HIT, by_session, cells
+from screengauge.stats.rates import BREAKDOWNS, HIT, Tallies, by_session
 
 UNSETTLED = "not enough evidence"
 MOST_ERRORS = 0.02
@@ -26,27 +28,30 @@ class Decisions(Struct, frozen=True):
     perception_limit: Decision
 
 
-def decide(paths: Paths, viable_rate: float) -> Decisions:
+def decide(
+    paths: Paths, tallies: dict[str, Tallies], viable_rate: float, lacking: Collection[str]
+) -> Decisions:
+    def unusable(*needed: str) -> Decision | None:
+        for path in needed:
+            if path not in paths:
+                return Decision(
+                    UNSETTLED, f"the agent lacks {path}" if path in lacking else f"{path} was not run"
+                )
+            errors = tallies[path].overall["error"].sum()
+            if errors > MOST_ERRORS * len(paths[path]):
+                return Decision(UNSETTLED, f"{errors} of {len(paths[path])} rows of {path} are errors")
+        return None
+
     return Decisions(
-        _unusable(paths, "direct") or _direct_viable(paths["direct"], viable_rate),
-        _unusable(paths, *paths) or _preferred_path(paths),
-        _unusable(paths, "refine", *paths) or _refinement(paths),
-        _unusable(paths, "marks") or _perception_limit(paths["marks"]),
+        unusable("direct") or _direct_viable(tallies["direct"], viable_rate),
+        unusable(*paths) or _preferred_path(paths),
+        unusable("refine", *paths) or _refinement(paths),
+        unusable("marks") or _perception_limit(tallies["marks"]),
     )
 
 
-def _unusable(paths: Paths, *needed: str) -> Decision | None:
-    for path in needed:
-        if path not in paths:
-            return Decision(UNSETTLED, f"{path} was not run")
-        errors = len(paths[path].filter(outcome="error"))
-        if errors > MOST_ERRORS * len(paths[path]):
-            return Decision(UNSETTLED, f"{errors} of {len(paths[path])} rows of {path} are errors")
-    return None
-
-
-def _direct_viable(rows: pl.DataFrame, viable_rate: float) -> Decision:
-    rate, low, high = rate_interval(*by_session(rows, HIT))
+def _direct_viable(tallies: Tallies, viable_rate: float) -> Decision:
+    rate, low, high = rate_interval(tallies.overall["hit"], tallies.overall["n"])
     verdict = "yes" if low > viable_rate else "no" if high < viable_rate else UNSETTLED
     return Decision(
         verdict, f"it hits {rate:.1%} ({low:.1%} to {high:.1%}), against a bar of {viable_rate:.1%}"
@@ -54,7 +59,7 @@ def _direct_viable(rows: pl.DataFrame, viable_rate: float) -> Decision:
 
 
 def _preferred_path(paths: Paths) -> Decision:
-    best = max(paths, key=lambda path: len(paths[path].filter(HIT)))
+    best = max(paths, key=lambda path: paths[path].select(HIT.sum()).item())
     leads, evidence = _leads(paths, best)
     # It must lead every other path, which is an intersection-union test and needs no correction.
     return Decision(best if leads and all(lead.low > 0 for lead in leads) else UNSETTLED, evidence)
@@ -79,22 +84,23 @@ def _leads(paths: Paths, path: str) -> tuple[list[Interval], str]:
     return list(leads.values()), words or f"only {path} was run"
 
 
-def _perception_limit(rows: pl.DataFrame) -> Decision:
+def _perception_limit(tallies: Tallies) -> Decision:
     """Perception is the limit where targets never proposed clearly outnumber wrong choices."""
-    unproposed = pl.col("outcome") == "not_proposed"
-    wrong = pl.col("outcome").is_in(["miss", "bad_reply", "abstained"])
-    places = {"overall": rows} | {
+    places = {"overall": tallies.overall} | {
         f"{breakdown.replace('_', ' ')} {name}": cell
         for breakdown in BREAKDOWNS
-        for name, cell in cells(rows, breakdown)
-        if len(cell) < len(rows)
+        for name, cell in tallies.cells(breakdown)
+        if cell["n"].sum() < tallies.overall["n"].sum()
     }
     alpha = 0.05 / len(places)  # Bonferroni: among many cells, one would stand out by luck.
-    counts = {place: by_session(cell, unproposed, wrong) for place, cell in places.items()}
+    counts = {
+        place: (cell["not_proposed"], cell["miss"] + cell["bad_reply"] + cell["abstained"], cell["n"])
+        for place, cell in places.items()
+    }
     excess = {place: difference_interval(u, w, sizes, alpha) for place, (u, w, sizes) in counts.items()}
     limited = [place for place in places if excess[place].low > 0]
     shown = limited or dict.fromkeys(
-        ["overall", max(places, key=lambda place: counts[place][0].sum() / len(places[place]))]
+        ["overall", max(places, key=lambda place: counts[place][0].sum() / counts[place][2].sum())]
     )
     evidence = "; ".join(
         f"{place}: {counts[place][0].sum()} never proposed, {counts[place][1].sum()} wrong, "

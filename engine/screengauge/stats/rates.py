@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+import numpy as np
 import polars as pl
 from msgspec import Struct
 
@@ -13,6 +14,16 @@ WANTED_HALF_WIDTH = 0.03
 UNSPECIFIED = "(none)"
 
 HIT = pl.col("outcome") == "hit"
+
+Tally = dict[str, Counts]
+"""For each session of some rows of one path: their number ``n``, each outcome, and the keys of ``_MARKS``."""
+
+_MARKS = {
+    "using_marks": pl.col("proposed").is_not_null(),
+    "proposed": pl.col("proposed").fill_null(False),
+    "proposed_hit": HIT & pl.col("proposed").fill_null(False),
+    "present": ~pl.col("absent"),
+}
 
 
 class Share(Struct, frozen=True):
@@ -31,7 +42,7 @@ class Rate(Struct, frozen=True):
     sessions: int
     outcomes: dict[str, int]
     proposed: Share | None
-    """Only on a path that uses marks."""
+    """Only on a path that uses marks, and of the targets that are not absent."""
     rate_when_proposed: float | None
     """For diagnosis only: worse perception can raise it."""
     more_sessions_needed: int | None
@@ -44,23 +55,52 @@ def by_session(rows: pl.DataFrame, *conditions: pl.Expr) -> list[Counts]:
     return [column.cast(pl.Int64).to_numpy() for column in table]
 
 
-def cells(rows: pl.DataFrame, breakdown: str) -> Iterator[tuple[str, pl.DataFrame]]:
-    named = rows.with_columns(pl.col(breakdown).fill_null(UNSPECIFIED)).sort(breakdown)
-    for (name,), cell in named.partition_by(breakdown, as_dict=True).items():
-        yield str(name), cell
+class Tallies:
+    """One path's rows, counted by session once and then by any breakdown."""
+
+    def __init__(self, rows: pl.DataFrame) -> None:
+        flags = {outcome: pl.col("outcome") == outcome for outcome in OUTCOMES} | _MARKS
+        self._rows = rows.select(BREAKDOWNS)
+        self._flags = {column.name: np.flatnonzero(column.to_numpy()) for column in rows.select(**flags)}
+        self._sessions = _numbered(rows["session"])[1]
+        self.overall = self._counted(self._sessions)
+
+    def cells(self, breakdown: str) -> Iterator[tuple[str, Tally]]:
+        names, cells = _numbered(self._rows[breakdown].fill_null(UNSPECIFIED))
+        sessions = len(self.overall["n"])
+        pairs, groups = _numbered(pl.Series(cells * sessions + self._sessions))
+        counts = self._counted(groups)
+        starts = np.searchsorted(pairs.to_numpy(), np.arange(len(names) + 1) * sessions).tolist()
+        for name, start, stop in zip(names, starts, starts[1:], strict=False):
+            yield name, {key: values[start:stop] for key, values in counts.items()}
+
+    def _counted(self, groups: Counts) -> Tally:
+        sizes = np.bincount(groups)
+        return {"n": sizes} | {
+            key: np.bincount(groups[met], minlength=len(sizes)) for key, met in self._flags.items()
+        }
 
 
-def hit_rate(rows: pl.DataFrame) -> Rate:
-    """``rows`` are of one path."""
-    hits, proposed, proposed_hits, sizes = by_session(rows, HIT, pl.col("proposed"), HIT & pl.col("proposed"))
-    uses_marks = rows["proposed"].is_not_null().any()
+def _numbered(values: pl.Series) -> tuple[pl.Series, Counts]:
+    """The distinct values in order, and each value's place among them."""
+    runs = values.rle().struct.unnest()  # A frame's rows are together, and share most of their fields.
+    distinct = runs["value"].unique().sort()
+    places = runs.join(distinct.to_frame().with_row_index(), on="value", maintain_order="left")["index"]
+    return distinct, np.repeat(places.cast(pl.Int64).to_numpy(), runs["len"].to_numpy())
+
+
+def hit_rate(tally: Tally) -> Rate:
+    hits, sizes, proposed, present = tally["hit"], tally["n"], tally["proposed"], tally["present"]
+    share = None
+    if tally["using_marks"].any():
+        share = Share(int(proposed.sum()), *rate_interval(proposed[present > 0], present[present > 0]))
     return Rate(
-        len(rows),
+        int(sizes.sum()),
         int(hits.sum()),
         *rate_interval(hits, sizes),
         sessions=len(sizes),
-        outcomes=dict.fromkeys(OUTCOMES, 0) | dict(rows["outcome"].value_counts().iter_rows()),
-        proposed=Share(int(proposed.sum()), *rate_interval(proposed, sizes)) if uses_marks else None,
-        rate_when_proposed=float(proposed_hits.sum() / proposed.sum()) if proposed.any() else None,
+        outcomes={outcome: int(tally[outcome].sum()) for outcome in OUTCOMES},
+        proposed=share,
+        rate_when_proposed=float(tally["proposed_hit"].sum() / proposed.sum()) if proposed.any() else None,
         more_sessions_needed=more_sessions_needed(hits, sizes, WANTED_HALF_WIDTH),
     )

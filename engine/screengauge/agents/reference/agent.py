@@ -1,21 +1,23 @@
 """The reference agent's three ways of answering."""
 
 from functools import lru_cache
+from importlib import metadata
 
 import cv2
 import numpy as np
+from msgspec import structs
 
+from screengauge.agents.parts import Perceive
 from screengauge.agents.reference.choosing import Chooser
 from screengauge.agents.reference.edges import Edges
-from screengauge.agents.reference.inference import Runtime
 from screengauge.agents.reference.meaning import Encoder
 from screengauge.agents.reference.perception import Perceiver
 from screengauge.agents.reference.scene import Scene
 from screengauge.agents.reference.settings import ReferenceSettings
 from screengauge.agents.reference.symbols import SymbolShapes
 from screengauge.agents.reference.text_windows import STRIDE
-from screengauge.agents.reference.weights import Weights
-from screengauge.agents.views import View, cropped, reduced, whole, window_round
+from screengauge.agents.reference.weights import MeaningWeights
+from screengauge.agents.views import View, crop_round, reduced, whole
 from screengauge.contract import Answer, Choice, Declaration, Frame, Mark, Perception
 from screengauge.geometry import FrameBox, Size, ViewPoint
 
@@ -23,32 +25,32 @@ _GRID = Size(24, 14)
 
 
 class ReferenceAgent:
-    def __init__(self, settings: ReferenceSettings, weights: Weights) -> None:
-        self._settings, self._weights = settings, weights
-        self._runtime = Runtime(settings.provider, settings.threads)
-        self._perceiver = Perceiver(settings, weights, self._runtime)
-        self._encoder = Encoder(weights, self._runtime)
+    """``perceive_crop`` is another agent's perception, to use in place of its own."""
+
+    def __init__(
+        self,
+        settings: ReferenceSettings,
+        perceiver: Perceiver,
+        weights: MeaningWeights,
+        perceive_crop: Perceive | None = None,
+    ) -> None:
+        self._settings, self._perceiver, self._weights = settings, perceiver, weights
+        self._perceive_crop = perceive_crop or perceiver.perceive
+        self._encoder = Encoder(weights, perceiver.runtime)
         self._shapes = SymbolShapes(weights.icon_fonts)
         # Targets of one frame are asked in a row, so the latest frame's work is all that is worth keeping.
         self._coarse = lru_cache(maxsize=1)(self._look_coarsely)
         self._marked = lru_cache(maxsize=1)(self._look_at_marks)
 
     def declare(self) -> Declaration:
-        weights, detector = self._weights, self._perceiver.detector.declared
-        files = [
-            detector,
-            self._perceiver.recogniser.model.declared,
-            *([weights.characters.declare("characters")] if weights.characters else []),
-            self._encoder.model.declared,
-            weights.tokenizer.declare("tokenizer"),
-            *(font.outlines.declare("icon font") for font in weights.icon_fonts),
-        ]
-        runtime = {"onnxruntime": self._runtime.library.__version__, "opencv": cv2.__version__}
-        return Declaration(runtime, self._runtime.provider, str(detector.precision), tuple(files))
+        sight, weights = self._perceiver.declare(), self._weights
+        fonts = (font.outlines.declare("icon font") for font in weights.icon_fonts)
+        models = (*sight.models, self._encoder.model.declared, weights.tokenizer.declare("tokenizer"), *fonts)
+        versions = {name: metadata.version(name) for name in ("tokenizers", "rapidfuzz", "pillow")}
+        return structs.replace(sight, runtime=sight.runtime | versions, models=models)
 
     def perceive(self, frame: Frame) -> Perception:
-        self._perceiver.recogniser.forget()  # So that no frame's time depends on those before it.
-        return self._perceiver.perceive(frame)
+        return self._perceiver.perceive_afresh(frame)
 
     def direct(self, frame: Frame, description: str) -> Answer:
         view, chooser = self._coarse(frame)
@@ -65,11 +67,10 @@ class ReferenceAgent:
     def refine(self, frame: Frame, description: str) -> Answer:
         coarse = self.direct(frame, description)
         if coarse.point is None:
-            return coarse
-        size = Size(*(max(1, round(side * self._settings.crop_share)) for side in frame.size))
+            return structs.replace(coarse, offered=())
         # On the detector's own grid, a line gets the same box in each crop, and is read only once.
-        view = cropped(frame, window_round(coarse.point, size, frame.size, STRIDE))
-        perception = self._perceiver.perceive(view.shown)
+        view = crop_round(frame, coarse.point, self._settings.crop_share, STRIDE)
+        perception = self._perceive_crop(view.shown)
         fine = _answer(view, self._chooser(view, frame, perception).choose(description))
         offered = tuple(view.to_frame(ViewPoint(*mark.click)) for mark in perception.marks)
         return Answer(fine.point or coarse.point, f"{coarse.reply}, then {fine.reply}", offered)

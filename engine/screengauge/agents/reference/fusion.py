@@ -37,8 +37,22 @@ def fuse(
     elements = elements[: max(round(room * _ELEMENT_SHARE), room - len(_distinct(objects)))]
     small = box_array(mark.box for mark in elements if max(mark.box.width, mark.box.height) < _SMALL_CONTROL)
     objects = _distinct(_clear_of(objects, small, 0.2))
-    marks = _reading_order(captioned + (elements + objects)[:room])
-    return tuple(replace(mark, number=number) for number, mark in enumerate(marks, 1))
+    return _numbered(captioned + (elements + objects)[:room])
+
+
+def fuse_detected(
+    lines: Sequence[TextLine], elements: Sequence[Mark], size: Size, most: int
+) -> tuple[Mark, ...]:
+    """A trained detector's elements are taken as they are, but for those that a caption stands for."""
+    scored = np.array([(*mark.box, mark.confidence) for mark in elements], np.float64).reshape(-1, 5)
+    captioned, _ = _captioned(lines, box_array(line.box for line in lines), scored, size)
+    taken = coverage(_corners(scored), box_array(mark.box for mark in captioned)).max(axis=1, initial=0) > 0.9
+    rest = [mark for mark, covered in zip(elements, taken, strict=True) if not covered]
+    return _numbered(captioned + rest[: max(most - len(captioned), most // 3)])
+
+
+def _numbered(marks: list[Mark]) -> tuple[Mark, ...]:
+    return tuple(replace(mark, number=number) for number, mark in enumerate(_reading_order(marks), 1))
 
 
 def _corners(scored: Scored) -> Boxes:

@@ -8,12 +8,12 @@ from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
 from screengauge.agents.reference.inference import Model, Runtime
-from screengauge.agents.reference.weights import Weights
+from screengauge.agents.reference.weights import MeaningWeights
 from screengauge.errors import AgentError
 
 
 class Encoder:
-    def __init__(self, weights: Weights, runtime: Runtime) -> None:
+    def __init__(self, weights: MeaningWeights, runtime: Runtime) -> None:
         self.model = Model("sentence encoder", weights.encoder, runtime)
         try:
             self._tokenizer = Tokenizer.from_file(str(weights.tokenizer.path)).compile()

@@ -2,19 +2,23 @@
 
 import math
 
+import cv2
+import numba
 import numpy as np
 
 from screengauge.agents.reference.edges import Edges
-from screengauge.agents.reference.fusion import fuse
+from screengauge.agents.reference.element_detection import ElementDetector
+from screengauge.agents.reference.fusion import fuse, fuse_detected
 from screengauge.agents.reference.inference import Model, Runtime
 from screengauge.agents.reference.outlines import pictures, rectangles
 from screengauge.agents.reference.salience import salient_patches
 from screengauge.agents.reference.settings import ReferenceSettings
-from screengauge.agents.reference.text_detection import detect_text
+from screengauge.agents.reference.text_detection import check_detector, detect_text
 from screengauge.agents.reference.text_recognition import TextRecogniser
-from screengauge.agents.reference.weights import Weights
+from screengauge.agents.reference.weights import SightWeights
 from screengauge.agents.views import reduced
-from screengauge.contract import Frame, Perception, TextLine
+from screengauge.contract import Declaration, Frame, Perception, TextLine
+from screengauge.errors import AgentError
 from screengauge.geometry import FrameBox, Size, box_array
 
 # The detector sees a small frame whole, a larger one at no less than three quarters of its size,
@@ -23,10 +27,35 @@ _FULL_SCALE_PIXELS, _LEAST_SCALE, _CEILING_PIXELS = 750_000, 0.75, 2_300_000
 
 
 class Perceiver:
-    def __init__(self, settings: ReferenceSettings, weights: Weights, runtime: Runtime) -> None:
-        self._settings = settings
-        self.detector = Model("text detector", weights.detector, runtime, settings.precision)
-        self.recogniser = TextRecogniser(weights, runtime, settings.precision)
+    def __init__(self, settings: ReferenceSettings, weights: SightWeights) -> None:
+        self._settings, self._weights = settings, weights
+        self.runtime = Runtime(settings.provider, settings.threads)
+        self.detector = Model("text detector", weights.detector, self.runtime)
+        check_detector(self.detector)
+        self.recogniser = TextRecogniser(weights, self.runtime)
+        self._models = [self.detector, self.recogniser.model]
+        self._elements = None
+        if weights.element_detector:
+            self._models.append(Model("element detector", weights.element_detector, self.runtime))
+            self._elements = ElementDetector(self._models[-1], settings)
+        for model in [model for model in self._models if model.file.own] or self._models:
+            if settings.precision is not None and settings.precision.lower() != model.declared.precision:
+                raise AgentError(
+                    f"precision {settings.precision!r} is not available: the {model.declared.role} "
+                    f"{model.file.source} is {model.declared.precision}; change precision, or the file"
+                )
+
+    def declare(self) -> Declaration:
+        files = [model.declared for model in self._models]
+        precision = "+".join(sorted({str(file.precision) for file in files}))
+        files += [self._weights.characters.declare("characters")] if self._weights.characters else []
+        libraries = {"onnxruntime": self.runtime.library, "opencv": cv2, "numpy": np, "numba": numba}
+        versions = {name: library.__version__ for name, library in libraries.items()}
+        return Declaration(versions, self.runtime.provider, precision, tuple(files))
+
+    def perceive_afresh(self, frame: Frame) -> Perception:
+        self.recogniser.forget()  # So that no frame's time depends on those before it.
+        return self.perceive(frame)
 
     def read(self, frame: Frame, edges: Edges) -> tuple[TextLine, ...]:
         scale = _detector_scale(frame.size) * self._settings.detector_scale
@@ -37,6 +66,9 @@ class Perceiver:
         view = reduced(frame, _CEILING_PIXELS)
         edges = Edges(view.shown.pixels)
         lines = self.read(frame, edges)
+        if self._elements:
+            marks = fuse_detected(lines, self._elements.detect(frame), frame.size, self._settings.max_marks)
+            return Perception(marks, lines)
         text_boxes = view.rows_from_frame(box_array(line.box for line in lines))
         found = rectangles(edges), pictures(edges, text_boxes), salient_patches(view.shown.pixels, edges)
         for scored in found:

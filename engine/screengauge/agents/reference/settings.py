@@ -1,6 +1,5 @@
-"""The reference agent's settings, and the spec that rebuilds it in a worker."""
+"""The reference agent's settings, and the part that rebuilds it in a worker."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Literal, Self
@@ -8,53 +7,91 @@ from typing import Annotated, Literal, Self
 import msgspec
 from msgspec import Meta, Struct
 
-from screengauge.agents.reference.weights import NAMED_SOURCES, Weights, find_weights
-from screengauge.contract import Agent
+from screengauge.agents.parts import Built, Part, Say, Workplace
+from screengauge.agents.reference.weights import (
+    NAMED_SOURCES,
+    MeaningWeights,
+    SightWeights,
+    find_meaning_weights,
+    find_sight_weights,
+)
 
 Pixels = Annotated[int, Meta(ge=64 * 64, le=64_000_000)]
+ElementLayout = Literal["yolov8", "yolov5", "end-to-end"]
+
+_OWN_FILES = ("text_detector", "text_recogniser", "characters", "element_detector")
+_GROUNDING = ("meaning_weights", "image_budget", "crop_share")
 
 
-class ReferenceSettings(Struct, frozen=True, forbid_unknown_fields=True):
-    kind: Literal["reference"] = "reference"
+class ReferenceSettings(Struct, frozen=True, forbid_unknown_fields=True, tag_field="kind", tag="reference"):
     text_weights: str = "auto"
     meaning_weights: str = "hub"
+    text_detector: str | None = None
+    text_recogniser: str | None = None
+    characters: str | None = None
+    element_detector: str | None = None
+    element_layout: ElementLayout = "yolov8"
+    element_threshold: Annotated[float, Meta(gt=0, lt=1)] = 0.25
+    element_size: Annotated[int, Meta(ge=32, le=4096, multiple_of=32)] = 640
     provider: str = "CPUExecutionProvider"
-    precision: str = "fp32"
+    precision: str | None = None
     threads: Annotated[int, Meta(ge=1, le=256)] = 1
     detector_scale: Annotated[float, Meta(ge=0.1, le=4)] = 1.0
     max_marks: Annotated[int, Meta(ge=1, le=1000)] = 120
     image_budget: Pixels = 960 * 540
     crop_share: Annotated[float, Meta(ge=0.1, le=1)] = 0.35
+    cache: bool = True
 
     def relative_to(self, folder: Path) -> Self:
-        """Folders in an agent file are named from where the file is."""
-        sources = {"text_weights": self.text_weights, "meaning_weights": self.meaning_weights}
-        folders = {
-            name: str((folder / Path(source).expanduser()).resolve())
-            for name, source in sources.items()
-            if source not in NAMED_SOURCES[name]
+        """Files and folders in an agent file are named from where it is."""
+        places = {
+            name: str((folder / Path(source.replace("\\", "/")).expanduser()).resolve())
+            for name in (*NAMED_SOURCES, *_OWN_FILES)
+            if (source := getattr(self, name)) not in (None, *NAMED_SOURCES.get(name, ()))
         }
-        return msgspec.structs.replace(self, **folders)
+        return msgspec.structs.replace(self, **places)
 
-    def prepare(self, say: Callable[[str], None]) -> "ReferenceSpec":
-        """Fetch the weights once, so that every worker loads the same files."""
-        return ReferenceSpec(self, find_weights(self.text_weights, self.meaning_weights, say))
+    def prepare(self, say: Say, *, grounds: bool = True) -> "ReferencePart":
+        sight = find_sight_weights(self.text_weights, {name: getattr(self, name) for name in _OWN_FILES}, say)
+        return ReferencePart(
+            self, sight, find_meaning_weights(self.meaning_weights, say) if grounds else None
+        )
+
+    def recorded(self, *, grounds: bool) -> dict[str, object]:
+        left_out = ("cache",) if grounds else ("cache", *_GROUNDING)
+        return {name: value for name, value in msgspec.to_builtins(self).items() if name not in left_out}
 
 
 @dataclass(frozen=True)
-class ReferenceSpec:
+class ReferencePart(Part):
     chosen: ReferenceSettings
-    weights: Weights
+    sight: SightWeights
+    meaning: MeaningWeights | None
+    """``None`` where it only perceives."""
+
+    knowable = True
+
+    @property
+    def cacheable(self) -> bool:
+        return self.chosen.cache
 
     @property
     def threads(self) -> int:
         return self.chosen.threads
 
     def settings(self) -> dict[str, object]:
-        return msgspec.structs.asdict(self.chosen)
+        return self.chosen.recorded(grounds=self.meaning is not None)
 
-    def build(self) -> Agent:
+    def build(self, workplace: Workplace) -> Built:
         # Only workers pay for importing the inference runtime.
+        from screengauge.agents.reference.perception import Perceiver
+
+        perceiver = Perceiver(self.chosen, self.sight)
+        perceives_as = self.chosen.recorded(grounds=False), perceiver.declare()
+        if self.meaning is None:
+            return Built(perceiver.declare(), perceiver.perceive_afresh, perceives_as=perceives_as)
         from screengauge.agents.reference.agent import ReferenceAgent
 
-        return ReferenceAgent(self.chosen, self.weights)
+        agent = ReferenceAgent(self.chosen, perceiver, self.meaning, workplace.perceive)
+        methods = agent.perceive, agent.direct, agent.marks, agent.refine
+        return Built(agent.declare(), *methods, perceives_as=perceives_as)

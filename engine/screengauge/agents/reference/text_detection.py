@@ -7,8 +7,9 @@ from numpy.typing import NDArray
 from screengauge.agents.reference.edges import Edges
 from screengauge.agents.reference.inference import Model
 from screengauge.agents.reference.text_windows import CELL, STRIDE, busy_cells, cheapest_windows, padded
-from screengauge.agents.views import resized
+from screengauge.agents.views import fitted, resized
 from screengauge.contract import Frame
+from screengauge.errors import AgentError
 from screengauge.geometry import Size, box_array
 from screengauge_kernels.edges import regions
 
@@ -17,8 +18,22 @@ _LINE_PROBABILITY = 0.5
 _UNSHRINK_RATIO = 1.6
 
 
+def check_detector(model: Model) -> None:
+    size = model.input_size(Size(STRIDE, STRIDE))
+    if (shape := model.probe(size).shape) != (1, 1, size.height, size.width):
+        raise AgentError(
+            f"the text detector {model.file.path} gives {list(shape)} for a {size} image; "
+            "expected [1, 1, height, width], each pixel's probability of being text"
+        )
+
+
 def detect_text(model: Model, frame: Frame, edges: Edges, scale: float) -> NDArray[np.float64]:
     """Boxes in frame pixels, each with a margin round its glyphs."""
+    if all(fixed := model.input_size(Size(0, 0))):
+        view = fitted(frame, fixed)
+        width, height = view.shown.size
+        whole = np.pad(view.shown.pixels, [(0, fixed.height - height), (0, fixed.width - width), (0, 0)])
+        return view.rows_to_frame(_boxes(_probability(model, whole)[:height, :width]))
     view = resized(frame, Size(*(max(1, round(side * scale)) for side in frame.size)))
     # Padded to the detector's stride, not stretched: resampling blurs small bitmap fonts.
     width, height = view.shown.size
@@ -32,11 +47,14 @@ def detect_text(model: Model, frame: Frame, edges: Edges, scale: float) -> NDArr
             _context(top, bottom, busy.shape[0]),
             _context(left, right, busy.shape[1]),
         )
-        blob = cv2.dnn.blobFromImage(pixels[rows, columns], 1 / 127.5, mean=(127.5,) * 3, swapRB=True)
-        probability[rows, columns][kept_rows, kept_columns] = model.run(blob)[0][
-            0, 0, kept_rows, kept_columns
-        ]
+        kept = kept_rows, kept_columns
+        probability[rows, columns][kept] = _probability(model, pixels[rows, columns])[kept]
     return view.rows_to_frame(_boxes(probability[:height, :width]))
+
+
+def _probability(model: Model, pixels: cv2.typing.MatLike) -> NDArray[np.float32]:
+    blob = cv2.dnn.blobFromImage(pixels, 1 / 127.5, mean=(127.5,) * 3, swapRB=True)
+    return np.asarray(model.run(blob)[0][0, 0], np.float32)
 
 
 def _context(start: int, stop: int, limit: int) -> tuple[slice, slice]:

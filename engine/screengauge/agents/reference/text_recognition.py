@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from screengauge.agents.reference.edges import FAINT_EDGE, Edges
 from screengauge.agents.reference.inference import Model, Runtime
-from screengauge.agents.reference.weights import Weights
+from screengauge.agents.reference.weights import SightWeights
 from screengauge.agents.views import View, cropped
 from screengauge.contract import Frame, TextLine
 from screengauge.errors import AgentError
@@ -42,15 +42,19 @@ class _Glyph(NamedTuple):
 
 
 class TextRecogniser:
-    def __init__(self, weights: Weights, runtime: Runtime, precision: str) -> None:
-        self.model = Model("text recogniser", weights.recogniser, runtime, precision, _free_height)
+    def __init__(self, weights: SightWeights, runtime: Runtime) -> None:
+        self.model = Model("text recogniser", weights.recogniser, runtime, _free_height)
         self._readings = lru_cache(maxsize=512)(self._read_pixels)
         self._characters = ["", *_characters(weights, self.model), " "]
-        classes = self.model.run(np.zeros((1, 3, _HEIGHT, _HEIGHT), np.float32))[0].shape[-1]
+        self._fixed = self.model.input_size(Size(0, _HEIGHT))
+        """A width of 0 is free."""
+        classes = self.model.probe(self.model.input_size(Size(_HEIGHT, _HEIGHT))).shape[-1]
+        if classes == len(self._characters) - 1:
+            self._characters.pop()  # It was trained without the space.
         if classes != len(self._characters):
             raise AgentError(
                 f"{weights.recogniser.path} has {classes - 2} characters, but its list has "
-                f"{len(self._characters) - 2}; put the model's own inference.yml beside it"
+                f"{len(self._characters) - 2}; give the model's own list as characters"
             )
 
     def forget(self) -> None:
@@ -90,9 +94,11 @@ class TextRecogniser:
 
     def _read_pixels(self, data: bytes, size: Size) -> list[_Glyph]:
         pixels = np.frombuffer(data, np.uint8).reshape(size.height, size.width, 3)
-        width = min(max(2, round(size.width / size.height * _HEIGHT / _STEP)) * _STEP, _MAX_WIDTH)
+        height = self._fixed.height
+        width = max(2, round(size.width / size.height * height / _STEP)) * _STEP
+        width = min(width, self._fixed.width or _MAX_WIDTH)
         if not self.model.rewritten:
-            return self._run(pixels, Size(width, _HEIGHT))
+            return self._run(pixels, Size(width, height))
         trim = round(size.height * _QUICK_TRIM)
         glyphs = self._run(pixels[trim : size.height - trim], Size(width, _QUICK_HEIGHT))
         if glyphs and _DOUBTFUL[0] < fmean(glyph.probability for glyph in glyphs) < _DOUBTFUL[1]:
@@ -106,8 +112,11 @@ class TextRecogniser:
         reading depend on its neighbours.
         """
         blob = cv2.dnn.blobFromImage(pixels, 1 / 127.5, size, mean=(127.5,) * 3, swapRB=True)
+        if self._fixed.width:
+            blob = np.pad(blob, [(0, 0), (0, 0), (0, 0), (0, self._fixed.width - size.width)])
         probabilities = self.model.run(blob)[0][0]
-        best, pitch = probabilities.argmax(axis=1), pixels.shape[1] / len(probabilities)
+        pitch = pixels.shape[1] / len(probabilities) * (blob.shape[3] / size.width)
+        best = probabilities.argmax(axis=1)
         return [
             _Glyph(self._characters[best[i]], float(probabilities[i, best[i]]), (i + 0.5) * pitch)
             for i in np.flatnonzero((best != 0) & (np.diff(best, prepend=0) != 0)).tolist()
@@ -121,13 +130,14 @@ def _free_height(graph: onnx.GraphProto) -> bool:
     """
     pools = [node for node in graph.node if node.op_type == "AveragePool"]
     shapes = [list(item.ints) for node in pools for item in node.attribute if item.name == "kernel_shape"]
-    if shapes != [[3, 2]]:
+    dimensions = graph.input[0].type.tensor_type.shape.dim if graph.input else []
+    if shapes != [[3, 2]] or len(dimensions) != 4 or dimensions[2].dim_value not in (0, _HEIGHT):
         return False
     pool = onnx.helper.make_node(
         "AveragePool", pools[0].input, pools[0].output, kernel_shape=[3, 2], strides=[3, 2], pads=[0, 0, 1, 0]
     )
     pools[0].CopyFrom(pool)
-    graph.input[0].type.tensor_type.shape.dim[2].dim_param = "height"
+    dimensions[2].dim_param = "height"
     del graph.value_info[:]
     return True
 
@@ -154,11 +164,15 @@ def _pieces(glyphs: list[_Glyph], widest_space: float, dividers: list[float]) ->
     return pieces
 
 
-def _characters(weights: Weights, model: Model) -> list[str]:
+def _characters(weights: SightWeights, model: Model) -> list[str]:
     if weights.characters is None:
         return model.metadata.get("character", "").splitlines()
     try:
+        if weights.characters.path.suffix.lower() not in (".yml", ".yaml"):
+            return weights.characters.path.read_text("utf-8-sig").removesuffix("\n").split("\n")
         config = yaml.load(weights.characters.path.read_bytes(), yaml.CBaseLoader)
         return list(config["PostProcess"]["character_dict"])
+    except UnicodeDecodeError as error:
+        raise AgentError(f"{weights.characters.path}: not UTF-8 text; save the file as UTF-8") from error
     except (yaml.YAMLError, KeyError, TypeError) as error:
         raise AgentError(f"{weights.characters.path} has no PostProcess.character_dict ({error})") from error

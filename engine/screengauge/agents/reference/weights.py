@@ -2,11 +2,12 @@
 
 import hashlib
 import os
-from collections.abc import Callable
+from collections.abc import Mapping
 from dataclasses import dataclass
 from importlib import metadata
 from pathlib import Path
 
+from screengauge.agents.parts import Say
 from screengauge.contract import ModelFile
 from screengauge.errors import AgentError, describe
 
@@ -19,13 +20,13 @@ _MEANING_REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
 _MEANING_FILES = ("onnx/model_quantized.onnx", "tokenizer.json")
 _ICON_FONTS = ("fontawesome6-solid-webfont", "materialdesignicons6-webfont")
 
-Say = Callable[[str], None]
-
 
 @dataclass(frozen=True)
 class WeightFile:
     path: Path
     source: str
+    own: bool = False
+    """Named by the user, file by file."""
 
     def declare(self, role: str, precision: str | None = None) -> ModelFile:
         with self.path.open("rb") as stream:
@@ -39,11 +40,16 @@ class IconFont:
 
 
 @dataclass(frozen=True)
-class Weights:
+class SightWeights:
     detector: WeightFile
     recogniser: WeightFile
     characters: WeightFile | None
     """``None`` when the recogniser carries its own."""
+    element_detector: WeightFile | None
+
+
+@dataclass(frozen=True)
+class MeaningWeights:
     encoder: WeightFile
     tokenizer: WeightFile
     icon_fonts: tuple[IconFont, ...]
@@ -52,15 +58,32 @@ class Weights:
 _TextFiles = tuple[WeightFile, WeightFile, WeightFile | None]
 
 
-def find_weights(text_source: str, meaning_source: str, say: Say) -> Weights:
-    text = _text_files(text_source, say)
+def find_sight_weights(text_source: str, named: Mapping[str, str | None], say: Say) -> SightWeights:
+    """``named`` has the user's own files, by setting. They take the place of the source's."""
+    own = {setting: _own_file(setting, path) for setting, path in named.items() if path is not None}
+    detector, recogniser, characters = map(own.get, ("text_detector", "text_recogniser", "characters"))
+    if detector is None or recogniser is None:
+        usual = _text_files(text_source, say)
+        detector = detector or usual[0]
+        if recogniser is None:
+            recogniser, characters = usual[1], characters or usual[2]
+    return SightWeights(detector, recogniser, characters, own.get("element_detector"))
+
+
+def _own_file(setting: str, path: str) -> WeightFile:
+    if not Path(path).is_file():
+        raise AgentError(f"{path} does not exist; {setting} is a file, named from the agent file")
+    return WeightFile(Path(path), path, own=True)
+
+
+def find_meaning_weights(meaning_source: str, say: Say) -> MeaningWeights:
     encoder, tokenizer = (
         _from_hub(_MEANING_REPO, name, say, "meaning_weights", _MEANING_REVISION)
         if meaning_source == "hub"
         else _from_folder(meaning_source, name, "meaning_weights")
         for name in _MEANING_FILES
     )
-    return Weights(*text, encoder, tokenizer, tuple(map(_icon_font, _ICON_FONTS)))
+    return MeaningWeights(encoder, tokenizer, tuple(map(_icon_font, _ICON_FONTS)))
 
 
 def _text_files(source: str, say: Say) -> _TextFiles:

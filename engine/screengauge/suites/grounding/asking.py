@@ -1,15 +1,28 @@
 """The worker's side of the suite. A worker is sent an image and descriptions; the boxes stay behind."""
 
 import math
+import threading
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
 
-from screengauge.contract import AgentSpec, Answer, Declaration, Frame, GroundingPath, Perception
-from screengauge.errors import ImageError, describe
+from msgspec import structs
+
+from screengauge.agents.assembly import AgentSpec
+from screengauge.agents.parts import Built, Workplace
+from screengauge.contract import Answer, Declaration, Frame, GroundingPath, Perception
+from screengauge.errors import AgentError, CallError, ImageError, describe
 from screengauge.geometry import FramePoint
-from screengauge.images import read_image
+from screengauge.images import StoredFrame
+
+
+@dataclass(frozen=True)
+class Abilities:
+    paths: tuple[GroundingPath, ...]
+    perceives: bool
+    declared: Declaration
+    perception_declared: Declaration | None
 
 
 @dataclass(frozen=True)
@@ -22,61 +35,96 @@ class Questions:
 
 
 @dataclass(frozen=True)
-class Perceived:
-    clicks: tuple[FramePoint, ...]
-
-
-@dataclass(frozen=True)
 class Response:
     index: int
     """Into ``Questions.descriptions``."""
     path: GroundingPath
     answer: Answer
-    fault: Literal["bad_reply", "error"] | None = None
+    failed: bool = False
+
+
+@dataclass(frozen=True)
+class Perceived:
+    """Sent whenever a frame has been perceived, and once more at its end."""
+
+    clicks: tuple[FramePoint, ...] | None
+    reused: int = 0
+    """Results that this worker has taken from the cache since it last said."""
 
 
 class Asker:
-    def __init__(self, spec: AgentSpec) -> None:
-        self._agent = spec.build()
+    def __init__(self, spec: AgentSpec, workplace: Workplace, lanes: int) -> None:
+        self._agent, self._cache = spec.build(workplace)
+        self._lanes = ThreadPoolExecutor(lanes) if lanes > 1 else None
+        self._submitting = threading.Lock()
 
-    def identity(self) -> Declaration:
-        return self._agent.declare()
+    def identity(self) -> Abilities:
+        agent = self._agent
+        return Abilities(agent.paths, agent.perceive is not None, agent.declared, agent.perception_declared)
+
+    def close(self) -> None:
+        self._agent.close()
 
     def handle(self, task: Questions) -> Iterator[Perceived | Response]:
-        image = read_image(task.image)
-        if image.sha256 != task.image_sha256:
+        frame = StoredFrame(task.image)
+        if frame.digest != task.image_sha256:
             raise ImageError(f"image {task.image} changed during the run")
-        image.pixels.flags.writeable = False
-        frame = Frame(image.pixels)
-        perception, failure = Perception(()), None
-        if task.paths != ("direct",):
-            try:
-                perception = self._agent.perceive(frame)
-                yield Perceived(tuple(mark.click for mark in perception.marks))
-            except Exception as error:
-                failure = Answer(None, describe(error))
-        for path in task.paths:
-            for index, description in enumerate(task.descriptions):
-                if failure and path != "direct":
-                    yield Response(index, path, failure, "error")
-                    continue
-                try:
-                    answer, readable = self._ask(path, frame, perception, description)
-                    yield Response(index, path, answer, None if readable else "bad_reply")
-                except Exception as error:
-                    yield Response(index, path, Answer(None, describe(error)), "error")
+        sitting = _Sitting(self._agent, frame)
+        if "marks" in task.paths:
+            yield sitting.perceive()
+        questions = [(i, path, text) for path in task.paths for i, text in enumerate(task.descriptions)]
+        responses: Iterator[Response] = (sitting.ask(*question) for question in questions)
+        if self._lanes:
+            # One image's questions stay together, for the sake of a server's prompt cache.
+            with self._submitting:
+                asked = [self._lanes.submit(sitting.ask, *question) for question in questions]
+            responses = (future.result() for future in as_completed(asked))
+        for response in responses:
+            yield response
+            if response.answer.offered is not None and sitting.unperceived:
+                yield sitting.perceive()
+        yield Perceived(None, self._cache.take_count())
 
-    def _ask(
-        self, path: GroundingPath, frame: Frame, perception: Perception, description: str
-    ) -> tuple[Answer, bool]:
-        """The answer, and whether it is one: a finite point, a mark that exists, or an abstention."""
-        if path == "marks":
-            choice = self._agent.marks(frame, perception, description)
-            click = next((mark.click for mark in perception.marks if mark.number == choice.mark), None)
-            answer, readable = Answer(click, choice.reply), click is not None or choice.mark is None
-        else:
-            ask = self._agent.direct if path == "direct" else self._agent.refine
-            answer, readable = ask(frame, description), True
-        if answer.point is not None and not all(map(math.isfinite, answer.point)):
-            return Answer(None, answer.reply, answer.offered), False
-        return answer, readable
+
+class _Sitting:
+    """The calls about one frame."""
+
+    def __init__(self, agent: Built, frame: Frame) -> None:
+        self._agent, self._frame = agent, frame
+        self._perception: Perception | str | None = None
+        """Or why there is none."""
+
+    @property
+    def unperceived(self) -> bool:
+        return self._perception is None and self._agent.perceive is not None
+
+    def perceive(self) -> Perceived:
+        assert self._agent.perceive is not None
+        try:
+            self._perception = self._agent.perceive(self._frame)
+        except AgentError:
+            raise
+        except Exception as error:
+            self._perception = describe(error)
+            return Perceived(None)
+        return Perceived(tuple(mark.click for mark in self._perception.marks))
+
+    def ask(self, index: int, path: GroundingPath, description: str) -> Response:
+        try:
+            answer = self._answer(path, description)
+        except AgentError:
+            raise
+        except Exception as error:
+            return Response(index, path, Answer(None, describe(error)), failed=True)
+        if answer.unreadable or not all(map(math.isfinite, answer.point or ())):
+            answer = structs.replace(answer, point=None, unreadable=True)
+        return Response(index, path, answer if path == "refine" else structs.replace(answer, offered=None))
+
+    def _answer(self, path: GroundingPath, description: str) -> Answer:
+        if path != "marks":
+            answer: Answer = getattr(self._agent, path)(self._frame, description)
+            return answer
+        if not isinstance(self._perception, Perception):
+            raise CallError(self._perception)
+        assert self._agent.marks is not None
+        return self._agent.marks(self._frame, self._perception, description).as_answer(self._perception)

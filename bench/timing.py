@@ -1,0 +1,42 @@
+"""Time a whole command, and watch its memory, on Linux."""
+
+import shutil
+import subprocess
+import sys
+import time
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+import psutil
+
+
+class Timed(NamedTuple):
+    wall_s: float
+    peak_mb: float
+    """The largest peak resident size of the process or any child of it."""
+    output: bytes
+
+
+def timed(command: Sequence[object], environment: Mapping[str, str] | None = None) -> Timed:
+    peak_kib, started = 0, time.perf_counter()
+    pipe = subprocess.PIPE
+    with psutil.Popen(list(map(str, command)), stdout=pipe, stderr=pipe, env=environment) as process:
+        while True:
+            with suppress(subprocess.TimeoutExpired):
+                output, errors = process.communicate(
+                    timeout=min(0.05 + (time.perf_counter() - started) / 100, 1)
+                )
+                break
+            with suppress(psutil.Error, OSError, IndexError):
+                for each in (process, *process.children()):
+                    status = Path(f"/proc/{each.pid}/status").read_text()
+                    peak_kib = max(peak_kib, int(status.split("VmHWM:")[1].split()[0]))
+        if process.returncode:
+            sys.exit(errors.decode())
+    return Timed(time.perf_counter() - started, peak_kib * 1024 / 1e6, output)
+
+
+def screengauge(*arguments: object) -> Timed:
+    return timed([shutil.which("screengauge", path=Path(sys.executable).parent), *arguments])

@@ -1,0 +1,1 @@
+"""``kind = "command"``: any executable, spoken to in JSON lines."""

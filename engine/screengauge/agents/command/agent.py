@@ -1,0 +1,166 @@
+"""The engine's side of the protocol. A command that crashes or hangs is started again for the next call."""
+
+import reprlib
+import shutil
+import tempfile
+from itertools import count
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+
+import msgspec
+from msgspec import UNSET, Meta, structs
+
+from screengauge.agents.adapting import answer_from_text, as_choice, as_perception
+from screengauge.agents.command import messages
+from screengauge.agents.command.messages import PROTOCOL, FrameFile, Hello, Request
+from screengauge.agents.command.process import Process
+from screengauge.agents.foreign import ForeignPart, ForeignSettings, Threads
+from screengauge.agents.parts import Built, Workplace
+from screengauge.contract import Answer, Choice, Frame, Perception
+from screengauge.errors import AgentError, CallError
+from screengauge.images import encode
+
+R = TypeVar("R", bound=messages.Response)
+
+EXIT_PATIENCE_S = 2.0
+_SCRIPT_SUFFIXES = {".py", ".js", ".mjs", ".ts", ".sh", ".rb", ".pl", ".lua", ".jar", ".ps1", ".dll"}
+
+
+class CommandSettings(ForeignSettings, frozen=True, tag="command"):
+    command: Annotated[tuple[str, ...], Meta(min_length=1)]
+    """The program and its arguments. No shell reads them."""
+    threads: Threads | None = None
+
+
+class CommandPart(ForeignPart[CommandSettings]):
+    @property
+    def threads(self) -> int | None:
+        return self.chosen.threads
+
+    def longest_call_s(self, workplace: Workplace) -> float:
+        return workplace.start_timeout_s + workplace.timeout_s + 10
+
+    @property
+    def command(self) -> list[str]:
+        """A program named with a slash is named from the agent file; another is looked for on the PATH."""
+        program, *arguments = self.chosen.command
+        beside = str(self.folder / Path(program).expanduser())
+        found = shutil.which(program) if Path(program).name == program else None
+        return [found or shutil.which(beside) or program, *arguments]
+
+    def build(self, workplace: Workplace) -> Built:
+        agent = CommandAgent(self, workplace)
+        program, *arguments = map(Path, self.command)
+        scripts = [self.folder / name for name in arguments if name.suffix in _SCRIPT_SUFFIXES]
+        code = [file for file in (program, *scripts[:1]) if file.is_file()]
+        methods: dict[str, Any] = {name: getattr(agent, name) for name in agent.hello.methods}
+        return Built(self.completed(agent.hello.declaration, *code), close=agent.close, **methods)
+
+
+class DeclinedError(CallError):
+    """The command answered with an error."""
+
+
+class _MisshapenError(CallError):
+    """The response was to this request, so the command can go on."""
+
+
+class CommandAgent:
+    def __init__(self, part: CommandPart, workplace: Workplace) -> None:
+        self._part, self._workplace = part, workplace
+        self._convention = part.chosen.chosen_convention()
+        self._folder = Path(tempfile.mkdtemp(dir=workplace.scratch))
+        self._ids = count(1)
+        self._files: dict[str, tuple[object, FrameFile]] = {}
+        self.hello = self._start()
+
+    def perceive(self, frame: Frame) -> Perception:
+        found = self.ask("perceive", messages.Perceived, frame=self._file(frame))
+        return as_perception(Perception(found.marks, found.texts))
+
+    def direct(self, frame: Frame, description: str) -> Answer:
+        return self._point("direct", frame, description)
+
+    def refine(self, frame: Frame, description: str) -> Answer:
+        return self._point("refine", frame, description)
+
+    def marks(self, frame: Frame, perception: Perception, description: str) -> Choice:
+        annotated = self._file(frame, perception) if self.hello.annotated else UNSET
+        fields = {"frame": self._file(frame), "description": description, "annotated": annotated}
+        try:
+            chosen = self.ask("marks", messages.Chosen, **fields, **structs.asdict(perception))
+        except _MisshapenError as error:
+            return Choice(None, str(error), unreadable=True)
+        if chosen.mark is UNSET:
+            return structs.replace(as_choice(chosen.reply), usage=chosen.usage)
+        return Choice(chosen.mark, chosen.reply, usage=chosen.usage)
+
+    def close(self) -> int | None:
+        return self._process.finish(EXIT_PATIENCE_S)
+
+    def ask(self, method: Any, kind: type[R], **fields: Any) -> R:
+        if not self._process.running and self._start() != self.hello:
+            raise AgentError("the command said a different hello when it was started again")
+        return self._exchange(Request(next(self._ids), method, **fields), kind, self._workplace.timeout_s)
+
+    def _point(self, method: messages.Method, frame: Frame, description: str) -> Answer:
+        try:
+            pointed = self.ask(method, messages.Pointed, frame=self._file(frame), description=description)
+        except _MisshapenError as error:
+            return Answer(None, str(error), unreadable=True)
+        if pointed.point is not UNSET:
+            return Answer(pointed.point, pointed.reply, pointed.offered, usage=pointed.usage)
+        if not pointed.reply:
+            return Answer(None, "the response has neither a point nor a reply", unreadable=True)
+        answer = answer_from_text(pointed.reply, frame, self._convention, pointed.usage)
+        return structs.replace(answer, offered=pointed.offered)
+
+    def _start(self) -> Hello:
+        self._process = Process(self._part.command, self._part.folder, self._workplace.log)
+        try:
+            hello = self._exchange(Request(0, "hello", PROTOCOL), Hello, self._workplace.start_timeout_s)
+            if hello.protocol != PROTOCOL:
+                raise CallError(f"the command speaks protocol {hello.protocol}, and this is {PROTOCOL}")
+        except CallError as error:
+            self._process.finish(0)
+            raise AgentError(f"{self._part.chosen.command[0]} failed at hello: {error}") from error
+        return hello
+
+    def _exchange(self, request: Request, kind: type[R], timeout_s: float) -> R:
+        line = self._process.exchange(msgspec.json.encode(request), timeout_s)
+        shown = reprlib.Repr()
+        shown.maxstring = 200
+        text = line.decode("utf-8-sig", "replace").strip()
+        try:
+            fields = msgspec.json.decode(text, type=dict[str, msgspec.Raw])
+            mine = msgspec.json.decode(fields.get("id", b"null")) == request.id
+        except (msgspec.DecodeError, RecursionError):
+            cause = f"wrote {shown.repr(text)}, which is not a JSON object; logs belong on standard error"
+            raise self._process.failure(cause) from None
+        if not mine:
+            raise self._process.failure(
+                f"wrote {shown.repr(text)}, which lacks the request's id {request.id}"
+            )
+        try:
+            if "error" in fields:
+                raise DeclinedError(msgspec.json.decode(text, type=messages.Failed).error)
+            return msgspec.json.decode(text, type=kind)
+        except msgspec.ValidationError as error:
+            raise _MisshapenError(f"{shown.repr(text)} is no response to {request.method}: {error}") from None
+
+    def _file(self, frame: Frame, marked: Perception | None = None) -> FrameFile:
+        """A copy, since the corpus's own path would lead the agent to the labels."""
+        slot, subject = "annotated" if marked else "frame", (frame, marked)
+        held, file = self._files.get(slot, (None, None))
+        if file is None or held != subject:
+            if file is not None:
+                Path(file.path).unlink(missing_ok=True)
+            if marked:
+                from screengauge.agents.annotation import annotate
+
+                frame = Frame(annotate(frame, marked.marks))
+            path = self._folder / f"{next(self._ids)}.{self.hello.frames}"
+            path.write_bytes(encode(frame, "png") if self.hello.frames == "png" else frame.pixels.tobytes())
+            file = FrameFile(str(path), self.hello.frames, *frame.size)
+            self._files[slot] = subject, file
+        return file

@@ -1,0 +1,92 @@
+"""The lines of the protocol. ``docs/schemas/`` is made from these classes."""
+
+from typing import Literal
+
+import msgspec
+from msgspec import UNSET, Struct, UnsetType
+
+from screengauge.contract import Declaration, Mark, TextLine, Usage
+from screengauge.geometry import FramePoint
+
+PROTOCOL = 1
+
+Method = Literal["perceive", "direct", "marks", "refine"]
+FrameFormat = Literal["png", "rgb"]
+
+
+class FrameFile(Struct):
+    """The file is replaced once the next frame is asked about. A new frame has a new path."""
+
+    path: str
+    format: FrameFormat
+    width: int
+    height: int
+
+
+class Request(Struct, omit_defaults=True):
+    """One line on the agent's standard input. The first is always hello."""
+
+    id: int
+    method: Method | Literal["hello"]
+    protocol: int | UnsetType = UNSET
+    frame: FrameFile | UnsetType = UNSET
+    description: str | UnsetType = UNSET
+    marks: tuple[Mark, ...] | UnsetType = UNSET
+    texts: tuple[TextLine, ...] | UnsetType = UNSET
+    annotated: FrameFile | UnsetType = UNSET
+
+
+class Response(Struct, forbid_unknown_fields=True):
+    id: int
+
+
+class Hello(Response):
+    """What the agent can do, and how it wants its frames."""
+
+    protocol: int
+    methods: frozenset[Method]
+    frames: FrameFormat = "png"
+    annotated: bool = False
+    declaration: Declaration = Declaration()
+
+
+class Perceived(Response):
+    """The response to perceive."""
+
+    marks: tuple[Mark, ...]
+    texts: tuple[TextLine, ...] = ()
+
+
+class Pointed(Response):
+    """The response to direct and to refine. A null point abstains. With no point, reply is read."""
+
+    point: FramePoint | UnsetType | None = UNSET
+    reply: str = ""
+    offered: tuple[FramePoint, ...] | None = None
+    usage: Usage = Usage()
+
+
+class Chosen(Response):
+    """The response to marks. A null mark abstains. With no mark, reply is read."""
+
+    mark: int | UnsetType | None = UNSET
+    reply: str = ""
+    usage: Usage = Usage()
+
+
+class Failed(Response):
+    """The response to any request that the agent cannot serve."""
+
+    error: str
+
+
+def schemas() -> dict[str, bytes]:
+    """By file name."""
+    dialect = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
+    return {
+        f"{kind.__name__.lower()}.schema.json": msgspec.json.format(
+            msgspec.json.encode(dialect | msgspec.json.schema(kind))
+        )
+        + b"\n"
+        for kind in (Request, Hello, Perceived, Pointed, Chosen, Failed)
+    }

@@ -1,0 +1,101 @@
+"""A running command: one line in and one line out, within a deadline."""
+
+import queue
+import subprocess
+import threading
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import IO
+
+import psutil
+
+from screengauge.errors import AgentError, CallError
+
+MAX_LINE_BYTES = 16 * 2**20
+_TAIL_BYTES = 400
+_LAST_WORDS_S = 1.0
+
+
+class Process:
+    """After a ``CallError`` it has been ended, with its children."""
+
+    def __init__(self, command: Sequence[str], folder: Path, log: Path) -> None:
+        pipe = subprocess.PIPE
+        try:
+            self._process = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe, cwd=folder)
+        except (OSError, ValueError) as error:
+            cause = getattr(error, "strerror", error)
+            raise AgentError(
+                f"cannot start {command[0]}: {cause}; check command in the agent file"
+            ) from error
+        self._tail = b""
+        self._requests: queue.SimpleQueue[bytes] = queue.SimpleQueue()
+        self._responses: queue.SimpleQueue[bytes] = queue.SimpleQueue()
+        # Both pipes block, and only another thread can give up on them on every system.
+        threading.Thread(target=self._converse, daemon=True).start()
+        self._logging = threading.Thread(target=self._keep, args=(self._process.stderr, log), daemon=True)
+        self._logging.start()
+
+    @property
+    def running(self) -> bool:
+        return self._process.poll() is None
+
+    def exchange(self, request: bytes, timeout_s: float) -> bytes:
+        self._requests.put(request + b"\n")
+        try:
+            line = self._responses.get(timeout=timeout_s)
+        except queue.Empty:
+            raise self.failure(f"gave no answer in {timeout_s:g} s (is its output flushed?)") from None
+        if len(line) > MAX_LINE_BYTES:
+            raise self.failure("wrote a line over the limit of 16 MiB")
+        if not line:
+            status = self.finish(_LAST_WORDS_S)
+            raise self.failure("closed its output" if status is None else f"ended with exit status {status}")
+        return line
+
+    def failure(self, cause: str) -> CallError:
+        self._kill()
+        said = self._tail.decode(errors="replace").strip()
+        return CallError(f"the command {cause}" + f"; its standard error ends: {said}" * bool(said))
+
+    def finish(self, patience_s: float) -> int | None:
+        """Close its input, and return its exit status, or ``None`` if it had to be killed."""
+        self._requests.put(b"")
+        status = None
+        with suppress(subprocess.TimeoutExpired):
+            status = self._process.wait(patience_s)
+        self._kill()
+        return status
+
+    def _kill(self) -> None:
+        self._requests.put(b"")
+        if self.running:
+            with suppress(psutil.Error):
+                for child in psutil.Process(self._process.pid).children(recursive=True):
+                    with suppress(psutil.Error):
+                        child.kill()
+            self._process.kill()
+            self._process.wait()
+        self._logging.join(_LAST_WORDS_S)
+
+    def _converse(self) -> None:
+        stdin, stdout = self._process.stdin, self._process.stdout
+        assert stdin is not None
+        assert stdout is not None
+        with stdout:
+            with suppress(OSError), stdin:
+                for request in iter(self._requests.get, b""):
+                    stdin.write(request)
+                    stdin.flush()
+                    lines = iter(partial(stdout.readline, MAX_LINE_BYTES + 1), b"")
+                    self._responses.put(next((line for line in lines if line.strip()), b""))
+            self._responses.put(b"")
+
+    def _keep(self, stderr: IO[bytes], log: Path) -> None:
+        with stderr:
+            for line in iter(partial(stderr.readline, 2**16), b""):
+                self._tail = (self._tail + line)[-_TAIL_BYTES:]
+                with suppress(OSError), log.open("ab") as stream:
+                    stream.write(line)

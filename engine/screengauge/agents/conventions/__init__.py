@@ -1,0 +1,1 @@
+"""How models write a place, and what the numbers in it mean."""

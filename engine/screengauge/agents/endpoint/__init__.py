@@ -1,0 +1,1 @@
+"""``kind = "openai"``: a vision model behind an OpenAI-compatible server."""

@@ -1,0 +1,119 @@
+"""The three paths, asked of a model."""
+
+import re
+import threading
+from collections.abc import Callable, Hashable, Sequence
+from typing import Any, TypeVar, cast
+from weakref import WeakKeyDictionary
+
+import msgspec
+from msgspec import structs
+
+from screengauge.agents.conventions.reading import read_answer, read_choice
+from screengauge.agents.endpoint.chat import image_url, reply_of, request_body
+from screengauge.agents.endpoint.client import Client
+from screengauge.agents.endpoint.settings import EndpointSettings
+from screengauge.agents.parts import Perceive
+from screengauge.agents.views import crop_round, reduced
+from screengauge.contract import Answer, Choice, Frame, Mark, Perception, Usage
+from screengauge.geometry import Size, ViewPoint
+
+T = TypeVar("T")
+
+_NOT_THERE = -1
+
+
+class EndpointAgent:
+    """Safe for threads."""
+
+    def __init__(self, settings: EndpointSettings, client: Client, perceive: Perceive | None) -> None:
+        self._settings, self._client, self._perceive = settings, client, perceive
+        self._convention = settings.declared_convention
+        self._lock = threading.Lock()
+        self._done: WeakKeyDictionary[Frame, dict[Hashable, tuple[threading.Lock, list[Any]]]] = (
+            WeakKeyDictionary()
+        )
+
+    def direct(self, frame: Frame, description: str) -> Answer:
+        def ask() -> Answer:
+            shown, image = self._once(frame, "image", lambda: self._image(frame))
+            reply, usage = self._ask(self._settings.direct_prompt, image, shown, description)
+            return read_answer(reply, self._convention, shown, frame.size, usage)
+
+        return self._once(frame, ("direct", description), ask)
+
+    def marks(self, frame: Frame, perception: Perception, description: str) -> Choice:
+        if not perception.marks:
+            return Choice(None, "no marks")  # A server fails on an empty set of allowed answers.
+        shown, image = self._once(frame, perception, lambda: self._image(frame, perception.marks))
+        choice = read_choice(
+            *self._ask(self._settings.marks_prompt, image, shown, description, perception.marks)
+        )
+        return (
+            structs.replace(choice, mark=None)
+            if choice.mark == _NOT_THERE and self._settings.abstain
+            else choice
+        )
+
+    def refine(self, frame: Frame, description: str) -> Answer:
+        """Its coarse answer is `direct`'s, asked once for both paths, and counted in the usage of each."""
+        coarse = structs.replace(self.direct(frame, description), shown=None)
+        by_marks = self._settings.refine_by == "marks"
+        if coarse.point is None:
+            return structs.replace(coarse, offered=() if by_marks else None)
+        view = crop_round(frame, coarse.point, self._settings.crop_share)
+        if not by_marks:
+            fine = self.direct(view.shown, description)
+        else:
+            assert self._perceive is not None
+            perception = self._perceive(view.shown)
+            if not perception.marks:
+                return structs.replace(coarse, offered=())
+            fine = self.marks(view.shown, perception, description).as_answer(perception)
+            fine = structs.replace(fine, offered=tuple(mark.click for mark in perception.marks))
+        return Answer(
+            fine.point and view.to_frame(ViewPoint(*fine.point)),
+            f"{coarse.reply}\nthen, of the crop {list(view.region)}:\n{fine.reply}",
+            fine.offered and tuple(view.to_frame(ViewPoint(*click)) for click in fine.offered),
+            fine.unreadable,
+            usage=_together(coarse.usage, fine.usage),
+        )
+
+    def _image(self, frame: Frame, marks: Sequence[Mark] = ()) -> tuple[Size, msgspec.Raw]:
+        view = reduced(frame, self._settings.image_budget)
+        shown = view.shown
+        if marks:
+            from screengauge.agents.annotation import annotate
+
+            # Numbers are drawn after reducing, so that they stay legible.
+            shown = Frame(annotate(shown, view.marks_from_frame(marks)))
+        return shown.size, image_url(shown, self._settings.image_format)
+
+    def _ask(
+        self,
+        template: str | None,
+        image: msgspec.Raw,
+        shown: Size,
+        description: str,
+        marks: Sequence[Mark] = (),
+    ) -> tuple[str, Usage]:
+        listed = "\n".join(f"{mark.number}: {mark.role} {mark.text}".rstrip() for mark in marks)
+        values = {"description": description, "width": shown.width, "height": shown.height, "marks": listed}
+        prompt = re.sub(rf"\{{({'|'.join(values)})\}}", lambda name: str(values[name[1]]), template or "")
+        allowed = [mark.number for mark in marks] + [_NOT_THERE] * (bool(marks) and self._settings.abstain)
+        return reply_of(self._client.complete(request_body(self._settings, image, prompt, allowed)))
+
+    def _once(self, frame: Frame, key: Hashable, make: Callable[[], T]) -> T:
+        """Kept for as long as the frame is."""
+        with self._lock:
+            lock, made = self._done.setdefault(frame, {}).setdefault(key, (threading.Lock(), []))
+        with lock:
+            if not made:
+                made.append(make())
+            return cast("T", made[0])
+
+
+def _together(first: Usage, second: Usage) -> Usage:
+    pairs = zip(structs.astuple(first)[:3], structs.astuple(second)[:3], strict=True)
+    prompt, completion, latency = (None if None in pair else sum(pair) for pair in pairs)
+    return Usage(prompt, completion, latency, second.server)

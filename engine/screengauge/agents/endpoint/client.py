@@ -1,0 +1,163 @@
+"""HTTP for an endpoint: what is tried again, what costs a row, and what stops the run."""
+
+import asyncio
+import random
+import threading
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+from email.utils import parsedate_to_datetime
+
+import httpx2
+import msgspec
+
+from screengauge.agents.endpoint.settings import LONGEST_WAIT_S, EndpointSettings
+from screengauge.agents.endpoint.turns import Turns
+from screengauge.agents.parts import Workplace
+from screengauge.errors import AgentError, CallError
+
+MAX_RESPONSE_BYTES = 16 * 2**20
+MOST_FAILURES_IN_A_ROW = 20
+_CONNECT_TIMEOUT_S = 5.0
+_FIRST_WAIT_S = 0.5
+
+
+@dataclass(frozen=True)
+class Received:
+    status: int
+    text: str
+    """With the key taken out: some servers repeat it."""
+    retry_after: str | None
+    elapsed_ms: float
+
+    @property
+    def cause(self) -> str:
+        return f"HTTP {self.status}: {' '.join(self.text.split())[:400]}"
+
+
+class UnreachableError(AgentError):
+    pass
+
+
+class Client:
+    """Safe for threads. Requests run on an event loop, where one can be cancelled at its deadline."""
+
+    def __init__(self, settings: EndpointSettings, workplace: Workplace) -> None:
+        self._settings, self._key, self._timeout_s = settings, settings.key(), workplace.timeout_s
+        self.base_url = settings.base_url.rstrip("/").removesuffix("/chat/completions")
+        self._turns = Turns(workplace.scratch / "turns", settings.concurrency, workplace.timeout_s)
+        self._failures_in_a_row = 0
+        self._http = httpx2.AsyncClient(
+            headers={"Content-Type": "application/json"}
+            | ({"Authorization": f"Bearer {self._key}"} if self._key else {}),
+            timeout=httpx2.Timeout(None, connect=_CONNECT_TIMEOUT_S),
+            limits=httpx2.Limits(max_connections=None, max_keepalive_connections=settings.concurrency),
+            trust_env=not settings.local,  # Frames for this machine must not go to a proxy.
+        )
+        self._loop = asyncio.new_event_loop()
+        self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
+        self._thread.start()
+
+    def close(self) -> None:
+        asyncio.run_coroutine_threadsafe(self._http.aclose(), self._loop).result()
+        self._loop.call_soon_threadsafe(self._loop.stop)
+        self._thread.join()
+        self._loop.close()
+        self._turns.close()
+
+    def get(self, url: str) -> Received | None:
+        """One brief try, for what a server may not offer."""
+        request = asyncio.run_coroutine_threadsafe(self._send("GET", url, None), self._loop)
+        with suppress(CallError, TimeoutError):
+            return request.result(_CONNECT_TIMEOUT_S + 1)
+        request.cancel()
+        return None
+
+    def complete(self, body: bytes) -> Received:
+        for attempt in range(self._settings.retries + 1):
+            wait_s = min(_FIRST_WAIT_S * 2**attempt * random.uniform(1, 1.25), LONGEST_WAIT_S / 4)
+            sending = self._send("POST", f"{self.base_url}/chat/completions", body)
+            failure: Exception
+            try:
+                received = self._turns.result(asyncio.run_coroutine_threadsafe(sending, self._loop))
+            except TimeoutError:
+                failure = CallError(
+                    f"no answer in {self._timeout_s:g} s; a slow model needs a longer --timeout"
+                )
+            except (CallError, UnreachableError) as error:
+                failure = error
+            else:
+                if received.status == 200:
+                    self._failures_in_a_row = 0
+                    return received
+                self._raise_if_permanent(received)
+                failure, wait_s = CallError(received.cause), max(wait_s, _asked_wait_s(received))
+            if attempt < self._settings.retries:
+                time.sleep(wait_s)
+        self._failures_in_a_row += 1
+        if self._failures_in_a_row >= MOST_FAILURES_IN_A_ROW:
+            raise AgentError(f"{self.base_url} failed {MOST_FAILURES_IN_A_ROW} requests in a row: {failure}")
+        raise failure
+
+    def _raise_if_permanent(self, received: Received) -> None:
+        status, said = received.status, received.text.lower()
+        if status in (401, 403):
+            variable = self._settings.key_variable
+            advice = (
+                f"check the key in {variable}"
+                if self._key
+                else f"no key was sent: set {variable or 'api_key_env in the agent file'}"
+            )
+            raise AgentError(f"{self.base_url} refused access ({received.cause}); {advice}")
+        if status in (404, 405) or status < 400:
+            raise AgentError(f"{self.base_url} answered {received.cause}; check base_url and model")
+        if status == 402 or "insufficient_quota" in said:
+            raise AgentError(f"{self.base_url} says that the account's quota is spent ({received.cause})")
+        if "mmproj" in said:
+            raise AgentError(f"{self.base_url} takes no images ({received.cause}); start it with --mmproj")
+        if (wait_s := _asked_wait_s(received)) > LONGEST_WAIT_S:
+            raise AgentError(f"{self.base_url} asks to wait {wait_s:.0f} s ({received.cause})")
+        if status < 500 and status not in (408, 409, 429):
+            raise CallError(received.cause)
+
+    async def _send(self, method: str, url: str, body: bytes | None) -> Received:
+        started, data = time.perf_counter(), bytearray()
+        try:
+            async with self._http.stream(method, url, content=body) as response:
+                async for chunk in response.aiter_bytes():
+                    data += chunk
+                    if len(data) > MAX_RESPONSE_BYTES:
+                        raise CallError("the response is over the limit of 16 MiB")
+        except (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError, httpx2.InvalidURL) as error:
+            raise UnreachableError(
+                f"cannot reach {self.base_url} ({_first_cause(error)}); check that the server runs, and base_url"
+            ) from None
+        except httpx2.HTTPError as error:
+            raise CallError(f"the connection failed: {self._hidden(_first_cause(error))}") from None
+        elapsed_ms = (time.perf_counter() - started) * 1000
+        text = self._hidden(data.decode(errors="replace"))
+        return Received(response.status_code, text, response.headers.get("Retry-After"), elapsed_ms)
+
+    def _hidden(self, text: str) -> str:
+        # Local servers are given keys such as "x" or "none", and hiding those would garble replies.
+        if len(self._key) < 8:
+            return text
+        escaped = msgspec.json.encode(self._key).decode()[1:-1]
+        for form in (self._key, escaped, escaped.replace("/", "\\/")):
+            text = text.replace(form, "(key)")
+        return text
+
+
+def _first_cause(error: BaseException) -> str:
+    while deeper := error.__cause__ or error.__context__:
+        error = deeper
+    return f"{type(error).__name__}: {error}"
+
+
+def _asked_wait_s(received: Received) -> float:
+    """Retry-After is a number of seconds or a date."""
+    with suppress(ValueError):
+        return max(0.0, float(received.retry_after or 0))
+    with suppress(ValueError):
+        return parsedate_to_datetime(received.retry_after or "").timestamp() - time.time()
+    return 0.0

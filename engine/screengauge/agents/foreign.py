@@ -1,0 +1,90 @@
+"""What users' own agents have in common: the engine cannot see inside them."""
+
+import hashlib
+import re
+from collections.abc import Iterator
+from itertools import pairwise
+from pathlib import Path
+from typing import Annotated, Any, Generic, TypeVar
+
+import msgspec
+from msgspec import Meta, structs
+
+from screengauge.agents.conventions.catalogue import ConventionSettings
+from screengauge.agents.parts import Part
+from screengauge.contract import Declaration, ModelFile
+
+Threads = Annotated[int, Meta(ge=1, le=256)]
+
+_SECRET = r"(?:api[-_]?key|access[-_]?key|^-*key|token|secret|password|authorization)"
+# These say how a run is carried out, and cannot change an answer.
+_OPERATION = {"cache", "concurrency", "retries", "api_key_env", "declare"}
+
+
+class ForeignSettings(ConventionSettings, frozen=True, kw_only=True, tag_field="kind"):
+    cache: bool = False
+    declare: Declaration = Declaration()
+    """For what the agent cannot say of itself."""
+
+
+Settings = TypeVar("Settings", bound=ForeignSettings)
+
+
+class ForeignPart(Part, Generic[Settings]):
+    def __init__(self, chosen: Settings, folder: Path) -> None:
+        self.chosen = chosen
+        self.folder = folder
+        """The agent file's, from which it names other files."""
+
+    @property
+    def cacheable(self) -> bool:
+        return self.chosen.cache
+
+    def identity(self) -> object:
+        fields = msgspec.json.decode(msgspec.json.encode(self.chosen, enc_hook=repr))
+        return {name: value for name, value in fields.items() if name not in _OPERATION}
+
+    def settings(self) -> dict[str, object]:
+        return dict(_without_secrets(self.identity()))
+
+    def completed(self, declared: Declaration, *code: Path) -> Declaration:
+        """Add the agent file's ``[declare]``, and the digests of what code the engine can see."""
+        stated = self.chosen.declare
+        files = (ModelFile("code", file.name, _sha256(file)) for file in code)
+        return structs.replace(
+            declared,
+            runtime=stated.runtime | declared.runtime,
+            provider=declared.provider or stated.provider,
+            precision=declared.precision or stated.precision,
+            models=(*declared.models, *stated.models, *files),
+            seed=stated.seed if declared.seed is None else declared.seed,
+        )
+
+
+def _sha256(file: Path) -> str:
+    with file.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
+
+
+def _without_secrets(value: Any) -> Any:
+    """Hide what is named like a secret: an option's value, or a flag's."""
+    if isinstance(value, dict):
+        return {
+            name: "(hidden)" if isinstance(item, str) and _is_secret(name) else _without_secrets(item)
+            for name, item in value.items()
+        }
+    return list(_hidden_arguments(value)) if isinstance(value, list) else value
+
+
+def _hidden_arguments(items: list[Any]) -> Iterator[Any]:
+    for before, item in pairwise([None, *items]):
+        if isinstance(before, str) and before.startswith("-") and _is_secret(before):
+            yield "(hidden)"
+        elif isinstance(item, str) and "=" in item and _is_secret(item.partition("=")[0]):
+            yield f"{item.partition('=')[0]}=(hidden)"
+        else:
+            yield _without_secrets(item)
+
+
+def _is_secret(name: str) -> bool:
+    return re.search(f"{_SECRET}$", name, re.IGNORECASE) is not None

@@ -1,0 +1,86 @@
+"""What the engine knows of each kind of agent: how to build it in a worker, and what it then has."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from screengauge.contract import PATHS, Answer, Choice, Declaration, Frame, GroundingPath, Perception
+
+Perceive = Callable[[Frame], Perception]
+Point = Callable[[Frame, str], Answer]
+Choose = Callable[[Frame, Perception, str], Choice]
+Say = Callable[[str], None]
+
+START_TIMEOUT_S = 120.0
+
+
+@dataclass(frozen=True)
+class Workplace:
+    """What a worker gives the agent that it builds."""
+
+    scratch: Path
+    """Shared by the workers, and removed afterwards."""
+    log: Path
+    timeout_s: float = 60
+    perceive: Perceive | None = None
+    """The agent file's ``[perception]``, for an agent that perceives its crops."""
+
+    @property
+    def start_timeout_s(self) -> float:
+        return max(START_TIMEOUT_S, self.timeout_s)
+
+
+@dataclass(frozen=True)
+class Built:
+    declared: Declaration
+    perceive: Perceive | None = None
+    direct: Point | None = None
+    marks: Choose | None = None
+    refine: Point | None = None
+    close: Callable[[], object] = lambda: None
+    perceives_as: object = None
+    """All that shapes its perception, where that is less than all that shapes its answers."""
+    perception_declared: Declaration | None = None
+    """Of a ``[perception]`` that is another agent's."""
+
+    @property
+    def paths(self) -> tuple[GroundingPath, ...]:
+        return tuple(path for path in PATHS if getattr(self, path) is not None)
+
+
+class Part(ABC):
+    """A small picklable value from which each worker builds its own agent."""
+
+    knowable = False
+    """Whether its settings and declaration are sure to change when its answers could."""
+
+    @property
+    def cacheable(self) -> bool:
+        return self.knowable
+
+    @property
+    def threads(self) -> int | None:
+        """How many cores one agent uses. ``None`` is as many as it likes."""
+        return None
+
+    @property
+    def concurrency(self) -> int | None:
+        """For an agent that waits on a server: how many calls may be under way, over all workers."""
+        return None
+
+    def longest_call_s(self, workplace: Workplace) -> float:
+        """After this, its worker is taken to have hung. An agent that times its own calls needs more."""
+        return workplace.timeout_s
+
+    def identity(self) -> object:
+        """Its settings with nothing hidden, for the cache's keys."""
+        return self.settings()
+
+    @abstractmethod
+    def settings(self) -> dict[str, object]:
+        """Everything that shapes the answers, as JSON values and with no secret."""
+
+    @abstractmethod
+    def build(self, workplace: Workplace) -> Built:
+        """Load the models, or raise ``AgentError``."""

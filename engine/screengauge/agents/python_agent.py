@@ -1,0 +1,85 @@
+"""``kind = "python"``: an object made by the user's factory, in each worker."""
+
+import importlib
+import inspect
+import sys
+import traceback
+from collections.abc import Callable
+from functools import reduce
+from pathlib import Path
+from typing import Annotated, Any
+
+import cloudpickle
+from msgspec import Meta
+
+from screengauge.agents.adapting import as_answer, as_choice, as_perception, checked
+from screengauge.agents.foreign import ForeignPart, ForeignSettings, Threads
+from screengauge.agents.parts import Built, Point, Workplace
+from screengauge.contract import Agent, Declaration
+from screengauge.errors import AgentError, describe
+
+
+class PythonSettings(ForeignSettings, frozen=True, tag="python"):
+    factory: Annotated[str, Meta(pattern=r"^[^:]+:[^:]+$")]
+    """``module:name``."""
+    options: dict[str, Any] = {}  # noqa: RUF012  # msgspec copies an empty default.
+    """The factory's keyword arguments."""
+    threads: Threads | None = None
+
+
+class PythonPart(ForeignPart[PythonSettings]):
+    def __init__(self, chosen: PythonSettings, folder: Path, factory: Callable[..., object] | None) -> None:
+        super().__init__(chosen, folder)
+        # By value, so that a factory from a script or a notebook reaches the workers.
+        self._pickled: bytes | None = factory and cloudpickle.dumps(factory)
+
+    @property
+    def threads(self) -> int | None:
+        return self.chosen.threads
+
+    def build(self, workplace: Workplace) -> Built:
+        try:
+            factory, code = (cloudpickle.loads(self._pickled), []) if self._pickled else self._imported()
+            agent = factory(**self.chosen.options)
+            declare = _method(agent, "declare")
+            declared = checked(declare(), Declaration) if declare else Declaration()
+        except (Exception, SystemExit) as error:
+            raise AgentError(f"{self.chosen.factory} could not be built: {_with_place(error)}") from error
+        convention = self.chosen.chosen_convention()
+        perceive, marks = _method(agent, "perceive"), _method(agent, "marks")
+
+        def pointing(name: str) -> Point | None:
+            method = _method(agent, name)
+            return method and (lambda frame, text: as_answer(method(frame, text), frame, convention))
+
+        return Built(
+            self.completed(declared, *code),
+            perceive=perceive and (lambda frame: as_perception(perceive(frame))),
+            direct=pointing("direct"),
+            marks=marks and (lambda frame, perception, text: as_choice(marks(frame, perception, text))),
+            refine=pointing("refine"),
+            close=_method(agent, "close") or (lambda: None),
+        )
+
+    def _imported(self) -> tuple[Any, list[Path]]:
+        """Looked for beside the agent file, then in the current folder, then among installed packages."""
+        sys.path[:0] = [str(self.folder), str(Path.cwd())]
+        # Bytecode is matched to source by the second, and would hide an edit made within one.
+        sys.dont_write_bytecode = True
+        module_name, names = self.chosen.factory.split(":")
+        module = importlib.import_module(module_name.removesuffix(".py").replace("/", "."))
+        source = getattr(module, "__file__", None)
+        return reduce(getattr, names.split("."), module), [Path(source)] if source else []
+
+
+def _method(agent: object, name: str) -> Callable[..., Any] | None:
+    """A method that a subclass of the protocol merely inherits is not one that it has."""
+    method = getattr(agent, name, None)
+    inherited = inspect.ismethod(method) and method.__func__ is getattr(Agent, name, None)
+    return method if callable(method) and not inherited else None
+
+
+def _with_place(error: BaseException) -> str:
+    last = traceback.extract_tb(error.__traceback__)[-1]
+    ours = last.filename.startswith(("<", str(Path(__file__).parent)))
+    return describe(error) if ours else f"{describe(error)} (at {last.filename}:{last.lineno})"

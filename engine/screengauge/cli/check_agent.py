@@ -1,0 +1,29 @@
+"""``screengauge check-agent``."""
+
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Annotated
+
+import typer
+
+
+def check_agent(
+    agent: Annotated[Path, typer.Argument(metavar="FILE", help="An agent file.")],
+    timeout: Annotated[
+        float, typer.Option(min=0.01, max=86_400, metavar="SECONDS", help="For one call.")
+    ] = 60,
+) -> None:
+    """Check an agent against the protocol. Exits 1 if it breaks it."""
+    from screengauge.agents.agent_file import read_agent
+    from screengauge.agents.checking import check
+    from screengauge.agents.parts import Workplace
+    from screengauge.cli.console import agent_output_aside, say, show
+    from screengauge.report.plain import plain
+
+    spec = read_agent(agent).prepare(say)
+    with TemporaryDirectory(prefix="screengauge-") as scratch, agent_output_aside():
+        workplace = Workplace(Path(scratch), Path(scratch, "agent.log"), timeout)
+        findings = list(check(spec, workplace))
+    for verdict, text in findings:
+        show(plain(f"{verdict:5}{text}", "red" if verdict == "FAIL" else ""))
+    raise typer.Exit(int(any(verdict == "FAIL" for verdict, _ in findings)))

@@ -1,0 +1,86 @@
+"""What can be wrong with labels that are well formed."""
+
+from collections.abc import Iterator, Sequence
+
+import polars as pl
+
+from screengauge.corpus.records import repeats
+from screengauge.corpus.schema import Target
+from screengauge.errors import MOST_PROBLEMS_SHOWN, Problem
+
+CORNERS = ("x1", "y1", "x2", "y2")
+_BOX_COLUMNS = ("line", "target", "width", "height", *CORNERS)
+_ENOUGH = MOST_PROBLEMS_SHOWN + 1
+
+
+def name_problems(frames: pl.DataFrame, targets: pl.DataFrame) -> Iterator[Problem]:
+    yield from repeats(frames, "frame", "frame")
+    yield from repeats(targets, "target", "target")
+    blank = targets.filter(pl.col("description").str.strip_chars_start() == "")
+    for line, target in blank.select("line", "target").head(_ENOUGH).iter_rows():
+        yield line, f"target {target!r}: its description is blank"
+    # Two spellings of one session would count as two, and narrow every interval.
+    for table, field in [(frames, "game"), (frames, "session"), (frames, "scene_class"), (targets, "kind")]:
+        folded = pl.col(field).str.normalize("NFKC").str.to_lowercase().str.strip_chars()
+        names = table.select(pl.col(field).unique().drop_nulls())
+        if names.select(folded.n_unique()).item() == len(names):
+            continue
+        firsts = table.select("line", field).drop_nulls().unique(field, keep="first", maintain_order=True)
+        spelt = firsts.with_columns(pl.col(field, "line").first().over(folded).name.prefix("first_"))
+        unlike = spelt.filter(pl.col(field) != pl.col(f"first_{field}")).head(_ENOUGH)
+        for line, name, first, first_line in unlike.iter_rows():
+            yield (
+                line,
+                (
+                    f"{field} {name!r} differs from {first!r} on line {first_line} only in case, spacing "
+                    "or accent encoding; spell them alike, or name them apart"
+                ),
+            )
+
+
+def shape_problems(targets: pl.DataFrame, shaped: dict[int, Target]) -> Iterator[Problem]:
+    yield from _bad_boxes("target", targets.select(_BOX_COLUMNS))
+    placed = pl.col("x1").is_not_null() | pl.col("index").is_in(list(shaped))
+    odd = targets.filter(placed == pl.col("absent")).select("line", "target", "absent").head(_ENOUGH)
+    for line, name, absent in odd.iter_rows():
+        cause = (
+            "is absent, and so can have no box"
+            if absent
+            else "needs a box, boxes, a polygon, or absent: true"
+        )
+        yield line, f"target {name!r} {cause}"
+    places = targets.select("line", "target", "width", "height")[list(shaped)].rows() if shaped else []
+    pairs = list(zip(places, shaped.values(), strict=True))
+    yield from box_problems("target", [(*place, *box) for place, target in pairs for box in target.boxes])
+    for (line, name, width, height), target in pairs:
+        if target.polygon and not _has_area(target.polygon, target.box or (0, 0, width, height)):
+            yield (
+                line,
+                f"target {name!r}: its polygon has no area inside its {'box' if target.box else 'frame'}",
+            )
+
+
+def box_problems(noun: str, rows: Sequence[tuple[object, ...]]) -> Iterator[Problem]:
+    """A row is a line number, a name, the frame's size and a box."""
+    if rows:
+        schema = dict(zip(_BOX_COLUMNS, [pl.Int64, pl.String, *[pl.Float64] * 6], strict=True))
+        yield from _bad_boxes(noun, pl.DataFrame(rows, schema, orient="row"))
+
+
+def _bad_boxes(noun: str, boxes: pl.DataFrame) -> Iterator[Problem]:
+    x1, y1, x2, y2 = map(pl.col, CORNERS)
+    outside = (x2 <= 0) | (y2 <= 0) | (x1 >= pl.col("width")) | (y1 >= pl.col("height"))
+    bad = boxes.with_columns(empty=(x2 <= x1) | (y2 <= y1)).filter(pl.col("empty") | outside)
+    for line, name, width, height, *box, empty in bad.head(_ENOUGH).iter_rows():
+        cause = "is empty" if empty else f"is wholly outside the {width:g}x{height:g} frame"
+        shown = ", ".join(f"{value:g}" for value in box)
+        yield line, f"{noun} {name!r}: box [{shown}] {cause}; a box is [x1, y1, x2, y2] in frame pixels"
+
+
+def _has_area(polygon: Sequence[tuple[float, float]], box: Sequence[float]) -> bool:
+    import cv2
+    import numpy as np
+
+    x1, y1, x2, y2 = box
+    outline = np.array([(x1, y1), (x2, y1), (x2, y2), (x1, y2)], np.float32)
+    return cv2.intersectConvexConvex(cv2.convexHull(np.array(polygon, np.float32)), outline)[0] > 0

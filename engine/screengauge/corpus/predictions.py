@@ -1,0 +1,66 @@
+"""A predictions file, matched to a corpus's targets."""
+
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+from msgspec import UNSET
+from numpy.typing import NDArray
+
+from screengauge.corpus.labels import Labels
+from screengauge.corpus.records import number_columns, read_records, repeats
+from screengauge.corpus.schema import Prediction
+from screengauge.errors import MOST_PROBLEMS_SHOWN, InputError, Problem
+
+_NO_POINT = (np.nan, np.nan)
+
+
+def read_predictions(file: Path) -> pl.DataFrame:
+    """``line``, ``target``, ``x``, ``y``, ``reply``, and ``pointed``: whether a point or null was given."""
+    if not file.is_file():
+        raise InputError(f"{file} does not exist; predictions are a JSON Lines file, or a run folder")
+    problems: list[Problem] = []
+    parts = [_table(*batch) for batch in read_records(file, Prediction, "prediction", problems)]
+    table = pl.concat([_table(np.zeros(0, np.int64), []), *parts])
+    for line in table.filter(~pl.col("pointed") & pl.col("reply").is_null())["line"].head(
+        MOST_PROBLEMS_SHOWN + 1
+    ):
+        problems.append(
+            (line, 'a prediction needs "point": [x, y] or "reply": "text"; a null point abstains')
+        )
+    problems += repeats(table, "target", "target")
+    if problems:
+        raise InputError.listing(file, problems)
+    if table.is_empty():
+        raise InputError(f"{file} holds no predictions")
+    return table
+
+
+def for_each_target(predictions: pl.DataFrame, file: Path, labels: Labels) -> pl.DataFrame:
+    """One row for each of the corpus's targets, in its order. ``line`` is null where none was predicted."""
+    targets = labels.targets.select("target")
+    if targets["target"].equals(predictions["target"]):
+        return predictions
+    matched = targets.join(predictions, on="target", how="left", maintain_order="left")
+    if matched["line"].count() < len(predictions):
+        unknown = predictions.join(targets, on="target", how="anti").sort("line").select("line", "target")
+        rows = unknown.head(MOST_PROBLEMS_SHOWN + 1).iter_rows()
+        raise InputError.listing(
+            file, [(line, f"no target {name!r} in {labels.file}") for line, name in rows]
+        )
+    return matched
+
+
+def _table(lines: NDArray[np.int64], records: list[Prediction]) -> pl.DataFrame:
+    # A null reply is a model that said nothing, which is a bad reply and not a bad file.
+    replies = [None if record.reply is UNSET else record.reply or "" for record in records]
+    return pl.DataFrame(
+        {
+            "line": lines,
+            "target": pl.Series([record.target for record in records], dtype=pl.String),
+            **number_columns(("x", "y"), [record.point or _NO_POINT for record in records]),
+            "reply": pl.Series(replies, dtype=pl.String),
+            "pointed": pl.Series([record.point is not UNSET for record in records], dtype=pl.Boolean),
+        },
+        nan_to_null=True,
+    )
