@@ -3,11 +3,15 @@ import os
 import shutil
 import subprocess
 import sys
+import time
+from contextlib import suppress
 from pathlib import Path
 
+import psutil
 import pytest
 from hypothesis import settings
 
+from screengauge.agents.parts import Workplace
 from screengauge.agents.reference.settings import ReferenceSettings
 from screengauge.errors import AgentError
 
@@ -16,6 +20,7 @@ settings.load_profile("seeded")
 
 ROOT = Path(__file__).parents[1]
 STARTER = ROOT / "corpus" / "grounding"
+EXAMPLES = ROOT / "docs" / "examples"
 COMMAND = shutil.which("screengauge", path=Path(sys.executable).parent)
 
 
@@ -23,6 +28,19 @@ def screengauge(*arguments, **environment):
     environment = os.environ | {"COLUMNS": "80"} | environment
     command = [COMMAND, *map(str, arguments)]
     return subprocess.run(command, capture_output=True, encoding="utf-8", env=environment, check=False)
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 90
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+def alive(process):
+    with suppress(psutil.NoSuchProcess):
+        return process.status() != psutil.STATUS_ZOMBIE
+    return False
 
 
 def starter_frames():
@@ -40,19 +58,40 @@ def real_corpus(folder, ids):
     return write_labels(folder, [frame for frame in frames if frame["id"] in ids])
 
 
+def missing(what):
+    if os.environ.get("CI") == "true":
+        pytest.fail(what)
+    pytest.skip(what)
+
+
+def workplace(folder):
+    return Workplace(folder, folder / "agent.log")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _no_shared_cache(tmp_path_factory):
+    os.environ["SCREENGAUGE_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+
+
+@pytest.fixture(autouse=True)
+def cache(tmp_path_factory, monkeypatch):
+    folder = tmp_path_factory.mktemp("cache")
+    monkeypatch.setenv("SCREENGAUGE_CACHE", str(folder))
+    monkeypatch.delenv("OPENAI_API_KEY", raising=False)
+    return folder
+
+
 @pytest.fixture(scope="session")
 def spec():
     try:
         return ReferenceSettings(text_weights="rapidocr").prepare(lambda message: None)
     except AgentError as error:
-        if os.environ.get("CI") == "true":
-            raise
-        pytest.skip(str(error))
+        missing(str(error))
 
 
 @pytest.fixture(scope="session")
-def agent(spec):
-    return spec.build()
+def agent(spec, tmp_path_factory):
+    return spec.build(workplace(tmp_path_factory.mktemp("agent")))
 
 
 @pytest.fixture(scope="session")

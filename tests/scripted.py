@@ -3,7 +3,6 @@
 import os
 import signal
 import time
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +10,6 @@ from PIL import Image
 
 from conftest import write_labels
 from screengauge.contract import Answer, Choice, Declaration, Mark, Perception
-from screengauge.errors import AgentError
 from screengauge.geometry import FrameBox, FramePoint
 
 MARKED, UNMARKED = [10, 10, 30, 30], [60, 60, 80, 80]
@@ -23,22 +21,16 @@ MARKS = (
 BLINDING_GREY = 13
 
 
-@dataclass(frozen=True)
 class Scripted:
-    """Its own spec. A description is a verb and its arguments, such as "point 20 20" or "mark 1"."""
+    """A description is a verb and its arguments, such as "point 20 20" or "mark 1"."""
 
-    log: Path
-    name: str = "scripted"
-    threads: int = 1
-
-    def settings(self):
-        return {"kind": self.name}
-
-    def build(self):
-        if self.name == "unbuildable":
-            raise AgentError("no such weights")
+    def __init__(self, log, name="scripted", lacks=()):
+        self.log, self.name = Path(log), name
+        if name == "unbuildable":
+            raise RuntimeError("no such weights")
+        for method in lacks:
+            setattr(self, method, None)
         self._note("build")
-        return self
 
     def declare(self):
         version = str(os.getpid()) if self.name == "unlike" else "1"
@@ -51,6 +43,7 @@ class Scripted:
         return Perception(MARKS)
 
     def direct(self, frame, description):
+        self._note("direct")
         verb, *numbers = self._obey(description)
         return Answer(FramePoint(*map(float, numbers)) if verb == "point" else None, description)
 
@@ -63,7 +56,7 @@ class Scripted:
         return Answer(self.direct(frame, description).point, description, offered)
 
     def calls(self, name):
-        return self.log.read_text().split().count(name) if self.log.exists() else 0
+        return calls(self.log, name)
 
     def _note(self, name):
         with self.log.open("a") as log:
@@ -82,6 +75,22 @@ class Scripted:
                 time.sleep(600)
             os.kill(os.getpid(), signal.SIGKILL if verb == "die" else signal.SIGSTOP)
         return [verb, *rest]
+
+
+def calls(log, name):
+    return log.read_text().split().count(name) if log.exists() else 0
+
+
+def scripted(log, cache=False, **options):
+    """An agent file's content."""
+    options |= {"log": str(log)}
+    return {
+        "kind": "python",
+        "factory": "scripted:Scripted",
+        "threads": 1,
+        "cache": cache,
+        "options": options,
+    }
 
 
 def frame(folder, name, *targets, grey=0, **fields):

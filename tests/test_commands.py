@@ -5,15 +5,13 @@ import os
 import signal
 import subprocess
 import sys
-import time
-from contextlib import suppress
 
 import polars as pl
 import psutil
 import pytest
 from PIL import Image
 
-from conftest import COMMAND, STARTER, real_corpus, screengauge, write_labels
+from conftest import COMMAND, STARTER, alive, real_corpus, screengauge, wait_until, write_labels
 from scripted import frame
 
 FRAMES = ["neverball-001", "neverball-006", "neverball-007", "neverball-008", "supertux-008", "supertux-010"]
@@ -36,19 +34,6 @@ def undisturbed(tmp_path_factory, command):
     done = screengauge(*command, "--out", out, "--workers", 1, "--no-cache", "--json")
     assert done.returncode == 0, done.stderr
     return out, json.loads(done.stdout)
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 90
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
-
-
-def alive(process):
-    with suppress(psutil.NoSuchProcess):
-        return process.status() != psutil.STATUS_ZOMBIE
-    return False
 
 
 def test_the_json_agrees_with_the_rows_and_the_header_says_what_ran(undisturbed):

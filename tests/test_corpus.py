@@ -5,14 +5,15 @@ import pytest
 from PIL import Image
 
 from conftest import write_labels
+from screengauge.corpus.labels import read_labels
 from screengauge.corpus.loading import load_corpus
-from screengauge.errors import CorpusError, ImageError
-from screengauge.images import read_image
+from screengauge.errors import ImageError, InputError
+from screengauge.images import StoredFrame
 from scripted import frame
 
 
 def problems(folder):
-    with pytest.raises(CorpusError) as caught:
+    with pytest.raises(InputError) as caught:
         load_corpus(folder)
     return str(caught.value)
 
@@ -37,7 +38,11 @@ def target(**fields):
         (target(box=[-9, -9, 0, 0]), "wholly outside"),
         (target(box=[1, 2, 3]), "$.targets[0].box"),
         (target(box=[1, 2, float("nan"), 4]), "not a frame"),
-        (target(description=" "), "$.targets[0].description"),
+        (target(description=" "), "its description is blank"),
+        (target(box=None), "needs a box, boxes, a polygon, or absent"),
+        (target(absent=True), "is absent, and so can have no box"),
+        (target(boxes=[[5, 5, 5, 9]]), "box [5, 5, 5, 9] is empty"),
+        (target(box=None, polygon=[[150, 50], [160, 50], [150, 60]]), "no area inside its frame"),
         (target(polygon=[[50, 50], [60, 50], [50, 60]]), "no area inside its box"),
         ({"texts": [{"text": "Hi", "box": [3, 3, 3, 3]}]}, "text 'Hi': box [3, 3, 3, 3] is empty"),
     ],
@@ -72,6 +77,7 @@ def test_all_faults_come_together_and_blank_lines_keep_their_numbers(tmp_path):
         lambda text: text.replace("\n", "\r\n"),
         lambda text: "\n \n" + text.replace("\n", "\n\n").rstrip(),
         lambda text: text.replace('"kind"', '"Kind"').replace('"id"', '"ID"'),
+        lambda text: text.replace('"kind"', '"Kind"'),
         lambda text: text.replace("my pièces/", "my pièces\\\\"),
         lambda text: text.replace("[10, 10,", "[10.0, 1e1,").replace('"game"', '"notes": 1, "game"'),
         lambda text: "\n".join(reversed(text.splitlines())),
@@ -112,18 +118,35 @@ def test_an_unreadable_file_is_refused(tmp_path, name, content, cause):
 
 def test_a_box_that_overhangs_is_counted_not_refused(tmp_path):
     labels = frame(tmp_path, "a", "x", {"description": "y", "box": [90, -1, 102, 9]})
-    assert load_corpus(write_labels(tmp_path, [labels])).overhanging == 1
+    said = []
+    load_corpus(write_labels(tmp_path, [labels])).labels.mention_clipping(said.append)
+    assert said == ["Target boxes clipped to their frame: 1"]
+
+
+def test_a_flipped_bit_in_a_png_is_found(tmp_path):
+    write_labels(tmp_path, [frame(tmp_path, "a", "x")])
+    data = bytearray((tmp_path / "a.png").read_bytes())
+    data[-25] ^= 1
+    (tmp_path / "a.png").write_bytes(data)
+    assert "is corrupt" in problems(tmp_path)
+
+
+def test_line_numbers_hold_across_batches_and_blank_lines(tmp_path):
+    first = frame(tmp_path, "a", "x")
+    lines = [json.dumps(first | {"id": str(i), "targets": []}) if i % 7 else "" for i in range(9000)]
+    (tmp_path / "frames.jsonl").write_text("\n".join([*lines, lines[4001]]))
+    assert read_labels(tmp_path).problems == [(9001, "duplicate frame id '4001', first used on line 4002")]
 
 
 def test_grey_alpha_and_16_bit_images_decode_alike(tmp_path):
     grey = np.arange(256, dtype=np.uint8).reshape(16, 16)
     for pixels in (grey, np.dstack([grey] * 3 + [grey * 0 + 255]), grey.astype(np.uint16) * 257):
         Image.fromarray(pixels).save(tmp_path / "a.png")
-        assert np.array_equal(read_image(tmp_path / "a.png").pixels, np.dstack([grey] * 3))
+        assert np.array_equal(StoredFrame(tmp_path / "a.png").pixels, np.dstack([grey] * 3))
 
 
 @pytest.mark.parametrize("side", [8100, 10_000, 20_000])
 def test_a_huge_image_is_refused_unread(tmp_path, side):
     Image.new("1", (side, side)).save(tmp_path / "a.png")
     with pytest.raises(ImageError, match="over the limit"):
-        read_image(tmp_path / "a.png")
+        StoredFrame(tmp_path / "a.png")

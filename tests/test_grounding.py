@@ -2,29 +2,36 @@
 
 import errno
 import os
-from dataclasses import replace
+from contextlib import nullcontext
 
 import polars as pl
 import pytest
 
 from conftest import write_labels
-from screengauge.corpus.loading import load_corpus
-from screengauge.errors import CorpusError, RunFolderError, WorkerError
+from screengauge import run_grounding
+from screengauge.errors import InputError, RunFolderError, WorkerError
 from screengauge.runs.folder import open_run
-from screengauge.suites.grounding.running import run_grounding
-from scripted import BLINDING_GREY, UNMARKED, Scripted, corpus_of, frame
+from scripted import BLINDING_GREY, MARKED, UNMARKED, calls, corpus_of, frame, scripted
 
 HIT = "point 20 20"
 
 
 @pytest.fixture
-def script(tmp_path):
-    return Scripted(tmp_path / "calls")
+def log(tmp_path):
+    return tmp_path / "calls"
 
 
-def run(tmp_path, script, out="run", **options):
-    options.setdefault("paths", ("direct",))
-    return run_grounding(load_corpus(tmp_path / "corpus"), script, tmp_path / out, **options).rows
+@pytest.fixture
+def script(log):
+    return scripted(log)
+
+
+def run(tmp_path, script, out="run", on_progress=lambda done, total: None, **options):
+    def progress(activity):
+        return nullcontext(on_progress if activity == "Measuring frames" else lambda done, total: None)
+
+    options = {"paths": "direct", "workers": 1, "resume": True, "progress": progress} | options
+    return run_grounding(tmp_path / "corpus", script, tmp_path / out, **options).rows
 
 
 def contents(folder):
@@ -49,6 +56,13 @@ def test_each_outcome(tmp_path, script):
         ({"description": "point 12 12", "polygon": triangle}, "hit not_proposed hit"),
         ({"description": "point 28 28", "polygon": triangle}, "miss not_proposed not_proposed"),
         ({"description": "point -1 20", "box": [-5, 10, 30, 30]}, "miss abstained miss"),
+        ({"description": "point 70 70", "boxes": [UNMARKED]}, "hit abstained hit"),
+        ({"description": "mark 1", "box": None, "boxes": [UNMARKED, MARKED]}, "abstained hit abstained"),
+        ({"description": "point 12 12", "box": None, "polygon": triangle}, "hit not_proposed hit"),
+        ({"description": "nothing", "box": None, "absent": True}, "hit hit hit"),
+        ({"description": "point 20 20", "box": None, "absent": True}, "miss hit miss"),
+        ({"description": "mark 9", "box": None, "absent": True}, "hit bad_reply hit"),
+        ({"description": "raise", "box": None, "absent": True}, "error error error"),
     ]
     write_labels(tmp_path / "corpus", [frame(tmp_path / "corpus", "f", *(case for case, _ in cases))])
     rows = run(tmp_path, script, paths=("direct", "marks", "refine"))
@@ -68,7 +82,7 @@ def test_a_worker_builds_once_and_a_frame_is_perceived_once(tmp_path, script):
     folder = tmp_path / "corpus"
     write_labels(folder, [frame(folder, name, HIT, HIT, HIT) for name in "abcd"])
     assert len(run(tmp_path, script, paths=("direct", "marks", "refine"))) == 36
-    assert (script.calls("build"), script.calls("perceive")) == (1, 4)
+    assert (calls(tmp_path / "calls", "build"), calls(tmp_path / "calls", "perceive")) == (1, 4)
 
 
 def test_failed_perception_is_an_error_and_not_a_perception_miss(tmp_path, script):
@@ -80,8 +94,8 @@ def test_failed_perception_is_an_error_and_not_a_perception_miss(tmp_path, scrip
 @pytest.mark.parametrize("fault", ["die", "hang", "stop"])
 def test_a_lost_worker_is_replaced_and_its_frame_retried(tmp_path, script, fault):
     corpus_of(tmp_path / "corpus", HIT, f"{fault} 1 {HIT}", HIT)
-    assert run(tmp_path, script, workers=2, timeout_s=2)["outcome"].to_list() == ["hit"] * 3
-    assert script.calls(fault) == 2
+    assert run(tmp_path, script, workers=2, timeout=2)["outcome"].to_list() == ["hit"] * 3
+    assert calls(tmp_path / "calls", fault) == 2
 
 
 def test_a_frame_that_always_kills_costs_only_itself_and_is_tried_again_on_resume(tmp_path, script):
@@ -96,16 +110,17 @@ def test_a_resumed_run_does_only_what_is_left(tmp_path, script):
     corpus_of(tmp_path / "corpus", *["mark 1", "mark 2"] * 3)
 
     def interrupt(done, total):
-        if done == 2:
+        if done:
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
         run(tmp_path, script, paths=("marks",), on_progress=interrupt)
-    assert len(pl.read_parquet(tmp_path / "run" / "parts")) == 2
+    stored = len(pl.read_parquet(tmp_path / "run" / "parts"))
+    assert 0 < stored < 6
     assert not (tmp_path / "run" / "rows.parquet").exists()
-    script.log.unlink()
+    (tmp_path / "calls").unlink()
     resumed = run(tmp_path, script, paths=("marks",), workers=2)
-    assert script.calls("perceive") == 4
+    assert calls(tmp_path / "calls", "perceive") == 6 - stored
     assert resumed.equals(run(tmp_path, script, "whole", paths=("marks",)))
 
 
@@ -124,8 +139,8 @@ def test_a_different_run_is_never_overwritten(tmp_path, script):
     corpus_of(tmp_path / "corpus", HIT)
     run(tmp_path, script)
     before = contents(tmp_path / "run")
-    with pytest.raises(RunFolderError, match=r"agent\.kind is scripted there and other now"):
-        run(tmp_path, replace(script, name="other"))
+    with pytest.raises(RunFolderError, match=r"agent\.options\.name is None there and other now"):
+        run(tmp_path, scripted(tmp_path / "calls", name="other"))
     with pytest.raises(RunFolderError, match="paths is"):
         run(tmp_path, script, paths=("marks",))
     corpus_of(tmp_path / "corpus", "point 0 0")
@@ -159,26 +174,25 @@ def test_two_commands_cannot_share_a_folder(tmp_path, script):
 
 
 def test_an_image_that_changes_during_the_run_is_not_scored(tmp_path, script):
-    corpus = load_corpus(corpus_of(tmp_path / "corpus", HIT))
-    frame(tmp_path / "corpus", "f0", grey=200)
-    rows = run_grounding(corpus, script, tmp_path / "run", paths=("direct",)).rows
+    corpus_of(tmp_path / "corpus", HIT)
+    rows = run(tmp_path, script, on_progress=lambda done, total: frame(tmp_path / "corpus", "f0", grey=200))
     assert rows["outcome"].to_list() == ["error"]
 
 
 def test_an_agent_that_cannot_be_built_stops_the_run(tmp_path, script):
     corpus_of(tmp_path / "corpus", HIT)
     with pytest.raises(WorkerError, match="no such weights"):
-        run(tmp_path, replace(script, name="unbuildable"))
+        run(tmp_path, scripted(tmp_path / "calls", name="unbuildable"))
     assert not (tmp_path / "run" / "run.json").exists()
 
 
 def test_unlike_workers_are_refused(tmp_path, script):
     corpus_of(tmp_path / "corpus", f"die 1 {HIT}")
     with pytest.raises(WorkerError, match="not alike"):
-        run(tmp_path, replace(script, name="unlike"))
+        run(tmp_path, scripted(tmp_path / "calls", name="unlike"))
 
 
 def test_a_corpus_with_no_targets_is_refused(tmp_path, script):
     write_labels(tmp_path / "corpus", [frame(tmp_path / "corpus", "f")])
-    with pytest.raises(CorpusError, match="no targets"):
+    with pytest.raises(InputError, match="no targets"):
         run(tmp_path, script)

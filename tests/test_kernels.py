@@ -12,7 +12,7 @@ from hypothesis.extra.numpy import arrays
 
 from screengauge.geometry import box_array, point_array
 from screengauge_kernels.edges import colour_steps, regions
-from screengauge_kernels.hits import points_in_box, points_in_polygon
+from screengauge_kernels.hits import points_in_targets
 from screengauge_kernels.matching import coverage, match_to_earlier
 from screengauge_kernels.transforms import map_between
 
@@ -21,6 +21,25 @@ points = st.lists(st.tuples(coordinates, coordinates), max_size=20)
 boxes = st.builds(
     lambda x, y, w, h: (x, y, x + w, y + h), coordinates, coordinates, st.integers(1, 25), st.integers(1, 25)
 )
+
+
+def inside_target(found, box, corners=(), others=(), inclusive=False):
+    """For the second of two targets, with everything moved into a large frame."""
+    shift, sizes = 100, np.full((2, 2), 1000.0)
+    polygon, more = point_array([(0, 0), *corners]) + shift, box_array([(-99, -99, 99, 99), *others]) + shift
+    starts = [np.array([0, 1, len(rows)]) for rows in (polygon, more)]
+    owners, both = np.ones(len(found), np.int64), box_array([(0, 0, 1, 1), box]) + shift
+    return points_in_targets(
+        found + shift, owners, sizes, both, polygon, starts[0], more, starts[1], inclusive
+    )
+
+
+def points_in_box(found, box):
+    return inside_target(found, box)
+
+
+def points_in_polygon(found, corners, inclusive=False):
+    return inside_target(found, (-99, -99, 99, 99), corners, inclusive=inclusive)
 
 
 def pixels_of(box):
@@ -47,6 +66,22 @@ def test_a_rectangular_polygon_has_the_edges_of_a_box(found, box):
     x1, y1, x2, y2 = box
     inside = points_in_polygon(point_array(found), point_array([(x1, y1), (x2, y1), (x2, y2), (x1, y2)]))
     assert inside.tolist() == [point in pixels_of(box) for point in found]
+
+
+@given(points, st.lists(boxes, min_size=1, max_size=4), st.booleans())
+def test_any_of_several_boxes_is_a_hit_and_inclusive_edges_add_a_pixel(found, right, inclusive):
+    pixels = set().union(*(pixels_of((x1, y1, x2 + inclusive, y2 + inclusive)) for x1, y1, x2, y2 in right))
+    inside = inside_target(point_array(found), right[0], others=right[1:], inclusive=inclusive)
+    assert inside.tolist() == [point in pixels for point in found]
+
+
+@given(points, st.lists(st.tuples(coordinates, coordinates), min_size=3, max_size=7))
+def test_an_inclusive_polygon_holds_its_outline(found, corners):
+    polygon, found = shapely.Polygon(corners), point_array(found + corners)
+    assume(polygon.is_valid)
+    assert (
+        points_in_polygon(found, corners, True).tolist() == shapely.intersects_xy(polygon, *found.T).tolist()
+    )
 
 
 def test_nan_is_inside_nothing():

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from PIL import Image, ImageDraw, ImageFont
 
-from conftest import STARTER
+from conftest import STARTER, workplace
 from lines_read import lines_read
 from screengauge.agents.annotation import annotate, place_tags
 from screengauge.agents.reference.description import Phrase, labelled, related
@@ -14,7 +14,7 @@ from screengauge.contract import Frame, TextLine
 from screengauge.corpus.labels import read_labels
 from screengauge.corpus.schema import TextLabel
 from screengauge.geometry import FrameBox, Size, box_array
-from screengauge.images import read_image
+from screengauge.images import StoredFrame
 from screengauge_kernels.matching import coverage
 
 BUTTONS = {
@@ -120,18 +120,19 @@ def test_any_description_gets_a_mark(agent, dialog, description):
     assert agent.marks(dialog, agent.perceive(dialog), description).mark >= 1
 
 
-def test_an_answer_does_not_depend_on_what_was_asked_before(agent, spec):
-    frames = [Frame(read_image(STARTER / name).pixels) for name in ("flare/002.webp", "supertux/011.webp")]
+def test_an_answer_does_not_depend_on_what_was_asked_before(agent, spec, tmp_path):
+    frames = [Frame(StoredFrame(STARTER / name).pixels) for name in ("flare/002.webp", "supertux/011.webp")]
     agent.refine(frames[0], "pick a class")
     agent.refine(frames[1], "go to Options")
-    assert agent.refine(frames[1], "start over") == spec.build().refine(frames[1], "start over")
+    assert agent.refine(frames[1], "start over") == spec.build(workplace(tmp_path)).refine(
+        frames[1], "start over"
+    )
 
 
 def test_text_is_read_from_real_frames(agent):
-    frames = [
-        frame for frame in read_labels(STARTER).frames.values() if frame.game == "flare" and frame.texts
-    ]
-    found = (agent.perceive(Frame(read_image(STARTER / frame.image).pixels)).texts for frame in frames)
+    read_labels(STARTER, by_line := {})
+    frames = [frame for frame in by_line.values() if frame.game == "flare" and frame.texts]
+    found = (agent.perceive(Frame(StoredFrame(STARTER / frame.image).pixels)).texts for frame in frames)
     read = [ok for frame, texts in zip(frames, found, strict=True) for ok in lines_read(frame.texts, texts)]
     assert sum(read) >= 0.85 * len(read)
 
@@ -145,7 +146,7 @@ def test_the_reading_rule_allows_pieces_but_no_error_and_no_other_place():
 
 
 def test_numbers_on_a_crowded_frame_stay_in_view_and_apart(agent):
-    frame = Frame(read_image(STARTER / "flare/004.webp").pixels)
+    frame = Frame(StoredFrame(STARTER / "flare/004.webp").pixels)
     marks = agent.perceive(frame).marks
     assert len(marks) > 100
     tags = place_tags(marks, [Size(22, 14)] * len(marks), frame.size)

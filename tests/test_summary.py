@@ -3,32 +3,34 @@
 import io
 
 import msgspec
+import polars as pl
 import pytest
 from rich.console import Console
 
 from screengauge.contract import Declaration
 from screengauge.report.terminal import grounding_result
-from screengauge.runs.header import new_header
-from screengauge.runs.rows import Row, row_table
+from screengauge.runs.header import new_header, stack_of
+from screengauge.runs.rows import as_rows
 from screengauge.stats.decisions import UNSETTLED
 from screengauge.stats.summary import summarise
-from scripted import Scripted
 
 OUTCOMES = {"h": "hit", "m": "miss", "n": "not_proposed", "e": "error", "a": "abstained"}
 
 
 def rows_of(sessions=30, game="g", kinds="", **paths):
     """Each path is a string with a letter for each target of a session."""
-    return row_table(
-        Row(
-            *(f"{session}-{i}", f"f{session}", game, f"s{session}", "menu", kinds[i : i + 1] or None, ""),
-            *(path, OUTCOMES[letter], None, None),
-            *((None, None) if path == "direct" else (letter != "n", 7)),
-            reply="why",
+    return as_rows(
+        pl.DataFrame(
+            {"target": f"{session}-{i}", "frame": f"f{session}", "game": game, "session": f"s{session}"}
+            | {"scene_class": "menu", "kind": kinds[i : i + 1] or "(none)", "absent": False, "reply": "why"}
+            | {"path": path, "outcome": OUTCOMES[letter], "proposed": letter != "n", "marks": 7}
+            for path, letters in paths.items()
+            for session in range(sessions)
+            for i, letter in enumerate(letters)
+        ).with_columns(
+            pl.when(pl.col("path") != "direct").then(pl.col("proposed", "marks")),
+            pl.col("kind").replace("(none)", None),
         )
-        for path, letters in paths.items()
-        for session in range(sessions)
-        for i, letter in enumerate(letters)
     )
 
 
@@ -70,7 +72,9 @@ def test_decisions(options, expected):
 def test_the_table_fits_80_columns_and_text_stays_text(tmp_path):
     game = "[red]\x1b[2J" + "long" * 30
     summary = summarise(rows_of(2000, game, direct="hm", marks="hn", refine="he"))
-    header = new_header("grounding", (), tmp_path, "", Scripted(tmp_path), Declaration({}, "cpu", "fp32"))
+    header = new_header(
+        "grounding", tmp_path, stack_of(Declaration()), paths=(), edges="", corpus_digest="", agent={}
+    )
     console = Console(file=io.StringIO(), width=80)
     console.print(grounding_result(header, summary))
     shown = console.file.getvalue()

@@ -12,14 +12,14 @@ import onnx
 import pytest
 import yaml
 
-from conftest import real_corpus, screengauge
-from screengauge.agents.agent_file import read_agent_file
+from conftest import real_corpus, screengauge, workplace
+from screengauge.agents.agent_file import read_agent
 from screengauge.errors import AgentError
 
 
 def build(tmp_path, text):
     (tmp_path / "agent.toml").write_text(text, "utf-8")
-    return read_agent_file(tmp_path / "agent.toml").prepare(lambda message: None).build()
+    return read_agent(tmp_path / "agent.toml").prepare(lambda message: None).build(workplace(tmp_path))[0]
 
 
 @pytest.fixture
@@ -28,8 +28,8 @@ def makers_layout(tmp_path, spec):
     folder = tmp_path / "my weights"
     for part in ("det", "rec"):
         (folder / part).mkdir(parents=True)
-    shutil.copy(spec.weights.detector.path, folder / "det/inference.onnx")
-    recogniser = onnx.load(spec.weights.recogniser.path)
+    shutil.copy(spec.sight.detector.path, folder / "det/inference.onnx")
+    recogniser = onnx.load(spec.sight.recogniser.path)
     characters = recogniser.metadata_props.pop().value.splitlines()
     onnx.save(recogniser, folder / "rec/inference.onnx")
     config = yaml.safe_dump({"PostProcess": {"character_dict": characters}}, allow_unicode=True)
@@ -45,7 +45,7 @@ def makers_layout(tmp_path, spec):
         ('precision = "int8"', "precision 'int8' is not available"),
         ('meaning_weights = "nowhere"', "nowhere/onnx/model_quantized.onnx does not exist"),
         ('precission = "fp32"', "agent.toml: Object contains unknown field `precission`"),
-        ('kind = "oracle"', "agent.toml: Invalid enum value 'oracle'"),
+        ('kind = "oracle"', "agent.toml: no kind 'oracle'"),
         ("threads = ", "agent.toml: not valid TOML"),
     ],
 )
@@ -56,11 +56,11 @@ def test_what_cannot_be_had_stops_the_build(tmp_path, spec, text, cause):
 
 def test_an_agent_file_from_windows_reads_the_same(tmp_path):
     (tmp_path / "a.toml").write_bytes(b'\xef\xbb\xbfkind = "reference"\r\n\r\nthreads = 2\r\n')
-    assert read_agent_file(tmp_path / "a.toml").threads == 2
+    assert read_agent(tmp_path / "a.toml").grounder.settings.threads == 2
 
 
 def test_a_folder_beside_the_agent_file_is_used_and_declared(tmp_path, makers_layout):
-    declared = build(tmp_path, 'text_weights = "my weights"\nprovider = "cpu"').declare()
+    declared = build(tmp_path, 'text_weights = "my weights"\nprovider = "cpu"').declared
     digests = {model.role: model.sha256 for model in declared.models}
     assert (
         digests["text recogniser"]
@@ -110,7 +110,7 @@ def hub(makers_layout):
 def test_the_makers_hub_comes_first_and_a_refusal_is_said(tmp_path, spec, makers_layout, hub, refused):
     if refused:
         (makers_layout / "det/inference.onnx").unlink()
-    (tmp_path / "a.toml").write_text(f"meaning_weights = '{spec.weights.tokenizer.path.parent}'")
+    (tmp_path / "a.toml").write_text(f"meaning_weights = '{spec.meaning.tokenizer.path.parent}'")
     corpus = real_corpus(tmp_path / "corpus", ["neverball-001"])
     done = screengauge(
         *("run", "grounding", corpus, "--out", tmp_path / "run", "--agent", tmp_path / "a.toml"),
@@ -136,8 +136,9 @@ def watch(event, arguments):
     if event == "import" and arguments[0] in SWITCHES:
         print(arguments[0], os.environ.get(SWITCHES[arguments[0]]))
 sys.addaudithook(watch)
+from screengauge.agents.parts import Workplace
 from screengauge.agents.reference.settings import ReferenceSettings
-ReferenceSettings(text_weights="rapidocr").prepare(print).build()
+ReferenceSettings(text_weights="rapidocr").prepare(print).build(Workplace(None, None))
 """
     printed = subprocess.run(
         [sys.executable, "-c", program], capture_output=True, text=True, check=True

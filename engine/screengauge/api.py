@@ -13,9 +13,8 @@ import polars as pl
 from screengauge.agents.agent_file import AgentSource, read_agent
 from screengauge.agents.conventions.catalogue import ConventionSettings
 from screengauge.contract import PATHS, GroundingPath
-from screengauge.corpus.labels import Labels, read_labels
 from screengauge.corpus.regions import EDGE_RULES, EdgeRule
-from screengauge.errors import InputError, UsageError
+from screengauge.errors import UsageError
 from screengauge.runs.folder import Run, read_run
 from screengauge.runs.header import Header
 from screengauge.stats.summary import Summary, summarise
@@ -85,7 +84,7 @@ def run_grounding(
     bar, chosen = _fraction(viable), read_agent(agent)
     with progress("Checking images") as advance:
         checked = load_corpus(Path(corpus), usable_cores(), advance)
-    _mention_clipping(checked.labels, say)
+    checked.labels.mention_clipping(say)
     spec = chosen.prepare(say, options.paths, cache)
     with _folder(out) as folder, progress("Measuring frames") as advance:
         return _result(running.run_grounding(checked, spec, folder, options, say, advance), bar)
@@ -115,12 +114,8 @@ def score(
     if convention is not None:
         reading.chosen_convention()
     rule, bar = _edge_rule(edges), _fraction(viable)
-    labels = read_labels(Path(corpus))
-    if labels.problems:
-        raise InputError.listing(labels.file, labels.problems)
-    _mention_clipping(labels, say)
     with _folder(out) as folder:
-        return _result(score_predictions(labels, Path(predictions), folder, reading, rule), bar)
+        return _result(score_predictions(Path(corpus), Path(predictions), folder, reading, rule, say), bar)
 
 
 def open_result(run: str | Path, *, viable: float = 50) -> Result:
@@ -136,11 +131,6 @@ def _result(run: Run, viable_rate: float) -> Result:
 def _folder(out: str | Path | None) -> Iterator[Path]:
     with TemporaryDirectory(prefix="screengauge-") if out is None else nullcontext(out) as folder:
         yield Path(folder)
-
-
-def _mention_clipping(labels: Labels, say: Callable[[str], None]) -> None:
-    if overhanging := labels.overhanging:
-        say(f"Target boxes clipped to their frame: {overhanging}")
 
 
 def _paths(given: str | Iterable[str]) -> tuple[GroundingPath, ...]:

@@ -45,13 +45,14 @@ class Cache:
         return replace(agent, perceive=self._keeping(agent.perceive, Perception, "perceive", shaped_by))
 
     def answers(self, agent: Built, grounder: Part, perceiver: Part | None = None) -> Built:
-        if not grounder.cacheable:
+        if not grounder.cacheable or self._folder is None:
             return agent
         own = grounder.identity(), agent.declared
         # `marks` is keyed by the perception that it is given. `refine` perceives out of our sight.
         sight = perceiver and (perceiver.identity(), agent.perception_declared)
         return replace(
             agent,
+            prepare=None,
             direct=self._keeping(agent.direct, Answer, "direct", own),
             marks=self._keeping(agent.marks, Choice, "marks", own),
             refine=self._keeping(agent.refine, Answer, "refine", (own, sight))

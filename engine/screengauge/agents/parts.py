@@ -39,6 +39,8 @@ class Built:
     marks: Choose | None = None
     refine: Point | None = None
     close: Callable[[], object] = lambda: None
+    prepare: Callable[[Frame], object] | None = None
+    """Work for `direct` and `refine` that can be done while other frames' calls are under way."""
     perceives_as: object = None
     """All that shapes its perception, where that is less than all that shapes its answers."""
     perception_declared: Declaration | None = None

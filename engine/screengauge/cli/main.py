@@ -1,5 +1,6 @@
 """The ``screengauge`` command. Verbs import their work when called, which keeps ``--help`` quick."""
 
+import gc
 import sys
 from typing import NoReturn
 
@@ -33,6 +34,8 @@ def main() -> None:
         _fail(str(error))
     except OSError as error:
         _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+    finally:
+        gc.freeze()  # A last collection over numba's objects would take a quarter of a second.
 
 
 def _fail(message: str) -> NoReturn:

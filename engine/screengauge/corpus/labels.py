@@ -1,17 +1,17 @@
 """``frames.jsonl`` as tables. Nothing here needs an image."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-import msgspec
 import numpy as np
 import polars as pl
 import xxhash
 from numpy.typing import NDArray
 
 from screengauge.corpus.label_checks import CORNERS, box_problems, name_problems, shape_problems
-from screengauge.corpus.records import number_columns, parse, read_records
+from screengauge.corpus.records import Columns, parse, read_records
 from screengauge.corpus.regions import Regions
 from screengauge.corpus.schema import FORMAT_VERSION, LabelledFrame, Manifest, Target
 from screengauge.errors import InputError, Problem
@@ -34,15 +34,12 @@ class Labels:
     def regions(self) -> Regions:
         return Regions(self.targets, self.shaped)
 
-    @property
-    def overhanging(self) -> int:
-        """How many target boxes reach past their frame. Only the part inside can be hit."""
+    def mention_clipping(self, say: Callable[[str], None]) -> None:
+        """Only the part of a box that is inside its frame can be hit."""
         x1, y1, x2, y2 = map(pl.col, CORNERS)
-        return int(
-            self.targets.select(
-                ((x1 < 0) | (y1 < 0) | (x2 > pl.col("width")) | (y2 > pl.col("height"))).sum()
-            ).item()
-        )
+        overhangs = (x1 < 0) | (y1 < 0) | (x2 > pl.col("width")) | (y2 > pl.col("height"))
+        if count := self.targets.select(overhangs.sum()).item():
+            say(f"Target boxes clipped to their frame: {count}")
 
 
 def read_labels(location: Path, keep: dict[int, LabelledFrame] | None = None) -> Labels:
@@ -53,16 +50,14 @@ def read_labels(location: Path, keep: dict[int, LabelledFrame] | None = None) ->
     _check_manifest(file.with_name("manifest.json"))
     problems: list[Problem] = []
     shaped: dict[int, Target] = {}
-    no_frames, no_targets, _ = _tables(np.zeros(0, np.int64), [])
-    frame_parts, target_parts, count, digest = [no_frames], [no_targets], 0, 0
-    encode = msgspec.json.Encoder().encode
-    for lines, frames in read_records(file, LabelledFrame, "frame", problems):
-        frame_part, target_part, targets = _tables(lines, frames)
-        frame_parts.append(frame_part)
-        target_parts.append(target_part)
+    frame_columns, target_columns, count, digest = Columns(), Columns(), 0, 0
+    for lines, frames, canonical in read_records(file, LabelledFrame, "frame", problems):
+        targets = [target for frame in frames for target in frame.targets]
+        _gather_frames(frame_columns, lines, frames)
+        _gather_targets(target_columns, targets)
         shaped |= {i: target for i, target in enumerate(targets, count) if target.polygon or target.boxes}
         count += len(targets)
-        digest += sum(map(xxhash.xxh3_128_intdigest, map(encode, frames)))
+        digest += sum(map(xxhash.xxh3_128_intdigest, canonical.split(b"\n")[:-1]))
         texts = [
             (lines[i], label.text, *frame.size, *label.box)
             for i, frame in enumerate(frames)
@@ -72,38 +67,30 @@ def read_labels(location: Path, keep: dict[int, LabelledFrame] | None = None) ->
         problems += box_problems("text", texts)
         if keep is not None:
             keep.update(zip(lines.tolist(), frames, strict=True))
-    table = pl.concat(target_parts).with_row_index()
-    problems += name_problems(pl.concat(frame_parts), table)
+    frame_table = frame_columns.table()
+    owners = np.repeat(np.arange(len(frame_table)), frame_table.drop_in_place("targets").to_numpy())
+    table = frame_table[owners].hstack(target_columns.table()).with_row_index()
+    problems += name_problems(frame_table, table)
     problems += shape_problems(table, shaped)
     return Labels(file, table, shaped, f"{digest % 2**128:032x}", problems)
 
 
-def _tables(
-    lines: NDArray[np.int64], frames: list[LabelledFrame]
-) -> tuple[pl.DataFrame, pl.DataFrame, list[Target]]:
-    targets = [target for frame in frames for target in frame.targets]
-    frame_table = pl.DataFrame(
-        {
-            "line": lines,
-            "frame": pl.Series([frame.id for frame in frames], dtype=pl.String),
-            "game": pl.Series([frame.game for frame in frames], dtype=pl.String),
-            "session": pl.Series([frame.session for frame in frames], dtype=pl.String),
-            "scene_class": pl.Series([frame.scene_class for frame in frames], dtype=pl.String),
-            **number_columns(("width", "height"), [frame.size for frame in frames]),
-        }
-    )
-    owners = np.repeat(np.arange(len(frames)), np.array([len(frame.targets) for frame in frames], np.int64))
-    own = pl.DataFrame(
-        {
-            "target": pl.Series([target.id for target in targets], dtype=pl.String),
-            "description": pl.Series([target.description for target in targets], dtype=pl.String),
-            "kind": pl.Series([target.kind for target in targets], dtype=pl.String),
-            "absent": pl.Series([target.absent for target in targets], dtype=pl.Boolean),
-            **number_columns(CORNERS, [target.box or _NO_BOX for target in targets]),
-        },
-        nan_to_null=True,
-    )
-    return frame_table, frame_table[owners].hstack(own), targets
+def _gather_frames(columns: Columns, lines: NDArray[np.int64], frames: list[LabelledFrame]) -> None:
+    columns.array("line", lines)
+    columns.texts("frame", [frame.id for frame in frames])
+    columns.texts("game", [frame.game for frame in frames])
+    columns.texts("session", [frame.session for frame in frames])
+    columns.texts("scene_class", [frame.scene_class for frame in frames])
+    columns.numbers(("width", "height"), [frame.size for frame in frames])
+    columns.array("targets", np.array([len(frame.targets) for frame in frames], np.int64))
+
+
+def _gather_targets(columns: Columns, targets: list[Target]) -> None:
+    columns.texts("target", [target.id for target in targets])
+    columns.texts("description", [target.description for target in targets])
+    columns.texts("kind", [target.kind for target in targets])
+    columns.array("absent", np.frombuffer(bytes([target.absent for target in targets]), np.bool_))
+    columns.numbers(CORNERS, [target.box or _NO_BOX for target in targets])
 
 
 def _check_manifest(file: Path) -> None:

@@ -5,10 +5,9 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 from msgspec import UNSET
-from numpy.typing import NDArray
 
 from screengauge.corpus.labels import Labels
-from screengauge.corpus.records import number_columns, read_records, repeats
+from screengauge.corpus.records import Columns, read_records, repeats
 from screengauge.corpus.schema import Prediction
 from screengauge.errors import MOST_PROBLEMS_SHOWN, InputError, Problem
 
@@ -20,8 +19,17 @@ def read_predictions(file: Path) -> pl.DataFrame:
     if not file.is_file():
         raise InputError(f"{file} does not exist; predictions are a JSON Lines file, or a run folder")
     problems: list[Problem] = []
-    parts = [_table(*batch) for batch in read_records(file, Prediction, "prediction", problems)]
-    table = pl.concat([_table(np.zeros(0, np.int64), []), *parts])
+    columns = Columns()
+    for lines, records, _ in read_records(file, Prediction, "prediction", problems):
+        columns.array("line", lines)
+        columns.texts("target", [record.target for record in records])
+        columns.numbers(("x", "y"), [record.point or _NO_POINT for record in records])
+        columns.array(
+            "pointed", np.frombuffer(bytes([record.point is not UNSET for record in records]), np.bool_)
+        )
+        # A null reply is a model that said nothing, which is a bad reply and not a bad file.
+        columns.texts("reply", [None if record.reply is UNSET else record.reply or "" for record in records])
+    table = columns.table()
     for line in table.filter(~pl.col("pointed") & pl.col("reply").is_null())["line"].head(
         MOST_PROBLEMS_SHOWN + 1
     ):
@@ -49,18 +57,3 @@ def for_each_target(predictions: pl.DataFrame, file: Path, labels: Labels) -> pl
             file, [(line, f"no target {name!r} in {labels.file}") for line, name in rows]
         )
     return matched
-
-
-def _table(lines: NDArray[np.int64], records: list[Prediction]) -> pl.DataFrame:
-    # A null reply is a model that said nothing, which is a bad reply and not a bad file.
-    replies = [None if record.reply is UNSET else record.reply or "" for record in records]
-    return pl.DataFrame(
-        {
-            "line": lines,
-            "target": pl.Series([record.target for record in records], dtype=pl.String),
-            **number_columns(("x", "y"), [record.point or _NO_POINT for record in records]),
-            "reply": pl.Series(replies, dtype=pl.String),
-            "pointed": pl.Series([record.point is not UNSET for record in records], dtype=pl.Boolean),
-        },
-        nan_to_null=True,
-    )

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from itertools import chain
 from pathlib import Path
-from typing import BinaryIO, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 import msgspec
 import numpy as np
@@ -15,35 +15,49 @@ from numpy.typing import NDArray
 from screengauge.errors import MOST_PROBLEMS_SHOWN, InputError, Problem
 
 MAX_LINE_BYTES = 16 * 2**20
-_BATCH_BYTES = 2**20
+_BATCH_BYTES = 2**18
+"""A batch's records then stay in the processor's cache while their fields are gathered."""
 _ODD_KEY = r'[A-Z ][a-z_]*"\s*:|"\s+[a-z_]+"\s*:'
 
 T = TypeVar("T")
 
 
-def read_records(
-    file: Path, kind: type[T], noun: str, problems: list[Problem]
-) -> Iterator[tuple[NDArray[np.int64], list[T]]]:
-    """Yield line numbers and their records. A line that cannot be read goes to ``problems``."""
-    decode = msgspec.json.Decoder(kind, strict=False).decode
+class Batch(NamedTuple, Generic[T]):
+    lines: NDArray[np.int64]
+    records: list[T]
+    canonical: bytes
+    """The records as JSON Lines again, whichever way they were written."""
+
+
+def read_records(file: Path, kind: type[T], noun: str, problems: list[Problem]) -> Iterator[Batch[T]]:
+    """A line that cannot be read goes to ``problems``. The first batch is empty."""
+    decode, encode = (
+        msgspec.json.Decoder(kind, strict=False).decode_lines,
+        msgspec.json.Encoder().encode_lines,
+    )
+    yield Batch(np.zeros(0, np.int64), [], b"")
     first = 1
     with file.open("rb") as stream, _no_collections():
-        while len(problems) <= MOST_PROBLEMS_SHOWN and (lines := _next_lines(stream)):
-            records = None
-            if len(lines[-1]) > MAX_LINE_BYTES:
-                raise InputError(f"{file}:{first + len(lines) - 1}: the line is over the limit of 16 MiB")
+        while len(problems) <= MOST_PROBLEMS_SHOWN and (block := stream.read(_BATCH_BYTES)):
+            block += (rest := stream.readline(MAX_LINE_BYTES))
+            breaks = _count(block, b"\n")
+            if len(rest) == MAX_LINE_BYTES or len(block) - block.rfind(b"\n", 0, -1) > MAX_LINE_BYTES:
+                number = first + breaks - block.endswith(b"\n")
+                raise InputError(f"{file}:{number}: the line is over the limit of 16 MiB")
+            batch = None
             # Nearly every batch is clean, and then needs no look at its lines one by one.
             with suppress(ValueError, msgspec.DecodeError, RecursionError):
-                if not pl.Series([b"".join(lines).decode()]).str.contains(_ODD_KEY).item():
-                    records = [decode(line) for line in lines if not line.isspace()]
-            if records is None:
-                read = dict(_each_line(file, first, lines, kind, noun, problems))
-                yield np.fromiter(read, np.int64), list(read.values())
-            elif len(records) == len(lines):
-                yield np.arange(first, first + len(lines)), records
-            else:
-                yield first + np.flatnonzero([not line.isspace() for line in lines]), records
-            first += len(lines)
+                records = decode(block)
+                lines = np.arange(first, first + breaks + (not block.endswith(b"\n")))
+                if len(records) < len(lines):
+                    lines = first + np.flatnonzero([bool(line.strip()) for line in block.split(b"\n")])
+                if len(records) == len(lines) and not _has_odd_key(block, canonical := encode(records)):
+                    batch = Batch(lines, records, canonical)
+            if batch is None:
+                read = dict(_each_line(file, first, block, kind, noun, problems))
+                batch = Batch(np.fromiter(read, np.int64), list(read.values()), encode(read.values()))
+            yield batch
+            first += breaks
 
 
 def parse(text: str, kind: type[T]) -> T:
@@ -53,14 +67,39 @@ def parse(text: str, kind: type[T]) -> T:
         raise ValueError(error) from error
 
 
-def number_columns(names: Sequence[str], rows: Sequence[Sequence[float]]) -> dict[str, NDArray[np.float64]]:
-    numbers = np.fromiter(chain.from_iterable(rows), np.float64, len(rows) * len(names))
-    return dict(zip(names, numbers.reshape(-1, len(names)).T.copy(), strict=True))
+class Columns:
+    """A table, gathered a batch at a time."""
+
+    def __init__(self) -> None:
+        self._series: dict[str, list[pl.Series]] = {}
+        self._arrays: dict[tuple[str, ...], list[NDArray[np.generic]]] = {}
+
+    def texts(self, name: str, values: Sequence[str | None]) -> None:
+        self._series.setdefault(name, []).append(pl.Series(name, values, pl.String))
+
+    def array(self, name: str, values: NDArray[np.generic]) -> None:
+        self._arrays.setdefault((name,), []).append(values)
+
+    def numbers(self, names: tuple[str, ...], rows: Sequence[Sequence[float]]) -> None:
+        """NaN becomes null."""
+        flat = np.fromiter(chain.from_iterable(rows), np.float64, len(rows) * len(names))
+        self._arrays.setdefault(names, []).append(flat)
+
+    def table(self) -> pl.DataFrame:
+        columns = [pl.concat(parts, rechunk=True) for parts in self._series.values()]
+        for names, parts in self._arrays.items():
+            whole = np.concatenate(parts)
+            columns += [
+                pl.Series(name, whole[i :: len(names)], nan_to_null=True) for i, name in enumerate(names)
+            ]
+        self._series.clear()
+        self._arrays.clear()
+        return pl.DataFrame(columns)
 
 
 def repeats(table: pl.DataFrame, column: str, noun: str) -> Iterator[Problem]:
     """``table`` also has ``line``."""
-    if table[column].hash().n_unique() == len(table):
+    if np.diff(np.sort(table[column].hash().to_numpy())).all():
         return
     marked = table.select("line", column, first=pl.col("line").first().over(column))
     again = marked.filter(~pl.col(column).is_first_distinct()).head(MOST_PROBLEMS_SHOWN + 1)
@@ -68,16 +107,20 @@ def repeats(table: pl.DataFrame, column: str, noun: str) -> Iterator[Problem]:
         yield line, f"duplicate {noun} id {name!r}, first used on line {first}"
 
 
-def _next_lines(stream: BinaryIO) -> list[bytes]:
-    *whole, last = stream.read(_BATCH_BYTES).split(b"\n")
-    last += stream.readline(MAX_LINE_BYTES + 1)
-    return [line or b"\n" for line in whole] + [last] * bool(last)
+def _count(data: bytes, byte: bytes) -> int:
+    return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord(byte)))
+
+
+def _has_odd_key(block: bytes, canonical: bytes) -> bool:
+    """Whether a field in capitals or with spaces may have been taken for the user's own, and left out."""
+    left_out = _count(block, b'"') != _count(canonical, b'"')
+    return left_out and bool(pl.Series([block.decode()]).str.contains(_ODD_KEY).item())
 
 
 def _each_line(
-    file: Path, first: int, lines: list[bytes], kind: type[T], noun: str, problems: list[Problem]
+    file: Path, first: int, block: bytes, kind: type[T], noun: str, problems: list[Problem]
 ) -> Iterator[tuple[int, T]]:
-    for number, line in enumerate(lines, first):
+    for number, line in enumerate(block.split(b"\n"), first):
         try:
             text = line.decode("utf-8-sig")
             if text.strip():
@@ -99,7 +142,7 @@ def _lower_keys(value: object) -> object:
 
 @contextmanager
 def _no_collections() -> Iterator[None]:
-    """Records hold no cycles, and looking for them would take a third of the time."""
+    """Records hold no cycles, so there is nothing for the collector to find."""
     enabled = gc.isenabled()
     gc.disable()
     try:

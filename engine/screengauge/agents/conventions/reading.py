@@ -1,11 +1,15 @@
 """From a model's reply to a point in frame pixels, or to a mark."""
 
+import math
 import re
+from typing import Any
 
+import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from screengauge.agents.conventions.catalogue import Convention
-from screengauge.agents.conventions.syntax import CUT_OFF, answer_part, read_places
+from screengauge.agents.conventions.syntax import answer_part, read_places
 from screengauge.contract import Answer, Choice, Usage
 from screengauge.geometry import FramePoint, Size
 
@@ -22,35 +26,23 @@ def locate(places: pl.DataFrame, convention: Convention) -> pl.DataFrame:
     ``places`` is from ``read_places``, with the frame's ``width`` and ``height`` and the image's
     ``shown_width`` and ``shown_height``.
     """
-    shown = ["shown_width", "shown_height"]
-    spans = [pl.lit(convention.span)] * 2 if convention.span else [pl.col(name) for name in shown]
-    if resize := convention.resize:
-        sizes = places.select(shown).drop_nulls().unique()
-        seen = [resize(Size(int(width), int(height))) for width, height in sizes.iter_rows()]
-        sizes = sizes.hstack(pl.DataFrame(seen, {"across": pl.Int64, "down": pl.Int64}, orient="row"))
-        places = places.join(sizes, on=shown, how="left", maintain_order="left")
-        spans = [pl.col("across"), pl.col("down")]
-    first, second = pl.col("first"), pl.col("second")
-    swapped = ~pl.col("named") & convention.y_first
-    there = (first >= 0) | (second >= 0)  # Two negative numbers are the field's way to say "not there".
-    return places.with_columns(
-        x=pl.when(there).then(_scaled(pl.when(swapped).then(second).otherwise(first), "width", spans[0])),
-        y=pl.when(there).then(_scaled(pl.when(swapped).then(first).otherwise(second), "height", spans[1])),
-    )
+    numbers = places[["first", "second"]].to_numpy()
+    sizes = places[["width", "height"]].to_numpy(), places[["shown_width", "shown_height"]].to_numpy()
+    x, y = _to_frame(numbers, places["named"].to_numpy(), *sizes, convention).T
+    return places.with_columns(x=pl.Series(x, nan_to_null=True), y=pl.Series(y, nan_to_null=True))
 
 
 def read_answer(reply: str, convention: Convention, shown: Size, frame: Size, usage: Usage) -> Answer:
     """For a reply about the whole of a frame, which the model was sent at the size ``shown``."""
-    sizes = dict(zip(("width", "height", "shown_width", "shown_height"), (*frame, *shown), strict=True))
-    places = read_places(pl.Series([reply])).with_columns(**sizes)
-    x, y, readable = locate(places, convention).select("x", "y", "readable").row(0)
-    point = None if x is None else FramePoint(x, y)
-    return Answer(point, reply, unreadable=not readable, shown=shown, usage=usage)
+    *numbers, named, readable = read_places(pl.Series([reply])).row(0)
+    row = np.array([numbers], np.float64), np.array([named]), np.array([frame]), np.array([shown])
+    x, y = _to_frame(*row, convention)[0].tolist()
+    return Answer(None if math.isnan(x) else FramePoint(x, y), reply, None, not readable, shown, usage)
 
 
 def read_choice(reply: str, usage: Usage) -> Choice:
     """A reply that names two marks names none. Whether the mark exists is for the suite to check."""
-    text = "" if reply.endswith(CUT_OFF) else pl.select(answer_part(pl.lit(reply))).item()
+    text = pl.select(answer_part(pl.lit(reply))).item()
     for pattern in _MARK_PATTERNS:
         named = set(re.findall(pattern, text.lower(), re.ASCII))
         if len(named) == 1:
@@ -61,6 +53,22 @@ def read_choice(reply: str, usage: Usage) -> Choice:
     return Choice(None, reply, unreadable=True, usage=usage)
 
 
-def _scaled(number: pl.Expr, side: str, span: pl.Expr) -> pl.Expr:
-    """Exact where nothing is scaled, and for whole numbers, so that a point on an edge stays on it."""
-    return pl.when(span == pl.col(side)).then(number).otherwise(number * pl.col(side) / span)
+def _to_frame(
+    numbers: NDArray[np.float64],
+    named: NDArray[np.bool_],
+    frames: NDArray[Any],
+    shown: NDArray[Any],
+    convention: Convention,
+) -> NDArray[np.float64]:
+    """One row a reply. NaN is no point."""
+    spans = np.full(frames.shape, convention.span) if convention.span else shown
+    if resize := convention.resize:
+        sides = np.nan_to_num(shown, nan=1).astype(np.int64)
+        _, firsts, which = np.unique(sides[:, 0] << 32 | sides[:, 1], return_index=True, return_inverse=True)
+        spans = np.array([resize(Size(*size)) for size in sides[firsts].tolist()]).reshape(-1, 2)[which]
+    if convention.y_first:
+        numbers = np.where(named[:, None], numbers, numbers[:, ::-1])
+    # Exact where nothing is scaled, and for whole numbers, so that a point on an edge stays on it.
+    points = np.where(spans == frames, numbers, numbers * frames / spans)
+    # Two negative numbers are the field's way to say "not there".
+    return np.where((numbers < 0).all(axis=1, keepdims=True), np.nan, points)

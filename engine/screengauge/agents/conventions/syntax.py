@@ -3,6 +3,7 @@
 Replies are only ever matched against patterns, by an engine whose time is linear in their length.
 """
 
+import numpy as np
 import polars as pl
 
 CUT_OFF = "\n[cut off at the token limit]"
@@ -22,8 +23,7 @@ _KEY = (
 )
 _TAG = r"<(?:\|(?:box|point)_start\||point|bbox|box)>\s*"
 
-# In order of trust. The first two take the first place named, as the best of a list or a drag's start.
-_LOCATION_TOKENS = r"((?:<loc[0-9]{4}>\s*){2,4})"
+_LOCATION_TOKENS = r"(?:<loc[0-9]{4}>\s*){2,4}"
 _KEYED = rf"(?:{_KEY}\s*(?:{_QUOTE})?(?:{_TAG})?|{_TAG})(?:\[\s*)?({_BRACKETED}|{_ONE_OR_TWO_PAIRS}\s*<)"
 _NOTHING_THERE = rf"(?i)^\W*(?:json\W*)?(?:\[\s*\]|there are none)\W*$|{_KEY}\s*(?:null|\[\s*\])"
 
@@ -35,12 +35,37 @@ def _named(axis: str) -> str:
 
 
 def answer_part(reply: pl.Expr) -> pl.Expr:
-    """What is left without the model's reasoning. Reasoning that never ends leaves nothing."""
+    """What is left without the model's reasoning. A reply or a reasoning that never ends leaves nothing."""
     return (
-        reply.str.replace(r"(?s)^.*(?:</think(?:ing)?>|\nAction:)", "")
+        pl.when(reply.str.ends_with(CUT_OFF))
+        .then(pl.lit(""))
+        .otherwise(reply)
+        .str.replace(r"(?s)^.*(?:</think(?:ing)?>|\nAction:)", "")
         .str.replace(r"(?s)<think(?:ing)?>.*", "")
         .str.replace_many(["\u2212", "\uff08", "\uff09", "\uff0c"], ["-", "(", ")", ","])
     )
+
+
+def _syntaxes() -> list[tuple[bool, pl.Expr]]:
+    """In order of trust: whether the numbers are named x and y, and the text that holds them."""
+    text = pl.first()
+    x, y = (text.str.extract(_named(f"{axis}1?")) for axis in "xy")
+    # Molmo's <points> lists several things; elsewhere x2 and y2 are a box's far corner.
+    far = (pl.when(~text.str.contains("<points")).then(text.str.extract(_named(f"{axis}2"))) for axis in "xy")
+    return [
+        (False, text.str.extract(rf"^\s*(?:{_BRACKETED}|{_ONE_OR_TWO_PAIRS})\s*$", 0)),
+        # These take the first place named, as the best of a list or the start of a drag.
+        (False, text.str.extract(_KEYED)),
+        (False, text.str.extract(_LOCATION_TOKENS, 0)),
+        (True, pl.concat_str(x + " " + y, *far, separator=" ", ignore_nulls=True).replace("", None)),
+        (False, pl.when(text.str.contains(_NOTHING_THERE)).then(pl.lit("none"))),
+        # In prose the last pair is the conclusion. A reply that has a key and no value there has no answer.
+        (False, pl.when(~text.str.contains(_KEY)).then(text.str.extract_all(_BRACKETED).list.last())),
+    ]
+
+
+_ANSWER = answer_part(pl.first())
+_SYNTAXES = _syntaxes()
 
 
 def read_places(replies: pl.Series) -> pl.DataFrame:
@@ -48,55 +73,27 @@ def read_places(replies: pl.Series) -> pl.DataFrame:
 
     A readable reply with no numbers says that the thing is not there.
     """
-    text = pl.col("text")
-    left = (
-        replies.to_frame("text")
-        .with_row_index()
-        .filter(~text.str.ends_with(CUT_OFF))
-        .with_columns(answer_part(text))
-    )
-    x, y = (text.str.extract(_named(f"{axis}1?")) for axis in "xy")
-    # Molmo's <points> lists several things; elsewhere x2 and y2 are a box's far corner.
-    far = (pl.when(~text.str.contains("<points")).then(text.str.extract(_named(f"{axis}2"))) for axis in "xy")
-    syntaxes = (
-        (False, "^", pl.when(text.str.contains(rf"^\s*(?:{_BRACKETED}|{_ONE_OR_TWO_PAIRS})\s*$")).then(text)),
-        (False, "<loc", text.str.extract(_LOCATION_TOKENS)),
-        (False, "^", text.str.extract(_KEYED)),
-        (
-            True,
-            rf"(?i)\bx1?(?:{_QUOTE})?\s*[:=]",
-            pl.concat_str(x + " " + y, *far, separator=" ", ignore_nulls=True),
-        ),
-        (False, _NOTHING_THERE, pl.lit("none")),
-        # In prose the last pair is the conclusion. A reply that has a key and no value there has no answer.
-        (False, "^", pl.when(~text.str.contains(_KEY)).then(text.str.extract_all(_BRACKETED).list.last())),
-    )
-    found = [pl.DataFrame(schema={"index": pl.UInt32, "place": pl.String, "named": pl.Boolean})]
-    for named, sign, place in syntaxes:
-        if left.is_empty():
+    left, rows = replies.to_frame().select(_ANSWER), np.arange(len(replies))
+    centres = np.full((2, len(replies)), np.nan)
+    named, readable = np.zeros((2, len(replies)), np.bool_)
+    for names_axes, syntax in _SYNTAXES:
+        places = left.select(syntax.str.extract_all(_N).cast(pl.List(pl.Float64))).to_series()
+        if places.null_count() == len(places):
+            continue
+        counts = places.list.len().to_numpy()
+        found = counts >= 0
+        at, counts = rows[found], counts[found].astype(np.int64)
+        numbers = places.explode(empty_as_null=False, keep_nulls=False).to_numpy()
+        numbers = np.where(np.abs(numbers) < _LARGEST, numbers, np.nan)
+        ends, whole = counts.cumsum(), (counts == 2) | (counts == 4)
+        for axis in (0, 1):  # A point is its own far corner.
+            near, far = numbers[(ends - counts)[whole] + axis], numbers[ends[whole] - 2 + axis]
+            centres[axis, at[whole]] = (near + far) / 2
+        named[at], readable[at] = names_axes, (counts == 0) | ~np.isnan(centres[:, at]).any(axis=0)
+        if found.all():
             break
-        likely = left if sign == "^" else left.filter(text.str.contains(sign))
-        read = likely.with_columns(place=place, named=named).filter(pl.col("place") != "").drop("text")
-        found.append(read)
-        left = (
-            left.filter(~pl.col("index").is_in(read["index"].implode()))
-            if len(read) < len(left)
-            else left.clear()
-        )
-    every = pl.select(index=pl.arange(len(replies), dtype=pl.UInt32))
-    return _centres(every.join(pl.concat(found), on="index", how="left", maintain_order="left"))
-
-
-def _centres(places: pl.DataFrame) -> pl.DataFrame:
-    numbers = pl.col("place").str.extract_all(_N).cast(pl.List(pl.Float64), strict=False)
-    first, second, third, fourth = (pl.col("numbers").list.get(i, null_on_oob=True) for i in range(4))
-    centres = places.with_columns(numbers=numbers).with_columns(
-        first=(first + third.fill_null(first)) / 2, second=(second + fourth.fill_null(second)) / 2
-    )
-    finite = (pl.col("first").abs() < _LARGEST) & (pl.col("second").abs() < _LARGEST)
-    readable = (
-        pl.when(pl.col("numbers").list.len().is_in([0, 2, 4])).then(finite.fill_null(True)).otherwise(False)
-    )
-    return centres.select(
-        pl.when(readable).then(pl.col("first", "second")), pl.col("named").fill_null(False), readable=readable
+        left, rows = left.filter(~found), rows[~found]
+    first, second = np.where(readable, centres, np.nan)
+    return pl.DataFrame(
+        {"first": first, "second": second, "named": named, "readable": readable}, nan_to_null=True
     )

@@ -34,9 +34,12 @@ class EndpointAgent:
             WeakKeyDictionary()
         )
 
+    def prepare(self, frame: Frame) -> tuple[Size, msgspec.Raw]:
+        return self._once(frame, "image", lambda: self._image(frame))
+
     def direct(self, frame: Frame, description: str) -> Answer:
         def ask() -> Answer:
-            shown, image = self._once(frame, "image", lambda: self._image(frame))
+            shown, image = self.prepare(frame)
             reply, usage = self._ask(self._settings.direct_prompt, image, shown, description)
             return read_answer(reply, self._convention, shown, frame.size, usage)
 

@@ -120,4 +120,4 @@ class EndpointPart(ForeignPart[EndpointSettings]):
         client = Client(self.chosen, workplace)
         declared = self.completed(describe_server(client, self.chosen, workplace.start_timeout_s - 10))
         agent = EndpointAgent(self.chosen, client, workplace.perceive)
-        return Built(declared, None, agent.direct, agent.marks, agent.refine, client.close)
+        return Built(declared, None, agent.direct, agent.marks, agent.refine, client.close, agent.prepare)

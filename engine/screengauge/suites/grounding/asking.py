@@ -75,6 +75,8 @@ class Asker:
         questions = [(i, path, text) for path in task.paths for i, text in enumerate(task.descriptions)]
         responses: Iterator[Response] = (sitting.ask(*question) for question in questions)
         if self._lanes:
+            if self._agent.prepare and task.paths != ("marks",):
+                self._agent.prepare(frame)
             # One image's questions stay together, for the sake of a server's prompt cache.
             with self._submitting:
                 asked = [self._lanes.submit(sitting.ask, *question) for question in questions]

@@ -9,7 +9,12 @@ from screengauge.runs.rows import as_rows
 
 def judge(labels: Labels, answers: pl.DataFrame, edges: EdgeRule) -> pl.DataFrame:
     """``answers`` has a target's ``index``, ``failed``, ``unreadable``, and what it knows of a row."""
-    table = answers.hstack(labels.targets.drop("index")[answers["index"]])
+    targets = (
+        labels.targets
+        if answers["index"].equals(labels.targets["index"])
+        else labels.targets[answers["index"]]
+    )
+    table = answers.hstack(targets.drop("index"))
     table = table.with_columns(inside=labels.regions.hold(answers, edges))
     absent, silent = pl.col("absent"), pl.col("x").is_null()
     proposed = pl.when(~absent).then("proposed") if "proposed" in table.columns else pl.lit(None, pl.Boolean)

@@ -11,13 +11,15 @@ import polars as pl
 from screengauge.agents.conventions.catalogue import CONVENTIONS, ConventionSettings
 from screengauge.agents.conventions.reading import locate
 from screengauge.agents.conventions.syntax import read_places
+from screengauge.agents.parts import Say
 from screengauge.contract import Declaration
-from screengauge.corpus.labels import Labels
+from screengauge.corpus.labels import Labels, read_labels
 from screengauge.corpus.predictions import for_each_target, read_predictions
 from screengauge.corpus.regions import EdgeRule
 from screengauge.errors import InputError, UsageError
 from screengauge.runs.folder import Run, open_run, read_run
 from screengauge.runs.header import Stack, new_header, stack_of
+from screengauge.runs.rows import ROW
 from screengauge.suites.grounding.findings import findings_of
 from screengauge.suites.grounding.judging import judge
 
@@ -34,14 +36,20 @@ class _Source:
 
 
 def score_predictions(
-    labels: Labels, location: Path, out: Path, reading: ConventionSettings, edges: EdgeRule
+    corpus: Path, location: Path, out: Path, reading: ConventionSettings, edges: EdgeRule, say: Say
 ) -> Run:
-    if labels.targets.is_empty():
-        raise InputError(f"{labels.file} has no targets; scoring needs at least one")
-    source = _from_run(location, labels, reading) if location.is_dir() else _from_file(location, reading)
+    source = _from_run(location, reading) if location.is_dir() else _from_file(location, reading)
+    # Parsing JSON holds the interpreter's lock and polars does not, so the two share the cores.
     with ThreadPoolExecutor(1) as background:
+        placed = background.submit(_with_places, source)
         digest = background.submit(_sha256, source.file)
-        rows = judge(labels, _answers(source, labels), edges)
+        labels = read_labels(corpus)
+        if labels.problems:
+            raise InputError.listing(labels.file, labels.problems)
+        labels.mention_clipping(say)
+        answers = background.submit(lambda: _answers(source, placed.result(), labels))
+        labels.regions.hold(ROW.to_frame().with_row_index(), edges)  # Loads the kernel meanwhile.
+        rows = judge(labels, answers.result(), edges)
     agent = source.agent | msgspec.to_builtins(source.reading) | {"sha256": digest.result()}
     fields = {"paths": ("direct",), "edges": edges, "corpus_digest": labels.digest, "agent": agent}
     with open_run(out) as writer:
@@ -59,19 +67,11 @@ def _from_file(file: Path, reading: ConventionSettings) -> _Source:
     return _Source(file, predictions, reading, stack_of(Declaration()), {"kind": "predictions"})
 
 
-def _from_run(folder: Path, labels: Labels, reading: ConventionSettings) -> _Source:
+def _from_run(folder: Path, reading: ConventionSettings) -> _Source:
     run = read_run(folder)
     rows = run.rows.filter(path="direct")
     if rows.is_empty():
         raise InputError(f"{folder} has no rows of the path direct, the only one that can be rescored")
-    changed = rows.join(labels.targets, on="target").filter(
-        pl.col("description") != pl.col("description_right")
-    )
-    if not changed.is_empty():
-        raise InputError(
-            f"target {changed['target'][0]!r} has another description in {labels.file} than the one that "
-            f"{folder} was asked; measure the agent again"
-        )
     if reading.convention is None:
         own = {
             name: getattr(reading, name) or run.header.agent.get(name) for name in reading.__struct_fields__
@@ -81,7 +81,7 @@ def _from_run(folder: Path, labels: Labels, reading: ConventionSettings) -> _Sou
         raise UsageError(f"the answers in {folder} are points, not replies, so no convention applies to them")
     failed, pointed = pl.col("outcome") == "error", pl.col("shown_width").is_null()
     predictions = rows.with_row_index("line", 1).select(
-        "line", "target", "x", "y", "reply", *_CARRIED,
+        "line", "target", "x", "y", "reply", *_CARRIED, asked="description",
         failed=failed, pointed=pointed, unreadable=pointed & (pl.col("outcome") == "bad_reply"),
     )  # fmt: skip
     return _Source(
@@ -93,30 +93,46 @@ def _from_run(folder: Path, labels: Labels, reading: ConventionSettings) -> _Sou
     )
 
 
-def _answers(source: _Source, labels: Labels) -> pl.DataFrame:
-    missing, to_read = pl.col("line").is_null(), ~pl.col("pointed")
-    table = for_each_target(source.predictions, source.file, labels).drop("target")
-    table = table.hstack(labels.targets.select("index", "width", "height"))
+def _with_places(source: _Source) -> pl.DataFrame:
+    """A point is a place in pixels, and a reply is read for one."""
+    table = source.predictions
+    replies = table.select(pl.when(~pl.col("pointed")).then("reply")).to_series()
+    if replies.count() and source.reading.convention is None:
+        line = table.filter(pointed=False)["line"][0]
+        raise UsageError(
+            f"{source.file}:{line}: a reply needs --convention; there are: {', '.join(CONVENTIONS)}"
+        )
     nowhere = (pl.col("x") < 0) & (pl.col("y") < 0)
     table = table.with_columns(pl.when(~nowhere).then(pl.col("x", "y")))
-    convention = source.reading.chosen_convention()
-    if not (replies := table.filter(to_read)).is_empty():
-        if convention is None:
-            raise UsageError(
-                f"{source.file}:{replies['line'].min()!s}: a reply needs --convention; "
-                f"there are: {', '.join(CONVENTIONS)}"
-            )
-        places = replies.hstack(read_places(replies["reply"])).with_columns(
-            shown_width=pl.coalesce("shown_width", pl.col("width").cast(pl.Int32)),
-            shown_height=pl.coalesce("shown_height", pl.col("height").cast(pl.Int32)),
+    return table.hstack(read_places(replies)) if replies.count() else table
+
+
+def _answers(source: _Source, predictions: pl.DataFrame, labels: Labels) -> pl.DataFrame:
+    table = for_each_target(predictions, source.file, labels)
+    if "asked" in table.columns and (changed := table["asked"] != labels.targets["description"]).any():
+        raise InputError(
+            f"target {table.filter(changed)['target'][0]!r} has another description in {labels.file} than "
+            f"the one that {source.file.parent} was asked; measure the agent again"
         )
-        read = locate(places, convention).with_columns(unreadable=~pl.col("readable")).select(table.columns)
-        table = table.filter(missing | ~to_read).merge_sorted(read, "index")
+    table = table.hstack(labels.targets.select("index", "width", "height"))
+    missing, to_read = pl.col("line").is_null(), ~pl.col("pointed")
+    if "readable" in table.columns and (convention := source.reading.chosen_convention()):
+        sides = {
+            f"shown_{side}": pl.when(to_read).then(pl.coalesce(f"shown_{side}", side))
+            for side in ("width", "height")
+        }
+        table = table.with_columns(
+            **sides, unreadable=pl.when(to_read).then(~pl.col("readable")).otherwise("unreadable")
+        )
+        read = locate(table, convention)
+        table = table.with_columns(
+            pl.when(to_read).then(read[axis]).otherwise(axis).alias(axis) for axis in "xy"
+        )
     return table.with_columns(
         path=pl.lit("direct"),
         failed=missing | pl.col("failed"),
         reply=pl.when(missing).then(pl.lit("no prediction")).otherwise(pl.col("reply").fill_null("")),
-    ).drop("line", "width", "height")
+    ).drop("line", "target", "width", "height")
 
 
 def _sha256(file: Path) -> str:

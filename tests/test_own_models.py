@@ -1,0 +1,124 @@
+"""The user's own ONNX files in the reference pipeline."""
+
+import runpy
+import shutil
+
+import numpy as np
+import onnx
+import pytest
+from onnx import helper, numpy_helper
+
+from conftest import EXAMPLES, STARTER, workplace
+from drawn import squares_corpus
+from screengauge import run_grounding
+from screengauge.agents.agent_file import read_agent
+from screengauge.errors import AgentError
+from screengauge.images import StoredFrame
+
+colour_detector = runpy.run_path(str(EXAMPLES / "onnx" / "make_detector.py"))["detector"]
+
+
+def perceiver(tmp_path, **settings):
+    files = {
+        name: str(tmp_path / value)
+        for name, value in settings.items()
+        if str(value).endswith((".onnx", ".txt"))
+    }
+    return (
+        read_agent({"text_weights": "rapidocr"} | settings | files)
+        .perception(print)
+        .build(workplace(tmp_path))
+    )
+
+
+def constant_detector(file, output, kind=np.float32, **saving):
+    element = helper.np_dtype_to_tensor_dtype(np.dtype(kind))
+    graph = helper.make_graph(
+        [helper.make_node("Identity", ["boxes"], ["output0"])],
+        "constant",
+        [helper.make_tensor_value_info("images", element, [1, 3, "height", "width"])],
+        [helper.make_tensor_value_info("output0", element, None)],
+        [numpy_helper.from_array(np.array([output], kind), "boxes")],
+    )
+    onnx.save(
+        helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=9), file, **saving
+    )
+
+
+def test_the_example_finds_what_it_is_made_for(tmp_path, spec):
+    onnx.save(colour_detector(), tmp_path / "detector.onnx")
+    (tmp_path / "a.toml").write_text(
+        (EXAMPLES / "onnx" / "agent.toml").read_text() + 'text_weights = "rapidocr"'
+    )
+    result = run_grounding(squares_corpus(tmp_path / "corpus"), tmp_path / "a.toml", paths="marks")
+    assert result.rows["outcome"].to_list() == ["hit"] * 6
+    assert result.rows.filter(target="0-red")["reply"][0].endswith(": red")
+    assert "element detector" in [model.role for model in result.header.models]
+
+
+# A 1280x720 frame is halved and lies 140 pixels down in the 640 square. The second box repeats the first.
+V8 = np.array([[100, 200, 40, 20, 0.1, 0.9], [101, 200, 40, 20, 0.8, 0], [300, 300, 9, 9, 0.1, 0.1]])
+V5 = np.insert(V8, 4, 1, axis=1)
+END_TO_END = [[80, 190, 120, 210, 0.9, 3], [81, 190, 121, 210, 0.8, 0], [0, 0, 0, 0, 0, 0]]
+
+
+@pytest.mark.parametrize(
+    ("layout", "output", "kind"),
+    [("yolov8", V8.T, np.float32), ("yolov5", V5, np.float32), ("end-to-end", END_TO_END, np.float16)],
+)
+def test_each_layout_maps_back_to_the_frame_and_another_is_refused(tmp_path, spec, layout, output, kind):
+    constant_detector(tmp_path / "d.onnx", output, kind)
+    precision = "fp16" if kind is np.float16 else "fp32"
+    agent = perceiver(tmp_path, element_detector="d.onnx", element_layout=layout, precision=precision)
+    marks = agent.perceive(StoredFrame(squares_corpus(tmp_path, 1, colours=[]) / "0.png")).marks
+    assert [mark.box for mark in marks] == [(160, 100, 240, 140)]
+    for other in {"yolov8", "yolov5", "end-to-end"} - {layout}:
+        with pytest.raises(AgentError, match="is not element_layout"):
+            perceiver(tmp_path, element_detector="d.onnx", element_layout=other)
+    with pytest.raises(AgentError, match="precision 'int8' is not available"):
+        perceiver(tmp_path, element_detector="d.onnx", element_layout=layout, precision="int8")
+
+
+def test_weights_in_a_separate_file_are_in_the_digest(tmp_path, spec):
+    digests = set()
+    for shift in (0, 1):
+        (tmp_path / "weights").unlink(missing_ok=True)
+        saving = {"save_as_external_data": True, "location": "weights", "size_threshold": 0}
+        constant_detector(tmp_path / "d.onnx", (V8 + np.array([shift, 0, 0, 0, 0, 0])).T, **saving)
+        digests.add(perceiver(tmp_path, element_detector="d.onnx").declared.models[2].sha256)
+    assert len(digests) == 2
+
+
+@pytest.mark.parametrize("fixed", [False, True])
+def test_own_text_models_with_a_list_of_characters(tmp_path, spec, fixed):
+    detector, recogniser = onnx.load(spec.sight.detector.path), onnx.load(spec.sight.recogniser.path)
+    characters = recogniser.metadata_props.pop().value.splitlines()
+    (tmp_path / "keys.txt").write_bytes("\r\n".join([*characters, ""]).encode("utf-8-sig"))
+    for name, model, shape in (("det", detector, (736, 1280)), ("rec", recogniser, (48, 320))):
+        for dimension, side in zip(
+            model.graph.input[0].type.tensor_type.shape.dim[2:], shape * fixed, strict=False
+        ):
+            dimension.dim_value = side
+        onnx.save(model, tmp_path / f"{name}.onnx")
+    agent = perceiver(tmp_path, text_detector="det.onnx", text_recogniser="rec.onnx", characters="keys.txt")
+    lines = {line.text: line.box for line in agent.perceive(StoredFrame(STARTER / "flare/002.webp")).texts}
+    usual = {
+        line.text: line.box
+        for line in perceiver(tmp_path).perceive(StoredFrame(STARTER / "flare/002.webp")).texts
+    }
+    assert lines["Randomize"] == pytest.approx(usual["Randomize"], abs=6)
+
+
+@pytest.mark.parametrize(
+    ("settings", "cause"),
+    [
+        ({"text_detector": "rec.onnx"}, "the text detector"),
+        ({"element_detector": "rec.onnx"}, "the element detector|is not element_layout"),
+        ({"text_recogniser": "gone.onnx"}, "gone.onnx does not exist"),
+        ({"provider": "DirectML"}, "provider 'DirectML' is not available"),
+    ],
+)
+def test_a_file_in_the_wrong_place_stops_the_build(tmp_path, spec, settings, cause):
+    shutil.copy(spec.sight.recogniser.path, tmp_path / "rec.onnx")
+    with pytest.raises(AgentError, match=cause):
+        perceiver(tmp_path, **settings)
