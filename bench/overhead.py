@@ -104,7 +104,8 @@ def compare(folder: Path, url: str, inspect: Path) -> tuple[float, float]:
 
 
 def main() -> None:
-    source, met = corpus_argument(__doc__), {}
+    source = corpus_argument(__doc__)
+    met: dict[str, bool] = {}
     with TemporaryDirectory() as tools, ThreadingHTTPServer(("127.0.0.1", 0), Instant) as server:
         subprocess.run(["uv", "venv", "--quiet", tools], check=True)
         install = ["uv", "pip", "install", "--quiet", "--compile-bytecode", "--python", tools]

@@ -16,8 +16,8 @@ from targets import conclude, corpus_argument
 def main() -> None:
     corpus = corpus_argument(__doc__)
     cv2.setNumThreads(1)
-    part = reference_part()
-    perceiver = Perceiver(part.chosen, part.sight)
+    reference = reference_part()
+    perceiver = Perceiver(reference.chosen, reference.sight)
     readers = {"ours": lambda frame: perceiver.perceive_afresh(frame).texts, "peer": Peer().read}
     for read in readers.values():
         read(Frame(StoredFrame(corpus.frames[-1].image).pixels))

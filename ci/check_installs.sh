@@ -10,7 +10,7 @@ uv build --quiet --wheel --out-dir wheel "$checkout"
 for source in "$(echo wheel/*.whl)" "git+file://${checkout// /%20}"; do
     uv venv --quiet --clear environment
     uv pip install --quiet --compile-bytecode --python environment "$source"
-    environment/bin/screengauge demo --agent "$checkout/ci/reference.toml" --json >result.json
+    environment/bin/screengauge demo --agent "$checkout/ci/reference.toml" --no-cache --json >result.json
     environment/bin/python - "$source" <<'PYTHON'
 import json, sys
 

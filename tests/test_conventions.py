@@ -18,7 +18,8 @@ FULL_HD = Size(1920, 1080)
 CASES = [
     (
         "qwen2.5-vl 1003520",
-        '<tool_call>\n{"name": "computer_use", "arguments": {"action": "left_click", "coordinate": [658, 364]}}\n</tool_call>',
+        '<tool_call>\n{"name": "computer_use", '
+        '"arguments": {"action": "left_click", "coordinate": [658, 364]}}\n</tool_call>',
         (960, 540),
     ),
     ("qwen2.5-vl", '```json\n[{"bbox_2d": [946, 526, 986, 566], "label": "Slot 2"}]\n```', (960, 540)),

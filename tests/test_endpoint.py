@@ -155,7 +155,7 @@ def test_a_hopeless_fault_stops_the_run_at_once(tmp_path, server, response, caus
 def test_a_server_that_fails_everything_stops_the_run(tmp_path, server):
     server.always = failure(500, "broken")
     with pytest.raises(ScreengaugeError, match="failed 20 requests in a row"):
-        run_grounding(squares_corpus(tmp_path, 20, (320, 400)), agent(server, retries=0), paths="direct")
+        run_grounding(squares_corpus(tmp_path, 20), agent(server, retries=0), paths="direct")
 
 
 def test_an_unreachable_server_stops_the_run(tmp_path, server):
@@ -249,7 +249,7 @@ def test_a_wrong_convention_is_named_and_the_run_rescored_with_no_server(tmp_pat
     better = wrong.header.findings.better_convention
     assert (better.rate_as_read, better.rate) == (0, 1)
     server.always = failure(500, "")
-    assert score(corpus, tmp_path / "run").rows["x"].equals(wrong.rows["x"])
+    assert score(corpus, tmp_path / "run").rows.sort("target")["x"].equals(wrong.rows["x"])
     right = score(corpus, tmp_path / "run", convention=better.convention)
     assert (right.summary.paths["direct"].rate, right.header.findings.better_convention) == (1, None)
 

@@ -77,7 +77,8 @@ class Mine:
     def direct(self, frame, description):
         return "(200, 200)"
 agent = {{"kind": "python", "factory": Mine, "convention": "thousand"}}
-print(screengauge.run_grounding({str(corpus_of(tmp_path / "c", "x", "y"))!r}, agent, workers=2).rates["rate"][0])
+result = screengauge.run_grounding({str(corpus_of(tmp_path / "c", "x", "y"))!r}, agent, workers=2)
+print(result.rates["rate"][0])
 """)
     assert subprocess.check_output([sys.executable, tmp_path / "script.py"], text=True) == "1.0\n"
 

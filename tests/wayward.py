@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 fault = sys.argv[-1]
 for line in sys.stdin:
@@ -21,10 +22,8 @@ for line in sys.stdin:
         response = {"id": request["id"], "marks": [{"number": 4, "box": [10, 10, 30, 30], "click": [20, 20]}]}
     elif request["method"] == "marks":
         response = {"id": request["id"], "mark": 99 if fault == "ghost" else 4, "reply": json.dumps(request)}
-        assert (
-            os.stat(request["annotated"]["path"]).st_size != os.stat(request["frame"]["path"]).st_size
-            or not request["marks"]
-        )
+        plain, annotated = (Path(request[name]["path"]).read_bytes() for name in ("frame", "annotated"))
+        assert plain != annotated or not request["marks"]
     elif request["method"] != "direct" and fault != "obliging":
         response = {"id": request["id"], "error": "unknown method"}
     elif verb == "crash":

@@ -1,4 +1,4 @@
-"""A stand-in for a trained detector, in YOLOv8's layout: it finds 16-pixel cells that are red, green or blue."""
+"""A stand-in for a trained detector, in YOLOv8's layout: it finds cells that are red, green or blue."""
 
 import numpy as np
 import onnx

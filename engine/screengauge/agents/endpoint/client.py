@@ -130,7 +130,7 @@ class Client:
                         raise CallError("the response is over the limit of 16 MiB")
         except (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError, httpx2.InvalidURL) as error:
             raise UnreachableError(
-                f"cannot reach {self.base_url} ({_first_cause(error)}); check that the server runs, and base_url"
+                f"cannot reach {self.base_url} ({_first_cause(error)}); check the server and base_url"
             ) from None
         except httpx2.HTTPError as error:
             raise CallError(f"the connection failed: {self._hidden(_first_cause(error))}") from None

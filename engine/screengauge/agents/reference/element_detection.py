@@ -40,7 +40,7 @@ class ElementDetector:
         if not self._fits(output):
             raise AgentError(
                 f"{model.declared.source} gives {list(output.shape)}, which is not element_layout = "
-                f'"{self._layout}": {_SHAPES[self._layout]}; the layouts are {", ".join(_SHAPES)}'
+                f'"{self._layout}": {_SHAPES[self._layout]}, in pixels; the layouts are {", ".join(_SHAPES)}'
             )
 
     def detect(self, frame: Frame) -> list[Mark]:
@@ -68,6 +68,8 @@ class ElementDetector:
         rows = output[0].T if self._layout == "yolov8" else output[0]
         if self._layout == "end-to-end":
             return rows.shape[1] == 6 and bool((rows[:, 4] <= 1).all() and (rows[:, 5] % 1 == 0).all())
+        if 0 < rows[:, :4].max(initial=0) <= 1:
+            return False  # Boxes are in pixels, not in shares of the image.
         return rows.shape[1] > (4 if self._layout == "yolov8" else 5) and bool(
             (np.abs(rows[:, 4:]) <= 1).all()
         )
