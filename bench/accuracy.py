@@ -13,7 +13,8 @@ from screengauge.agents.reference.meaning import Encoder
 from screengauge.agents.reference.settings import ReferencePart
 from screengauge.contract import Choice, Declaration, Frame, Mark, Perception
 from screengauge.stats.summary import Summary, summarise
-from screengauge.suites.grounding.running import Options, run_grounding
+from screengauge.suites.grounding.suite import GroundingSuite
+from screengauge.suites.measuring import Options, measure
 from targets import STARTER_CORPUS, VALIDATION_GAME, conclude, corpus_argument
 
 
@@ -59,7 +60,7 @@ def main() -> None:
     ours = reference_part()
     for name, part in {"peer": NearestEmbedding(ours.chosen, ours.sight, ours.meaning), "ours": ours}.items():
         with TemporaryDirectory() as out:
-            run = run_grounding(corpus, AgentSpec(part), Path(out), Options(("marks",)))
+            run = measure(GroundingSuite(corpus, ("marks",)), AgentSpec(part), Path(out), Options())
         summary = summarise(run.rows)
         hit, proposed = report(name, summary)
     conclude(

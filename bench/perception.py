@@ -5,11 +5,11 @@ import time
 import cv2
 import polars as pl
 
-from lines_read import lines_read
 from peer import Peer, reference_part
 from screengauge.agents.reference.perception import Perceiver
 from screengauge.contract import Frame
 from screengauge.images import StoredFrame
+from screengauge.suites.perception.lines import readings
 from targets import conclude, corpus_argument
 
 
@@ -29,7 +29,7 @@ def main() -> None:
             started = time.process_time()
             found = readers[name](frame)
             row[f"{name}_s"] = time.process_time() - started
-            row[f"{name}_read"] = sum(lines_read(labels.texts, found))
+            row[f"{name}_read"] = sum(not reading.edits for reading in readings(labels.texts, found))
         measured.append(row)
     table = pl.DataFrame(measured).with_columns(all=pl.lit("all"))
     print(f"{'':14}frames  ours s  peer s  ratio  lines  ours read  peer read")

@@ -5,7 +5,7 @@ cd "$(dirname "$0")/.."
 source ci/setup.sh
 
 status=0
-for benchmark in perception accuracy commands overhead million interval_coverage; do
+for benchmark in perception accuracy commands overhead million interval_coverage gate_power; do
     echo "== $benchmark"
     uv run python "bench/$benchmark.py" || status=1
 done

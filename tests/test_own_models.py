@@ -27,7 +27,7 @@ def perceiver(tmp_path, **settings):
     return (
         read_agent({"text_weights": "rapidocr"} | settings | files)
         .perception(print)
-        .build(workplace(tmp_path))
+        .build(workplace(tmp_path))[0]
     )
 
 

@@ -7,14 +7,13 @@ import pytest
 from PIL import Image, ImageDraw, ImageFont
 
 from conftest import STARTER, workplace
-from lines_read import lines_read
 from screengauge.agents.annotation import annotate, place_tags
 from screengauge.agents.reference.description import Phrase, labelled, related
-from screengauge.contract import Frame, TextLine
+from screengauge.contract import Frame
 from screengauge.corpus.labels import read_labels
-from screengauge.corpus.schema import TextLabel
 from screengauge.geometry import FrameBox, Size, box_array
 from screengauge.images import StoredFrame
+from screengauge.suites.perception.lines import readings
 from screengauge_kernels.matching import coverage
 
 BUTTONS = {
@@ -133,16 +132,10 @@ def test_text_is_read_from_real_frames(agent):
     read_labels(STARTER, by_line := {})
     frames = [frame for frame in by_line.values() if frame.game == "flare" and frame.texts]
     found = (agent.perceive(Frame(StoredFrame(STARTER / frame.image).pixels)).texts for frame in frames)
-    read = [ok for frame, texts in zip(frames, found, strict=True) for ok in lines_read(frame.texts, texts)]
+    read = [
+        not r.edits for frame, texts in zip(frames, found, strict=True) for r in readings(frame.texts, texts)
+    ]
     assert sum(read) >= 0.85 * len(read)
-
-
-def test_the_reading_rule_allows_pieces_but_no_error_and_no_other_place():
-    label = [TextLabel("Load Game", (0, 0, 100, 20))]
-    pieces = [TextLine("game", FrameBox(55, 0, 100, 20)), TextLine("Load", FrameBox(0, 0, 45, 20))]
-    assert lines_read(label, pieces) == [True]
-    assert lines_read(label, [TextLine("Load Gane", FrameBox(0, 0, 100, 20))]) == [False]
-    assert lines_read(label, [TextLine("Load Game", FrameBox(0, 50, 100, 70))]) == [False]
 
 
 def test_numbers_on_a_crowded_frame_stay_in_view_and_apart(agent):

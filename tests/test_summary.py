@@ -8,7 +8,7 @@ import pytest
 from rich.console import Console
 
 from screengauge.contract import Declaration
-from screengauge.report.terminal import grounding_result
+from screengauge.report.terminal.grounding import grounding_result
 from screengauge.runs.header import new_header, stack_of
 from screengauge.runs.rows import as_rows
 from screengauge.stats.decisions import UNSETTLED
@@ -22,7 +22,13 @@ def rows_of(sessions=30, game="g", kinds="", **paths):
     return as_rows(
         pl.DataFrame(
             {"target": f"{session}-{i}", "frame": f"f{session}", "game": game, "session": f"s{session}"}
-            | {"scene_class": "menu", "kind": kinds[i : i + 1] or "(none)", "absent": False, "reply": "why"}
+            | {
+                "scene_class": "menu",
+                "kind": kinds[i : i + 1] or "(none)",
+                "absent": False,
+                "trial": 0,
+                "reply": "why",
+            }
             | {"path": path, "outcome": OUTCOMES[letter], "proposed": letter != "n", "marks": 7}
             for path, letters in paths.items()
             for session in range(sessions)
@@ -73,7 +79,14 @@ def test_the_table_fits_80_columns_and_text_stays_text(tmp_path):
     game = "[red]\x1b[2J" + "long" * 30
     summary = summarise(rows_of(2000, game, direct="hm", marks="hn", refine="he"))
     header = new_header(
-        "grounding", tmp_path, stack_of(Declaration()), paths=(), edges="", corpus_digest="", agent={}
+        "grounding",
+        tmp_path,
+        stack_of(Declaration()),
+        paths=(),
+        edges="",
+        corpus_digest="",
+        labels_digest="",
+        agent={},
     )
     console = Console(file=io.StringIO(), width=80)
     console.print(grounding_result(header, summary))

@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from screengauge.agents.annotation import annotate as annotate
-    from screengauge.api import Result as Result
-    from screengauge.api import open_result as open_result
-    from screengauge.api import run_grounding as run_grounding
-    from screengauge.api import score as score
+    from screengauge.api.results import Result as Result
+    from screengauge.api.results import open_result as open_result
+    from screengauge.api.suites import run_grounding as run_grounding
+    from screengauge.api.suites import run_perception as run_perception
+    from screengauge.api.suites import score as score
     from screengauge.contract import Agent as Agent
     from screengauge.contract import Answer as Answer
     from screengauge.contract import Choice as Choice
@@ -35,7 +36,8 @@ else:
     def __getattr__(name: str) -> object:
         homes = {
             "agents.annotation": "annotate",
-            "api": "Result open_result run_grounding score",
+            "api.results": "Result open_result",
+            "api.suites": "run_grounding run_perception score",
             "contract": "Agent Answer Choice ChoosesMarks Declaration Declares Frame Mark ModelFile "
             "Perceives Perception Points Refines TextLine Usage",
             "errors": "ScreengaugeError",

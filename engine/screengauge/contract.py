@@ -22,6 +22,9 @@ PATHS: tuple[GroundingPath, ...] = get_args(GroundingPath)
 class Frame:
     """All calls about one frame get the same object, so an agent may key its own work on it."""
 
+    trial = 0
+    """With ``--trials``, which one this is. An agent that seeds its sampling should add it to the seed."""
+
     def __init__(self, pixels: NDArray[np.uint8]) -> None:
         self._pixels = pixels
 
@@ -59,6 +62,7 @@ class Mark(Struct, frozen=True):
 class Perception(Struct, frozen=True):
     marks: tuple[Mark, ...]
     texts: tuple[TextLine, ...] = ()
+    scene_class: str | None = None
 
 
 class Usage(Struct, frozen=True):
@@ -109,11 +113,13 @@ class Declaration(Struct, frozen=True, forbid_unknown_fields=True):
     """What is really loaded, for the run's header. What is left out shows as undeclared."""
 
     runtime: dict[str, str] = {}  # msgspec copies an empty default.
-    """Library or server name to version."""
+    """The inference library or server, to its version. The gate gives no verdict across a change of it."""
     provider: str | None = None
     precision: str | None = None
     models: tuple[ModelFile, ...] = ()
     seed: int | None = None
+    libraries: dict[str, str] = {}
+    """Other versions that could shape an answer."""
 
 
 PointLike = Answer | tuple[float, float] | str | None

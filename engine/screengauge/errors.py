@@ -44,6 +44,10 @@ class RunFolderError(ScreengaugeError):
     """A run folder cannot be read, or cannot take this run."""
 
 
+class NoVerdictError(ScreengaugeError):
+    """Nothing is wrong with the command, but what it was given cannot be judged."""
+
+
 class WorkerError(ScreengaugeError):
     """Workers cannot be started, or are not alike."""
 

@@ -15,6 +15,7 @@ from screengauge.errors import AgentError, CallError
 from screengauge.geometry import FramePoint
 
 MAX_MARKS = 10_000
+MAX_CHARACTERS = 1_000_000
 
 T = TypeVar("T")
 
@@ -69,6 +70,10 @@ def as_perception(value: object) -> Perception:
                 f"mark {mark.number} has the box {list(mark.box)} and the click point {list(mark.click)}; "
                 "a box is [x1, y1, x2, y2] with some area, and all numbers are finite"
             )
+    if len(perception.texts) > MAX_MARKS or sum(len(line.text) for line in perception.texts) > MAX_CHARACTERS:
+        raise CallError(
+            f"perceive returned over {MAX_MARKS:,} lines of text, or {MAX_CHARACTERS:,} characters"
+        )
     return perception
 
 

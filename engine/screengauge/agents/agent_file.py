@@ -63,9 +63,10 @@ class AgentFile:
             cache_folder() if cache else None,
         )
 
-    def perception(self, say: Say) -> Part:
+    def perception(self, say: Say, cache: bool = False) -> AgentSpec:
         """The part that perceives, alone."""
-        return (self.perceiver or self.grounder).prepare(self.folder, say, grounds=False)
+        part = (self.perceiver or self.grounder).prepare(self.folder, say, grounds=False)
+        return AgentSpec(part, None, cache_folder() if cache else None)
 
 
 def read_agent(source: AgentSource) -> AgentFile:

@@ -42,7 +42,7 @@ class Cache:
         if not part.cacheable:
             return agent
         shaped_by = agent.perceives_as or (part.identity(), agent.declared)
-        return replace(agent, perceive=self._keeping(agent.perceive, Perception, "perceive", shaped_by))
+        return replace(agent, perceive=self._keeping(agent.perceive, Perception, "perceive", shaped_by, part))
 
     def answers(self, agent: Built, grounder: Part, perceiver: Part | None = None) -> Built:
         if not grounder.cacheable or self._folder is None:
@@ -53,22 +53,29 @@ class Cache:
         return replace(
             agent,
             prepare=None,
-            direct=self._keeping(agent.direct, Answer, "direct", own),
-            marks=self._keeping(agent.marks, Choice, "marks", own),
-            refine=self._keeping(agent.refine, Answer, "refine", (own, sight))
+            direct=self._keeping(agent.direct, Answer, "direct", own, grounder),
+            marks=self._keeping(agent.marks, Choice, "marks", own, grounder),
+            refine=self._keeping(agent.refine, Answer, "refine", (own, sight), grounder, perceiver)
             if perceiver is None or perceiver.cacheable
             else agent.refine,
         )
 
     def _keeping(
-        self, call: Callable[..., Result] | None, kind: type[Result], name: str, shaped_by: object
+        self,
+        call: Callable[..., Result] | None,
+        kind: type[Result],
+        name: str,
+        shaped_by: object,
+        *parts: Part | None,
     ) -> Callable[..., Result] | None:
         if call is None or self._folder is None:
             return call
         folder = self._folder / name / _digest(code_digest(), shaped_by)
+        # The reference agent draws no random numbers, so one trial of it stands for all.
+        repeatable = all(part.knowable for part in parts if part)
 
         def kept(frame: Frame, *arguments: object) -> Result:
-            file = folder / _digest(frame.digest, arguments)
+            file = folder / _digest(frame.digest, 0 if repeatable else frame.trial, arguments)
             with suppress(OSError, ValueError, msgspec.DecodeError):
                 digest, _, data = file.read_bytes().partition(b"\n")
                 if digest.decode() == hashlib.sha256(data).hexdigest():

@@ -54,6 +54,7 @@ class ForeignPart(Part, Generic[Settings]):
         return structs.replace(
             declared,
             runtime=stated.runtime | declared.runtime,
+            libraries=stated.libraries | declared.libraries,
             provider=declared.provider or stated.provider,
             precision=declared.precision or stated.precision,
             models=(*declared.models, *stated.models, *files),

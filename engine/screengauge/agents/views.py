@@ -98,4 +98,6 @@ def cropped(frame: Frame, box: FrameBox) -> View:
     """At full resolution: every pixel that the box touches."""
     box = box.clipped(frame.size)
     x1, y1, x2, y2 = math.floor(box.x1), math.floor(box.y1), math.ceil(box.x2), math.ceil(box.y2)
-    return View(Frame(frame.pixels[y1:y2, x1:x2]), FrameBox(x1, y1, x2, y2))
+    crop = Frame(frame.pixels[y1:y2, x1:x2])
+    crop.trial = frame.trial
+    return View(crop, FrameBox(x1, y1, x2, y2))

@@ -7,13 +7,14 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stdout
 from typing import TYPE_CHECKING
 
+import msgspec
 from rich.console import Console, RenderableType
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
 
 from screengauge.report.plain import plain
 
 if TYPE_CHECKING:
-    from screengauge.api import Result
+    from screengauge.api.results import Result
 
 _LOG_INTERVAL_S = 5.0
 
@@ -29,13 +30,21 @@ def show(result: RenderableType) -> None:
     console.print(result, width=min(console.width, 80))
 
 
+def show_json(value: object) -> None:
+    sys.stdout.buffer.write(msgspec.json.encode(value) + b"\n")
+
+
 def show_result(result: "Result", as_json: bool) -> None:
-    from screengauge.report.terminal import grounding_result
+    from screengauge.report.terminal.grounding import grounding_result
+    from screengauge.report.terminal.perception import perception_result
+    from screengauge.stats.summary import Summary
 
     if as_json:
-        sys.stdout.buffer.write(result.to_json() + b"\n")
-    else:
+        show_json(msgspec.Raw(result.to_json()))
+    elif isinstance(result.summary, Summary):
         show(grounding_result(result.header, result.summary))
+    else:
+        show(perception_result(result.header, result.summary))
 
 
 @contextmanager

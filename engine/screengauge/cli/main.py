@@ -6,10 +6,10 @@ from typing import NoReturn
 
 import typer
 
-from screengauge.cli import check_agent, demo, marks, run, score
-from screengauge.errors import ScreengaugeError
+from screengauge.cli import baseline, check_agent, compare, demo, gate, marks, report, run, score
+from screengauge.errors import NoVerdictError, ScreengaugeError
 
-BAD_INPUT = 2
+BAD_INPUT, NO_VERDICT = 2, 3
 
 
 def main() -> None:
@@ -23,13 +23,15 @@ def main() -> None:
     )
     suites = typer.Typer(help="Run a suite and store its rows in a run folder.", no_args_is_help=True)
     suites.command()(run.grounding)
-    app.command()(demo.demo)
-    app.command()(score.score)
-    app.command()(marks.marks)
-    app.command()(check_agent.check_agent)
+    suites.command()(run.perception)
+    verbs = demo.demo, score.score, baseline.baseline, compare.compare, gate.gate, report.report
+    for verb in (*verbs, marks.marks, check_agent.check_agent):
+        app.command()(verb)
     app.add_typer(suites, name="run")
     try:
         app(prog_name="screengauge")
+    except NoVerdictError as error:
+        _fail(str(error), NO_VERDICT)
     except ScreengaugeError as error:
         _fail(str(error))
     except OSError as error:
@@ -38,8 +40,8 @@ def main() -> None:
         gc.freeze()  # A last collection over numba's objects would take a quarter of a second.
 
 
-def _fail(message: str) -> NoReturn:
+def _fail(message: str, status: int = BAD_INPUT) -> NoReturn:
     from screengauge.cli.console import say
 
     say(f"error: {message}")
-    sys.exit(BAD_INPUT)
+    sys.exit(status)

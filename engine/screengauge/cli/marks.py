@@ -31,9 +31,9 @@ def marks(
     frame.verify()
     if out.exists() and out.samefile(image):
         raise typer.BadParameter("that would overwrite the screenshot; give another name", param_hint="--out")
-    part = read_agent(agent).perception(say)
+    spec = read_agent(agent).perception(say)
     with TemporaryDirectory(prefix="screengauge-") as scratch, agent_output_aside():
-        built = part.build(Workplace(Path(scratch), Path(scratch, "agent.log")))
+        built, _ = spec.build(Workplace(Path(scratch), Path(scratch, "agent.log")))
         try:
             if built.perceive is None:
                 raise AgentError("it has no perceive, and so no marks to draw")

@@ -18,5 +18,8 @@ Viable = Annotated[float, typer.Option(metavar="PERCENT", help="The hit rate tha
 Edges = Annotated[
     str, typer.Option(metavar="RULE", help="half-open, or inclusive to count right and bottom edges as hits.")
 ]
+RunFolder = Annotated[Path, typer.Argument(metavar="RUN", help="A run folder.")]
+Baseline = Annotated[Path | None, typer.Option(metavar="RUN_OR_BASELINE", help="What to compare with.")]
+Margin = Annotated[float, typer.Option(metavar="POINTS", help="The largest drop that may go unnoticed.")]
 
 ALL_PATHS = "direct,marks,refine"

@@ -1,49 +1,81 @@
 """``screengauge run SUITE``."""
 
+from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from screengauge.cli.options import ALL_PATHS, AgentFile, AsJson, Edges, NoCache, Paths, Viable, Workers
 
+if TYPE_CHECKING:
+    from screengauge.api.results import Result
+
+Corpus = Annotated[Path, typer.Argument(metavar="CORPUS", help="A folder with frames.jsonl and images.")]
+Out = Annotated[Path, typer.Option(metavar="RUN", help="The run folder. Repeat the command to resume.")]
+Timeout = Annotated[float, typer.Option(metavar="SECONDS", help="How long one call to the agent may take.")]
+Trials = Annotated[int, typer.Option(metavar="N", help="Ask everything N times, for an agent that varies.")]
+Resume = Annotated[
+    bool, typer.Option("--resume", help="Go on with the run in --out: your own agent has not changed.")
+]
+
 
 def grounding(
-    corpus: Annotated[Path, typer.Argument(metavar="CORPUS", help="A folder with frames.jsonl and images.")],
-    out: Annotated[Path, typer.Option(metavar="RUN", help="The run folder. Repeat the command to resume.")],
+    corpus: Corpus,
+    out: Out,
     agent: AgentFile = None,
     paths: Paths = ALL_PATHS,
     workers: Workers = None,
     viable: Viable = 50,
-    timeout: Annotated[
-        float, typer.Option(metavar="SECONDS", help="How long one call to the agent may take.")
-    ] = 60,
+    timeout: Timeout = 60,
+    trials: Trials = 1,
     edges: Edges = "half-open",
-    resume: Annotated[
-        bool, typer.Option("--resume", help="Go on with the run in --out: your own agent has not changed.")
-    ] = False,
+    resume: Resume = False,
     no_cache: NoCache = False,
     as_json: AsJson = False,
 ) -> None:
     """Can the agent point at what it is asked for?"""
-    from screengauge.api import run_grounding
+    from screengauge.api.suites import run_grounding
+
+    shared = {
+        "workers": workers,
+        "timeout": timeout,
+        "trials": trials,
+        "resume": resume,
+        "cache": not no_cache,
+    }
+    _run(run_grounding, as_json, corpus, agent, out, paths=paths, edges=edges, viable=viable, **shared)
+
+
+def perception(
+    corpus: Corpus,
+    out: Out,
+    agent: AgentFile = None,
+    workers: Workers = None,
+    timeout: Timeout = 60,
+    trials: Trials = 1,
+    resume: Resume = False,
+    no_cache: NoCache = False,
+    as_json: AsJson = False,
+) -> None:
+    """Does the agent see the text and the elements that are there?"""
+    from screengauge.api.suites import run_perception
+
+    shared = {
+        "workers": workers,
+        "timeout": timeout,
+        "trials": trials,
+        "resume": resume,
+        "cache": not no_cache,
+    }
+    _run(run_perception, as_json, corpus, agent, out, **shared)
+
+
+def _run(suite: Callable[..., "Result"], as_json: bool, *arguments: Path | None, **options: Any) -> None:
     from screengauge.cli.console import progress, say, show_result
 
     try:
-        result = run_grounding(
-            corpus,
-            agent,
-            out,
-            paths=paths,
-            workers=workers,
-            timeout=timeout,
-            edges=edges,
-            viable=viable,
-            cache=not no_cache,
-            resume=resume,
-            say=say,
-            progress=progress,
-        )
+        result = suite(*arguments, **options, say=say, progress=progress)
     except KeyboardInterrupt:
         say("Interrupted. With the same --out and --resume, the same command goes on from here.")
         raise

@@ -25,11 +25,11 @@ def score(
     as_json: AsJson = False,
 ) -> None:
     """Score predictions made elsewhere, with no model and no images."""
-    from screengauge import api
+    from screengauge.api import suites
     from screengauge.cli.console import say, show_result
 
     limits = {"max_pixels": max_pixels, "min_pixels": min_pixels, "max_edge": max_edge}
-    result = api.score(
+    result = suites.score(
         corpus, predictions, out, convention=convention, edges=edges, viable=viable, say=say, **limits
     )
     show_result(result, as_json)

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -57,14 +58,15 @@ def read_labels(location: Path, keep: dict[int, LabelledFrame] | None = None) ->
         _gather_targets(target_columns, targets)
         shaped |= {i: target for i, target in enumerate(targets, count) if target.polygon or target.boxes}
         count += len(targets)
+        texts: list[tuple[object, ...]] = []
+        elements: list[tuple[object, ...]] = []
         digest += sum(map(xxhash.xxh3_128_intdigest, canonical.split(b"\n")[:-1]))
-        texts = [
-            (lines[i], label.text, *frame.size, *label.box)
-            for i, frame in enumerate(frames)
-            if frame.texts
-            for label in frame.texts
-        ]
-        problems += box_problems("text", texts)
+        for line, frame in (
+            (lines[i], frame) for i, frame in enumerate(frames) if frame.texts or frame.elements
+        ):
+            texts += [(line, label.text, *frame.size, *label.box) for label in frame.texts]
+            elements += [(line, f"{i}", *frame.size, *label.box) for i, label in enumerate(frame.elements)]
+        problems += chain(box_problems("text", texts), box_problems("element", elements))
         if keep is not None:
             keep.update(zip(lines.tolist(), frames, strict=True))
     frame_table = frame_columns.table()

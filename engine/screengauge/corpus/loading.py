@@ -69,8 +69,12 @@ def load_corpus(
     return Corpus(labels, frames)
 
 
+def image_path(folder: Path, frame: LabelledFrame) -> Path:
+    return folder / frame.image.replace("\\", "/")
+
+
 def _check_image(folder: Path, frame: LabelledFrame) -> tuple[Path, str]:
-    path = folder / frame.image.replace("\\", "/")
+    path = image_path(folder, frame)
     image = StoredFrame(path)
     image.verify()
     if image.size != frame.size:

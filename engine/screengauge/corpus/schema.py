@@ -29,8 +29,13 @@ class Target(Struct, frozen=True, omit_defaults=True, gc=False):
 
 
 class TextLabel(Struct, frozen=True, gc=False):
-    text: str
+    text: Description
     box: Box
+
+
+class ElementLabel(Struct, frozen=True, omit_defaults=True, gc=False):
+    box: Box
+    role: Name | None = None
 
 
 class LabelledFrame(Struct, frozen=True, omit_defaults=True, gc=False):
@@ -42,6 +47,9 @@ class LabelledFrame(Struct, frozen=True, omit_defaults=True, gc=False):
     scene_class: Name
     targets: tuple[Target, ...]
     texts: tuple[TextLabel, ...] = ()
+    elements: tuple[ElementLabel, ...] = ()
+    exhaustive: bool = False
+    """Its targets and elements are all that could be clicked, so that any other mark is a false one."""
 
 
 class Manifest(Struct, frozen=True):

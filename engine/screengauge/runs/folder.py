@@ -16,11 +16,12 @@ import filelock
 import msgspec
 import polars as pl
 
-from screengauge.errors import RunFolderError
+from screengauge.errors import NoVerdictError, RunFolderError
 from screengauge.runs.header import FORMAT_VERSION, Findings, Header, differences
 from screengauge.runs.rows import KEY, ROW
 
 _HEADER, _ROWS, _PARTS, _LOCK, _UNFINISHED = "run.json", "rows.parquet", "parts", ".lock", ".writing"
+_JUDGED = ("gate.json", "gate-baseline.json", "gate.md", "gate.xml", "report.html")
 _SCRATCH, _LOG = ".screengauge-scratch", "agent.log"
 
 
@@ -46,8 +47,8 @@ class RunWriter:
         """The header comes with the first rows, so a run that stops before then leaves the folder free."""
         return (self._folder / _HEADER).exists()
 
-    def begin(self, header: Header) -> set[str]:
-        """Start this run or resume it, and return the frames that are done. Errors are tried again."""
+    def begin(self, header: Header) -> set[tuple[str, int]]:
+        """Start or resume, and return each frame and trial that is done. Errors are tried again."""
         if self._header is None:
             self._header = header
             return set()
@@ -57,8 +58,8 @@ class RunWriter:
                 f"{self._folder} holds a different run, and was left as it is; give another --out:\n  "
                 + "\n  ".join(unlike)
             )
-        rows = self.rows()
-        return set(rows["frame"].unique()) - set(rows.filter(outcome="error")["frame"])
+        failed = self.rows().group_by("frame", "trial").agg(failed=(pl.col("outcome") == "error").any())
+        return set(failed.filter(failed=False).drop("failed").iter_rows())
 
     def add(self, rows: pl.DataFrame) -> None:
         if not self.used:
@@ -67,13 +68,19 @@ class RunWriter:
         if (self._folder / _ROWS).exists():
             # The run is unfinished again, and must not look finished.
             (self._folder / _ROWS).replace(self._next_part())
+            for stale in _JUDGED:
+                (self._folder / stale).unlink(missing_ok=True)
         self._write_rows(self._next_part(), rows)
 
     def rows(self) -> pl.DataFrame:
         if (self._folder / _ROWS).exists():
             return _read_rows(self._folder / _ROWS)
-        rows = pl.concat([ROW.to_frame(), *map(_read_rows, self._parts)])
-        return rows.unique(KEY, keep="last").sort(KEY)
+        parts = [
+            rows.with_columns(part=i)
+            for i, rows in enumerate([ROW.to_frame(), *map(_read_rows, self._parts)])
+        ]
+        latest = pl.col("part") == pl.col("part").max().over("frame", "trial")
+        return pl.concat(parts).filter(latest).drop("part").sort(KEY)
 
     def finish(self, rows: pl.DataFrame, findings: Findings) -> Run:
         assert self._header is not None
@@ -144,11 +151,13 @@ def open_run(folder: Path) -> Iterator[RunWriter]:
 
 
 def read_run(folder: Path) -> Run:
+    if (folder / _LOCK).exists() and not (folder / _HEADER).exists():
+        raise NoVerdictError(f"{folder} is a partial run, with no rows yet; repeat its command to finish it")
     if not (folder / _HEADER).is_file():
         raise RunFolderError(f"{folder} is not a run folder: it has no {_HEADER}")
     header = _read_header(folder)
     if not (folder / _ROWS).is_file():
-        raise RunFolderError(f"{folder} is an unfinished run; repeat its command to finish it")
+        raise NoVerdictError(f"{folder} is a partial run; repeat its command to finish it")
     return Run(header, _read_rows(folder / _ROWS))
 
 
@@ -163,7 +172,7 @@ def _read_header(folder: Path) -> Header:
             )
         return msgspec.convert(fields, Header)
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
-        raise RunFolderError(f"{file} is not a run's header ({error}); give another --out") from error
+        raise RunFolderError(f"{file} is not a run's header ({error})") from error
 
 
 def _read_rows(file: Path) -> pl.DataFrame:
@@ -171,5 +180,5 @@ def _read_rows(file: Path) -> pl.DataFrame:
         return pl.read_parquet(file.read_bytes(), schema=ROW)
     except pl.exceptions.PolarsError as error:
         raise RunFolderError(
-            f"{file} is damaged; delete it and repeat the command to redo its rows"
+            f"{file} is damaged; delete it and repeat the run's command to redo its rows"
         ) from error

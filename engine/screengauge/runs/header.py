@@ -6,19 +6,19 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from importlib import metadata
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
-from msgspec import Struct
+from msgspec import Meta, Struct
 
-from screengauge.contract import Declaration, GroundingPath, ModelFile
+from screengauge.contract import Declaration, ModelFile
 from screengauge.source import code_digest
 
 FORMAT_VERSION = 1
 UNDECLARED = "undeclared"
 
 # These say where, when and how, not what: a run may be resumed on another day, host or commit.
-_CIRCUMSTANCES = ("corpus_path", "host", "commit", "started_at", "operation", "findings")
+_CIRCUMSTANCES = ("corpus_path", "labels_digest", "host", "commit", "started_at", "operation", "findings")
 
 
 class Host(Struct, frozen=True):
@@ -32,6 +32,7 @@ class Stack(Struct, frozen=True, kw_only=True):
 
     models: tuple[ModelFile, ...]
     runtime: dict[str, str]
+    libraries: dict[str, str]
     provider: str
     precision: str
     seed: int | None
@@ -57,12 +58,16 @@ class Findings(Struct, frozen=True):
 class Header(Stack, frozen=True, kw_only=True):
     format_version: int
     suite: str
-    paths: tuple[GroundingPath, ...]
-    lacking: tuple[GroundingPath, ...] = ()
+    paths: tuple[str, ...]
+    lacking: tuple[str, ...] = ()
     """Asked for, but not among the agent's."""
+    absolute: bool = False
+    """Whether every row must hit, so that the gate needs no baseline."""
     edges: str
+    trials: Annotated[int, Meta(ge=1)] = 1
     corpus_path: str
     corpus_digest: str
+    labels_digest: str
     agent: dict[str, Any]
     perception: Stack | None = None
     threads: int | None = None
@@ -86,6 +91,7 @@ def stack_of(declared: Declaration) -> Stack:
     return Stack(
         models=declared.models,
         runtime=declared.runtime,
+        libraries=declared.libraries,
         provider=declared.provider or UNDECLARED,
         precision=declared.precision or UNDECLARED,
         seed=declared.seed,
@@ -110,7 +116,7 @@ def new_header(suite: str, corpus_folder: Path, stack: Stack, **fields: Any) -> 
 
 def differences(stored: Header, wanted: Header) -> list[str]:
     """What would make rows of the two runs unlike."""
-    old, new = (_flatten(msgspec.json.decode(msgspec.json.encode(header))) for header in (stored, wanted))
+    old, new = (flattened(msgspec.json.decode(msgspec.json.encode(header))) for header in (stored, wanted))
     return [
         f"{name} is {old.get(name)} there and {new.get(name)} now"
         for name in old | new
@@ -118,12 +124,14 @@ def differences(stored: Header, wanted: Header) -> list[str]:
     ]
 
 
-def _flatten(fields: dict[str, Any], prefix: str = "") -> dict[str, object]:
+def flattened(fields: dict[str, Any], prefix: str = "") -> dict[str, object]:
     flat: dict[str, object] = {}
     for name, value in fields.items():
         if isinstance(value, list) and value and isinstance(value[0], dict):
             value = dict(enumerate(value))
-        flat |= _flatten(value, f"{prefix}{name}.") if isinstance(value, dict) else {f"{prefix}{name}": value}
+        flat |= (
+            flattened(value, f"{prefix}{name}.") if isinstance(value, dict) else {f"{prefix}{name}": value}
+        )
     return flat
 
 

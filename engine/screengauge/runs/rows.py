@@ -1,13 +1,18 @@
-"""The rows of a grounding run: one for each target and path."""
+"""The rows of a run: one for each target, path and trial. Every suite has the same columns."""
 
+from collections.abc import Collection, Iterable
 from typing import Literal, get_args
 
+import msgspec
 import polars as pl
+
+from screengauge.contract import PATHS, Mark
 
 Outcome = Literal["hit", "miss", "not_proposed", "bad_reply", "abstained", "error"]
 OUTCOMES: tuple[Outcome, ...] = get_args(Outcome)
 
-KEY = ["frame", "target", "path"]
+KEY = ["frame", "target", "path", "trial"]
+_PATH_ORDER = (*PATHS, "text", "elements", "precision", "scene_class")
 
 ROW = pl.Schema(
     {
@@ -20,6 +25,7 @@ ROW = pl.Schema(
         "description": pl.String(),
         "absent": pl.Boolean(),
         "path": pl.String(),
+        "trial": pl.Int32(),
         "outcome": pl.String(),
         "x": pl.Float64(),
         "y": pl.Float64(),
@@ -32,8 +38,21 @@ ROW = pl.Schema(
         "completion_tokens": pl.Int64(),
         "latency_ms": pl.Float64(),
         "server": pl.String(),
+        **dict.fromkeys(("x1", "y1", "x2", "y2"), pl.Float64()),
+        "edits": pl.Int32(),
+        "characters": pl.Int32(),
+        "frame_marks": pl.String(),
     }
 )
+
+
+def in_order(paths: Collection[str]) -> list[str]:
+    return [path for path in _PATH_ORDER if path in paths] + sorted(set(paths) - set(_PATH_ORDER))
+
+
+def packed_marks(marks: Iterable[Mark]) -> str:
+    """For ``frame_marks``, which one row of each frame has: JSON rows of a number and a box."""
+    return msgspec.json.encode([(mark.number, *map(round, mark.box)) for mark in marks]).decode()
 
 
 def as_rows(table: pl.DataFrame) -> pl.DataFrame:

@@ -51,7 +51,7 @@ def decide(
 
 
 def _direct_viable(tallies: Tallies, viable_rate: float) -> Decision:
-    rate, low, high = rate_interval(tallies.overall["hit"], tallies.overall["n"])
+    rate, low, high = rate_interval(*(tallies.overall[key] / tallies.trials for key in ("hit", "n")))
     verdict = "yes" if low > viable_rate else "no" if high < viable_rate else UNSETTLED
     return Decision(
         verdict, f"it hits {rate:.1%} ({low:.1%} to {high:.1%}), against a bar of {viable_rate:.1%}"
@@ -74,12 +74,14 @@ def _refinement(paths: Paths) -> Decision:
 
 def _leads(paths: Paths, path: str) -> tuple[list[Interval], str]:
     """The path's paired lead over each other path, and the same in words."""
-    leads = {}
+    leads, trials = {}, paths[path]["trial"].n_unique()
     for other in paths:
         if other != path:
-            pairs = paths[path].join(paths[other].select("target", other=HIT), on="target")
+            pairs = paths[path].join(
+                paths[other].select("target", "trial", other=HIT), on=["target", "trial"]
+            )
             gains, losses, sizes = by_session(pairs, HIT & ~pl.col("other"), ~HIT & pl.col("other"))
-            leads[other] = difference_interval(gains, losses, sizes)
+            leads[other] = difference_interval(gains / trials, losses / trials, sizes / trials)
     words = "; ".join(f"{path} minus {other} is {_points(lead)}" for other, lead in leads.items())
     return list(leads.values()), words or f"only {path} was run"
 
@@ -97,7 +99,10 @@ def _perception_limit(tallies: Tallies) -> Decision:
         place: (cell["not_proposed"], cell["miss"] + cell["bad_reply"] + cell["abstained"], cell["n"])
         for place, cell in places.items()
     }
-    excess = {place: difference_interval(u, w, sizes, alpha) for place, (u, w, sizes) in counts.items()}
+    excess = {
+        place: difference_interval(u / tallies.trials, w / tallies.trials, sizes / tallies.trials, alpha)
+        for place, (u, w, sizes) in counts.items()
+    }
     limited = [place for place in places if excess[place].low > 0]
     shown = limited or dict.fromkeys(
         ["overall", max(places, key=lambda place: counts[place][0].sum() / counts[place][2].sum())]

@@ -1,14 +1,18 @@
 """Intervals clustered by session: targets of one frame, and frames of one session, are not independent."""
 
+import math
 from bisect import bisect_left
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import special
 
-Counts = NDArray[np.int64]
-"""One entry for each session."""
+Counts = NDArray[Any]
+"""One entry for each session. With several trials, it is their mean."""
+
+TAIL = 0.025
 
 # A few sessions that happen to agree say little about the next one, least of all when the rate is
 # near 0 or 1. So some correlation is assumed, fading as sessions' worth of both outcomes accumulate.
@@ -23,6 +27,15 @@ class Interval(NamedTuple):
     estimate: float
     low: float
     high: float
+
+
+class Changes(NamedTuple):
+    """How paired targets changed, each by between -1 and 1."""
+
+    totals: Counts
+    sizes: Counts
+    squares: float
+    """The sum of each target's change squared."""
 
 
 class _Spread(NamedTuple):
@@ -48,19 +61,56 @@ def rate_interval(hits: Counts, sizes: Counts) -> Interval:
     return _korn_graubard(_spread(hits, sizes))
 
 
-def difference_interval(gains: Counts, losses: Counts, sizes: Counts, alpha: float = 0.05) -> Interval:
-    """For the paired difference (gains - losses) / targets.
+def change_interval(
+    changes: Changes,
+    lower_tail: float = TAIL,
+    upper_tail: float = TAIL,
+    *,
+    pooled: tuple[float, float] | None = None,
+    times: float = 1,
+) -> Interval:
+    """For the mean change of paired targets, or for ``times`` as many sessions like these.
 
-    The variance is at least that of independent pairs with half a pair added to each cell (Agresti and
-    Min, 2005), so that a small sample with no disagreement cannot look certain.
+    ``pooled`` is a design effect and its degrees of freedom, learnt from more sessions than these. With
+    neither it nor a second session, the interval is -1 to 1.
     """
-    if len(sizes) < 2:
-        return Interval(float((gains - losses).sum() / sizes.sum()), -1.0, 1.0)
-    spread = _spread(gains - losses, sizes)
-    up, down, pairs = gains.sum() + 0.5, losses.sum() + 0.5, spread.targets + 2
-    independent = (up + down - (up - down) ** 2 / pairs) / pairs**2
-    reach = _t(spread.sessions - 1, alpha) * float(np.sqrt(max(spread.variance, independent)))
-    return Interval(spread.mean, max(spread.mean - reach, -1.0), min(spread.mean + reach, 1.0))
+    spread = _spread(changes.totals, changes.sizes).repeated(times)
+    mean, targets = spread.mean, spread.targets
+    effect, degrees = pooled or (1.0, spread.sessions - 1)
+    if degrees < 1 if pooled else len(changes.sizes) * times < 2:
+        return Interval(mean, -1.0, 1.0)
+    # Agresti and Min (2005): at least the variance of independent pairs with half a pair added to each cell.
+    pairs = targets + 2
+    independent = (changes.squares * times + 1 - (mean * targets) ** 2 / pairs) / pairs**2
+    error = math.sqrt(max(spread.variance, effect * independent))
+    # Even that lets a few dozen unchanged targets rule out a change that would touch only one or two.
+    low = min(
+        mean - _t(degrees, 2 * lower_tail) * error,
+        max(mean, 0) - _wilson_high(max(-mean, 0), targets, lower_tail),
+    )
+    high = mean + _t(degrees, 2 * upper_tail) * error
+    if mean > -1e-12:
+        high = max(high, _wilson_high(max(mean, 0), targets, upper_tail))
+    return Interval(mean, max(low, -1.0), min(high, 1.0))
+
+
+def difference_interval(gains: Counts, losses: Counts, sizes: Counts, alpha: float = 0.05) -> Interval:
+    """For the paired difference (gains - losses) / targets."""
+    return change_interval(
+        Changes(gains - losses, sizes, float(gains.sum() + losses.sum())), alpha / 2, alpha / 2
+    )
+
+
+def design_effect(cells: Sequence[Changes]) -> tuple[float, float]:
+    """How much more sessions vary within cells than independent targets would, and degrees of freedom."""
+    observed = expected = 0.0
+    for totals, sizes, squares in cells:
+        targets, mean = sizes.sum(), totals.sum() / sizes.sum()
+        observed += float(((totals - sizes * mean) ** 2).sum())
+        expected += float((squares - targets * mean**2) * (1 - ((sizes / targets) ** 2).sum()))
+    return max(observed / expected, 1.0) if expected > 1e-9 else 1.0, sum(
+        len(cell.sizes) - 1 for cell in cells
+    )
 
 
 def more_sessions_needed(hits: Counts, sizes: Counts, half_width: float) -> int | None:
@@ -80,7 +130,7 @@ def _spread(totals: Counts, sizes: Counts) -> _Spread:
     targets = float(sizes.sum())
     mean, shares = float(totals.sum() / targets), sizes / targets
     # Bell and McCaffrey's (2002) correction: a large session pulls the mean towards itself.
-    variance = float(((totals - sizes * mean) ** 2 / (1 - shares)).sum()) / targets**2
+    variance = float(((totals - sizes * mean) ** 2 / np.maximum(1 - shares, 1e-9)).sum()) / targets**2
     return _Spread(mean, targets, float(1 / (shares**2).sum()), variance)
 
 
@@ -96,6 +146,11 @@ def _korn_graubard(spread: _Spread) -> Interval:
     low = float(special.betaincinv(hits, misses + 1, 0.025)) if rate > 0 else 0.0
     high = float(special.betaincinv(hits + 1, misses, 0.975)) if rate < 1 else 1.0
     return Interval(rate, low, high)
+
+
+def _wilson_high(rate: float, targets: float, tail: float) -> float:
+    reach, rate = float(special.ndtri(tail)) ** 2 / targets, min(rate, 1.0)
+    return (rate + reach / 2 + math.sqrt(reach * rate * (1 - rate) + reach**2 / 4)) / (1 + reach)
 
 
 def _t(degrees_of_freedom: float, alpha: float = 0.05) -> float:

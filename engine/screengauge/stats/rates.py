@@ -59,6 +59,7 @@ class Tallies:
     """One path's rows, counted by session once and then by any breakdown."""
 
     def __init__(self, rows: pl.DataFrame) -> None:
+        self.trials = rows["trial"].n_unique()
         flags = {outcome: pl.col("outcome") == outcome for outcome in OUTCOMES} | _MARKS
         self._rows = rows.select(BREAKDOWNS)
         self._flags = {column.name: np.flatnonzero(column.to_numpy()) for column in rows.select(**flags)}
@@ -89,18 +90,26 @@ def _numbered(values: pl.Series) -> tuple[pl.Series, Counts]:
     return distinct, np.repeat(places.cast(pl.Int64).to_numpy(), runs["len"].to_numpy())
 
 
-def hit_rate(tally: Tally) -> Rate:
+def first_error(rows: pl.DataFrame) -> str | None:
+    errors = rows.select("outcome", "frame", "reply").filter(outcome="error").head(1)
+    return next((f"frame {frame}: {reply}" for _, frame, reply in errors.iter_rows()), None)
+
+
+def hit_rate(tally: Tally, trials: int) -> Rate:
+    """Counts are of rows. Asking again shows nothing of other targets, so the interval counts each once."""
     hits, sizes, proposed, present = tally["hit"], tally["n"], tally["proposed"], tally["present"]
     share = None
     if tally["using_marks"].any():
-        share = Share(int(proposed.sum()), *rate_interval(proposed[present > 0], present[present > 0]))
+        share = Share(
+            int(proposed.sum()), *rate_interval(proposed[present > 0] / trials, present[present > 0] / trials)
+        )
     return Rate(
         int(sizes.sum()),
         int(hits.sum()),
-        *rate_interval(hits, sizes),
+        *rate_interval(hits / trials, sizes / trials),
         sessions=len(sizes),
         outcomes={outcome: int(tally[outcome].sum()) for outcome in OUTCOMES},
         proposed=share,
         rate_when_proposed=float(tally["proposed_hit"].sum() / proposed.sum()) if proposed.any() else None,
-        more_sessions_needed=more_sessions_needed(hits, sizes, WANTED_HALF_WIDTH),
+        more_sessions_needed=more_sessions_needed(hits / trials, sizes / trials, WANTED_HALF_WIDTH),
     )

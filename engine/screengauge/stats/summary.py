@@ -1,14 +1,16 @@
 """The result of a grounding run. Its fields are the keys of ``--json``."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from statistics import median
 
 import polars as pl
 from msgspec import Struct
 
 from screengauge.contract import PATHS
+from screengauge.runs.folder import Run
 from screengauge.stats.decisions import Decisions, decide
-from screengauge.stats.rates import Rate, Tallies, hit_rate
+from screengauge.stats.perception import Estimate, PerceptionSummary, summarise_perception
+from screengauge.stats.rates import Rate, Tallies, first_error, hit_rate
 
 Rates = dict[str, Rate]
 """By path."""
@@ -42,12 +44,11 @@ def summarise(rows: pl.DataFrame, viable_rate: float = 0.5, lacking: Collection[
         path: part for path in PATHS if not (part := rows.filter(path=path)).is_empty()
     }
     tallies = {path: Tallies(part) for path, part in paths.items()}
-    rates = {path: hit_rate(tally.overall) for path, tally in tallies.items()}
+    rates = {path: hit_rate(tally.overall, tally.trials) for path, tally in tallies.items()}
     marks = rows.select("frame", "marks").drop_nulls().unique("frame")["marks"].to_list()
-    errors = rows.select("outcome", "frame", "reply").filter(outcome="error").head(1)
     return Summary(
         frames=rows["frame"].hash().n_unique(),
-        targets=max(rate.n for rate in rates.values()),
+        targets=max(rates[path].n // tally.trials for path, tally in tallies.items()),
         sessions=max(rate.sessions for rate in rates.values()),
         median_marks=median(marks) if marks else None,
         paths=rates,
@@ -57,7 +58,7 @@ def summarise(rows: pl.DataFrame, viable_rate: float = 0.5, lacking: Collection[
         by_kind=_breakdown(tallies, "kind"),
         usage={path: cost for path, part in paths.items() if (cost := _cost(part))},
         decisions=decide(paths, tallies, viable_rate, lacking),
-        first_error=next((f"frame {frame}: {reply}" for _, frame, reply in errors.iter_rows()), None),
+        first_error=first_error(rows),
     )
 
 
@@ -65,7 +66,7 @@ def _breakdown(tallies: dict[str, Tallies], breakdown: str) -> dict[str, Rates]:
     cells: dict[str, Rates] = {}
     for path, tally in tallies.items():
         for name, cell in tally.cells(breakdown):
-            cells.setdefault(name, {})[path] = hit_rate(cell)
+            cells.setdefault(name, {})[path] = hit_rate(cell, tally.trials)
     return cells
 
 
@@ -75,3 +76,25 @@ def _cost(rows: pl.DataFrame) -> Cost | None:
         0
     )
     return None if figures == (None, None, None) else Cost(*figures)
+
+
+def summary_of(run: Run, viable_rate: float = 0.5) -> Summary | PerceptionSummary:
+    if run.header.suite == "perception":
+        return summarise_perception(run.rows, run.header.trials)
+    return summarise(run.rows, viable_rate, run.header.lacking)
+
+
+def rate_table(summary: Summary | PerceptionSummary) -> pl.DataFrame:
+    groups: dict[str, Mapping[str, Mapping[str, Rate | Estimate]]] = {
+        "overall": {"overall": summary.paths if isinstance(summary, Summary) else summary.overall},
+        "game": summary.by_game,
+        "scene_class": summary.by_scene_class,
+        "kind": summary.by_kind,
+    }
+    rows = [
+        (path, by, name, rate.n, round(rate.rate * rate.n), rate.rate, rate.low, rate.high)
+        for by, group in groups.items()
+        for name, rates in group.items()
+        for path, rate in rates.items()
+    ]
+    return pl.DataFrame(rows, ["path", "by", "name", "n", "hits", "rate", "low", "high"], orient="row")

@@ -76,7 +76,7 @@ class CommandAgent:
 
     def perceive(self, frame: Frame) -> Perception:
         found = self.ask("perceive", messages.Perceived, frame=self._file(frame))
-        return as_perception(Perception(found.marks, found.texts))
+        return as_perception(Perception(found.marks, found.texts, found.scene_class))
 
     def direct(self, frame: Frame, description: str) -> Answer:
         return self._point("direct", frame, description)
@@ -88,7 +88,9 @@ class CommandAgent:
         annotated = self._file(frame, perception) if self.hello.annotated else UNSET
         fields = {"frame": self._file(frame), "description": description, "annotated": annotated}
         try:
-            chosen = self.ask("marks", messages.Chosen, **fields, **structs.asdict(perception))
+            chosen = self.ask(
+                "marks", messages.Chosen, **fields, marks=perception.marks, texts=perception.texts
+            )
         except _MisshapenError as error:
             return Choice(None, str(error), unreadable=True)
         if chosen.mark is UNSET:
@@ -161,6 +163,6 @@ class CommandAgent:
                 frame = Frame(annotate(frame, marked.marks))
             path = self._folder / f"{next(self._ids)}.{self.hello.frames}"
             path.write_bytes(encode(frame, "png") if self.hello.frames == "png" else frame.pixels.tobytes())
-            file = FrameFile(str(path), self.hello.frames, *frame.size)
+            file = FrameFile(str(path), self.hello.frames, *frame.size, subject[0].trial)
             self._files[slot] = subject, file
         return file

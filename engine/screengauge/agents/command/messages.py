@@ -21,6 +21,7 @@ class FrameFile(Struct):
     format: FrameFormat
     width: int
     height: int
+    trial: int
 
 
 class Request(Struct, omit_defaults=True):
@@ -55,6 +56,7 @@ class Perceived(Response):
 
     marks: tuple[Mark, ...]
     texts: tuple[TextLine, ...] = ()
+    scene_class: str | None = None
 
 
 class Pointed(Response):

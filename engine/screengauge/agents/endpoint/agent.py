@@ -40,7 +40,7 @@ class EndpointAgent:
     def direct(self, frame: Frame, description: str) -> Answer:
         def ask() -> Answer:
             shown, image = self.prepare(frame)
-            reply, usage = self._ask(self._settings.direct_prompt, image, shown, description)
+            reply, usage = self._ask(self._settings.direct_prompt, image, shown, description, frame.trial)
             return read_answer(reply, self._convention, shown, frame.size, usage)
 
         return self._once(frame, ("direct", description), ask)
@@ -50,7 +50,7 @@ class EndpointAgent:
             return Choice(None, "no marks")  # A server fails on an empty set of allowed answers.
         shown, image = self._once(frame, perception, lambda: self._image(frame, perception.marks))
         choice = read_choice(
-            *self._ask(self._settings.marks_prompt, image, shown, description, perception.marks)
+            *self._ask(self._settings.marks_prompt, image, shown, description, frame.trial, perception.marks)
         )
         return (
             structs.replace(choice, mark=None)
@@ -98,13 +98,15 @@ class EndpointAgent:
         image: msgspec.Raw,
         shown: Size,
         description: str,
+        trial: int,
         marks: Sequence[Mark] = (),
     ) -> tuple[str, Usage]:
         listed = "\n".join(f"{mark.number}: {mark.role} {mark.text}".rstrip() for mark in marks)
         values = {"description": description, "width": shown.width, "height": shown.height, "marks": listed}
         prompt = re.sub(rf"\{{({'|'.join(values)})\}}", lambda name: str(values[name[1]]), template or "")
+        sampling = structs.replace(self._settings, seed=self._settings.seed + trial)
         allowed = [mark.number for mark in marks] + [_NOT_THERE] * (bool(marks) and self._settings.abstain)
-        return reply_of(self._client.complete(request_body(self._settings, image, prompt, allowed)))
+        return reply_of(self._client.complete(request_body(sampling, image, prompt, allowed)))
 
     def _once(self, frame: Frame, key: Hashable, make: Callable[[], T]) -> T:
         """Kept for as long as the frame is."""

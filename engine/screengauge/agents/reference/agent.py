@@ -47,7 +47,7 @@ class ReferenceAgent:
         fonts = (font.outlines.declare("icon font") for font in weights.icon_fonts)
         models = (*sight.models, self._encoder.model.declared, weights.tokenizer.declare("tokenizer"), *fonts)
         versions = {name: metadata.version(name) for name in ("tokenizers", "rapidfuzz", "pillow")}
-        return structs.replace(sight, runtime=sight.runtime | versions, models=models)
+        return structs.replace(sight, libraries=sight.libraries | versions, models=models)
 
     def perceive(self, frame: Frame) -> Perception:
         return self._perceiver.perceive_afresh(frame)

@@ -49,9 +49,10 @@ class Perceiver:
         files = [model.declared for model in self._models]
         precision = "+".join(sorted({str(file.precision) for file in files}))
         files += [self._weights.characters.declare("characters")] if self._weights.characters else []
-        libraries = {"onnxruntime": self.runtime.library, "opencv": cv2, "numpy": np, "numba": numba}
+        libraries = {"opencv": cv2, "numpy": np, "numba": numba}
         versions = {name: library.__version__ for name, library in libraries.items()}
-        return Declaration(versions, self.runtime.provider, precision, tuple(files))
+        runtime = {"onnxruntime": self.runtime.library.__version__}
+        return Declaration(runtime, self.runtime.provider, precision, tuple(files), libraries=versions)
 
     def perceive_afresh(self, frame: Frame) -> Perception:
         self.recogniser.forget()  # So that no frame's time depends on those before it.

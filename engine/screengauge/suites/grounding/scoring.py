@@ -23,7 +23,7 @@ from screengauge.runs.rows import ROW
 from screengauge.suites.grounding.findings import findings_of
 from screengauge.suites.grounding.judging import judge
 
-_CARRIED = ("shown_width", "shown_height", "prompt_tokens", "completion_tokens", "server")
+_CARRIED = ("trial", "shown_width", "shown_height", "prompt_tokens", "completion_tokens", "server")
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,7 @@ class _Source:
     reading: ConventionSettings
     stack: Stack
     agent: dict[str, object]
+    trials: int = 1
 
 
 def score_predictions(
@@ -47,11 +48,12 @@ def score_predictions(
         if labels.problems:
             raise InputError.listing(labels.file, labels.problems)
         labels.mention_clipping(say)
-        answers = background.submit(lambda: _answers(source, placed.result(), labels))
+        answers = background.submit(lambda: _each_trial(source, placed.result(), labels))
         labels.regions.hold(ROW.to_frame().with_row_index(), edges)  # Loads the kernel meanwhile.
         rows = judge(labels, answers.result(), edges)
     agent = source.agent | msgspec.to_builtins(source.reading) | {"sha256": digest.result()}
-    fields = {"paths": ("direct",), "edges": edges, "corpus_digest": labels.digest, "agent": agent}
+    fields = {"paths": ("direct",), "edges": edges, "trials": source.trials, "agent": agent}
+    fields |= {"corpus_digest": labels.digest, "labels_digest": labels.digest}
     with open_run(out) as writer:
         writer.begin(new_header("grounding", labels.file.parent, source.stack, **fields))
         return writer.finish(rows, findings_of(rows, labels, edges))
@@ -63,6 +65,7 @@ def _from_file(file: Path, reading: ConventionSettings) -> _Source:
         shown_height=pl.lit(None, pl.Int32),
         failed=False,
         unreadable=False,
+        trial=0,
     )
     return _Source(file, predictions, reading, stack_of(Declaration()), {"kind": "predictions"})
 
@@ -90,6 +93,7 @@ def _from_run(folder: Path, reading: ConventionSettings) -> _Source:
         reading,
         run.header,
         {"kind": "rescored", "of": run.header.agent},
+        run.header.trials,
     )
 
 
@@ -105,6 +109,13 @@ def _with_places(source: _Source) -> pl.DataFrame:
     nowhere = (pl.col("x") < 0) & (pl.col("y") < 0)
     table = table.with_columns(pl.when(~nowhere).then(pl.col("x", "y")))
     return table.hstack(read_places(replies)) if replies.count() else table
+
+
+def _each_trial(source: _Source, predictions: pl.DataFrame, labels: Labels) -> pl.DataFrame:
+    trials = (
+        [predictions.filter(trial=i) for i in range(source.trials)] if source.trials > 1 else [predictions]
+    )
+    return pl.concat(_answers(source, each, labels).with_columns(trial=i) for i, each in enumerate(trials))
 
 
 def _answers(source: _Source, predictions: pl.DataFrame, labels: Labels) -> pl.DataFrame:

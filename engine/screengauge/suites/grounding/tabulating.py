@@ -1,63 +1,65 @@
 """Workers' responses as a table of answers."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator
 
 import polars as pl
 from msgspec import structs
 
+from screengauge.contract import Answer
 from screengauge.corpus.labels import Labels
 from screengauge.corpus.regions import EdgeRule
-from screengauge.runs.rows import ROW
-from screengauge.suites.grounding.asking import Perceived, Response
+from screengauge.pool.local import Job
+from screengauge.runs.rows import ROW, packed_marks
+from screengauge.suites.asking import Item, Perceived, Questions, Response
+from screengauge.suites.measuring import Sitting
 
-_FROM_ROW = ("path", "x", "y", "marks", "reply", "shown_width", "shown_height")
-_USAGE = ("prompt_tokens", "completion_tokens", "latency_ms", "server")
-_ANSWER = {
-    "index": pl.Int64(),
-    "failed": pl.Boolean(),
-    "unreadable": pl.Boolean(),
-    "uses_marks": pl.Boolean(),
-} | {name: ROW[name] for name in (*_FROM_ROW, *_USAGE)}
+_FLAGS = dict.fromkeys(("failed", "unreadable", "uses_marks"), pl.Boolean())
+_ANSWER = {"index": pl.Int64(), **_FLAGS} | {
+    name: ROW[name]
+    for name in (
+        *("path", "trial", "x", "y", "marks", "frame_marks", "reply", "shown_width", "shown_height"),
+        *("prompt_tokens", "completion_tokens", "latency_ms", "server"),
+    )
+}
 _OFFER = {"answer": pl.Int64, "index": pl.Int64, "x": pl.Float64, "y": pl.Float64}
 
 
-def tabulate(
-    labels: Labels, frames: Iterable[tuple[int, Sequence[Perceived | Response]]], edges: EdgeRule
-) -> pl.DataFrame:
-    """Each frame comes as the index of its first target, and what its worker sent."""
-    answers: list[tuple[object, ...]] = []
+def tabulate(labels: Labels, sittings: Iterable[Sitting], edges: EdgeRule) -> pl.DataFrame:
+    answers: list[dict[str, object]] = []
     offers: list[tuple[float, ...]] = []
-    for first, items in frames:
-        clicks = next((i.clicks for i in items if isinstance(i, Perceived) and i.clicks is not None), None)
-        for response in items:
-            if isinstance(response, Perceived):
-                continue
-            answer, index = response.answer, first + response.index
-            uses_marks = answer.offered is not None or (response.path == "marks" and clicks is not None)
+    for frame, job in sittings:
+        perception = next(
+            (i.perception for i in job.items if isinstance(i, Perceived) and i.perception), None
+        )
+        clicks = [mark.click for mark in perception.marks] if perception else []
+        for response in _responses(job):
+            answer, index = response.answer, frame.first_target + response.index
+            uses_marks = answer.offered is not None or (response.path == "marks" and perception is not None)
+            row: dict[str, object] = {
+                "index": index,
+                "path": response.path,
+                "trial": job.task.trial,
+                "reply": answer.reply,
+            }
+            row |= {"failed": response.failed, "unreadable": answer.unreadable, "uses_marks": uses_marks}
+            row |= zip(("x", "y"), answer.point or (), strict=False)
+            row |= zip(("shown_width", "shown_height"), answer.shown or (), strict=False)
             if uses_marks:
                 # The frame's own marks count for `refine` too: a crop in the wrong place is a wrong choice.
-                offers += [
-                    (len(answers), index, *point) for point in (*(clicks or ()), *(answer.offered or ()))
-                ]
-            marks = len(clicks) if uses_marks and clicks is not None else None
-            place, shown = answer.point or (None, None), answer.shown or (None, None)
-            flags = response.failed, answer.unreadable, uses_marks
-            answers.append(
-                (
-                    index,
-                    *flags,
-                    response.path,
-                    *place,
-                    marks,
-                    answer.reply,
-                    *shown,
-                    *structs.astuple(answer.usage),
-                )
-            )
+                offers += [(len(answers), index, *point) for point in (*clicks, *(answer.offered or ()))]
+            if uses_marks and perception:
+                row["marks"] = len(clicks)
+            if perception and (response.index, response.path) == (0, job.task.paths[0]):
+                row["frame_marks"] = packed_marks(perception.marks)
+            answers.append(row | structs.asdict(answer.usage))
     offered = pl.DataFrame(offers, _OFFER, orient="row")
-    proposed = pl.arange(pl.len()).is_in(
-        offered.filter(labels.regions.hold(offered, edges))["answer"].implode()
-    )
-    return pl.DataFrame(answers, _ANSWER, orient="row").with_columns(
-        proposed=pl.when("uses_marks").then(proposed)
-    )
+    reached = offered.filter(labels.regions.hold(offered, edges))["answer"].implode()
+    proposed = pl.when("uses_marks").then(pl.arange(pl.len()).is_in(reached))
+    return pl.DataFrame(answers, _ANSWER).with_columns(proposed=proposed)
+
+
+def _responses(job: Job[Questions, Item]) -> Iterator[Response]:
+    if job.error is None:
+        return (item for item in job.items if isinstance(item, Response))
+    lost, targets = Answer(None, job.error), range(len(job.task.descriptions))
+    return (Response(index, path, lost, failed=True) for index in targets for path in job.task.paths)

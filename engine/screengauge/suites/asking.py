@@ -1,4 +1,4 @@
-"""The worker's side of the suite. A worker is sent an image and descriptions; the boxes stay behind."""
+"""The worker's side of a suite. A worker is sent an image and descriptions; the boxes stay behind."""
 
 import math
 import threading
@@ -13,7 +13,6 @@ from screengauge.agents.assembly import AgentSpec
 from screengauge.agents.parts import Built, Workplace
 from screengauge.contract import Answer, Declaration, Frame, GroundingPath, Perception
 from screengauge.errors import AgentError, CallError, ImageError, describe
-from screengauge.geometry import FramePoint
 from screengauge.images import StoredFrame
 
 
@@ -32,6 +31,8 @@ class Questions:
     image_sha256: str
     descriptions: tuple[str, ...]
     paths: tuple[GroundingPath, ...]
+    trial: int
+    perceive: bool
 
 
 @dataclass(frozen=True)
@@ -45,11 +46,17 @@ class Response:
 
 @dataclass(frozen=True)
 class Perceived:
-    """Sent whenever a frame has been perceived, and once more at its end."""
+    perception: Perception | None
+    failure: str | None = None
 
-    clicks: tuple[FramePoint, ...] | None
-    reused: int = 0
+
+@dataclass(frozen=True)
+class Reused:
+    count: int
     """Results that this worker has taken from the cache since it last said."""
+
+
+Item = Perceived | Response | Reused
 
 
 class Asker:
@@ -65,12 +72,13 @@ class Asker:
     def close(self) -> None:
         self._agent.close()
 
-    def handle(self, task: Questions) -> Iterator[Perceived | Response]:
+    def handle(self, task: Questions) -> Iterator[Item]:
         frame = StoredFrame(task.image)
         if frame.digest != task.image_sha256:
             raise ImageError(f"image {task.image} changed during the run")
+        frame.trial = task.trial
         sitting = _Sitting(self._agent, frame)
-        if "marks" in task.paths:
+        if task.perceive:
             yield sitting.perceive()
         questions = [(i, path, text) for path in task.paths for i, text in enumerate(task.descriptions)]
         responses: Iterator[Response] = (sitting.ask(*question) for question in questions)
@@ -85,7 +93,7 @@ class Asker:
             yield response
             if response.answer.offered is not None and sitting.unperceived:
                 yield sitting.perceive()
-        yield Perceived(None, self._cache.take_count())
+        yield Reused(self._cache.take_count())
 
 
 class _Sitting:
@@ -108,8 +116,8 @@ class _Sitting:
             raise
         except Exception as error:
             self._perception = describe(error)
-            return Perceived(None)
-        return Perceived(tuple(mark.click for mark in self._perception.marks))
+            return Perceived(None, self._perception)
+        return Perceived(self._perception)
 
     def ask(self, index: int, path: GroundingPath, description: str) -> Response:
         try:

@@ -1,0 +1,141 @@
+"""Run a suite, or score predictions. With no ``out``, the run folder is not kept."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Any
+
+import msgspec
+
+from screengauge.agents.agent_file import AgentSource, read_agent
+from screengauge.agents.assembly import AgentSpec
+from screengauge.agents.conventions.catalogue import ConventionSettings
+from screengauge.agents.parts import Say
+from screengauge.api.options import edge_rule, fraction, grounding_paths, within
+from screengauge.api.results import Result, result_of
+from screengauge.contract import PATHS
+from screengauge.corpus.loading import Corpus, load_corpus
+from screengauge.errors import UsageError
+from screengauge.runs.folder import Run
+
+if TYPE_CHECKING:  # Importing it loads numba, which `score` would rather do while it waits for polars.
+    from screengauge.suites.measuring import Suite
+
+Progress = Callable[[str], AbstractContextManager[Callable[[int, int], None]]]
+
+
+def _no_progress(activity: str) -> AbstractContextManager[Callable[[int, int], None]]:
+    return nullcontext(lambda done, total: None)
+
+
+def _quietly(message: str) -> None:
+    pass
+
+
+def run_grounding(
+    corpus: str | Path,
+    agent: AgentSource = None,
+    out: str | Path | None = None,
+    *,
+    paths: str | Iterable[str] = PATHS,
+    edges: str = "half-open",
+    viable: float = 50,
+    workers: int | None = None,
+    timeout: float = 60,
+    trials: int = 1,
+    cache: bool = True,
+    resume: bool = False,
+    say: Say = _quietly,
+    progress: Progress = _no_progress,
+) -> Result:
+    """As ``screengauge run grounding``."""
+    from screengauge.suites.grounding.suite import GroundingSuite
+
+    wanted, rule, bar, chosen = grounding_paths(paths), edge_rule(edges), fraction(viable), read_agent(agent)
+
+    def prepare(checked: Corpus) -> tuple["Suite", AgentSpec]:
+        return GroundingSuite(checked, wanted, rule), chosen.prepare(say, wanted, cache)
+
+    return result_of(_run(prepare, corpus, out, (workers, timeout, trials, resume), say, progress), bar)
+
+
+def run_perception(
+    corpus: str | Path,
+    agent: AgentSource = None,
+    out: str | Path | None = None,
+    *,
+    workers: int | None = None,
+    timeout: float = 60,
+    trials: int = 1,
+    cache: bool = True,
+    resume: bool = False,
+    say: Say = _quietly,
+    progress: Progress = _no_progress,
+) -> Result:
+    """As ``screengauge run perception``."""
+    from screengauge.suites.perception.suite import PerceptionSuite
+
+    chosen = read_agent(agent)
+
+    def prepare(checked: Corpus) -> tuple["Suite", AgentSpec]:
+        return PerceptionSuite(checked), chosen.perception(say, cache)
+
+    return result_of(_run(prepare, corpus, out, (workers, timeout, trials, resume), say, progress))
+
+
+def score(
+    corpus: str | Path,
+    predictions: str | Path,
+    out: str | Path | None = None,
+    *,
+    convention: str | None = None,
+    max_pixels: int | None = None,
+    min_pixels: int | None = None,
+    max_edge: int | None = None,
+    edges: str = "half-open",
+    viable: float = 50,
+    say: Say = _quietly,
+) -> Result:
+    """As ``screengauge score``. ``predictions`` is a file, or a run folder."""
+    from screengauge.suites.grounding.scoring import score_predictions
+
+    fields: dict[str, Any] = {"max_pixels": max_pixels, "min_pixels": min_pixels, "max_edge": max_edge}
+    try:
+        reading = msgspec.convert(fields | {"convention": convention}, ConventionSettings)
+    except msgspec.ValidationError as error:
+        raise UsageError(str(error)) from error
+    if convention is not None:
+        reading.chosen_convention()
+    rule, bar = edge_rule(edges), fraction(viable)
+    with _folder(out) as folder:
+        return result_of(score_predictions(Path(corpus), Path(predictions), folder, reading, rule, say), bar)
+
+
+def _run(
+    prepare: Callable[[Corpus], tuple["Suite", AgentSpec]],
+    corpus: str | Path,
+    out: str | Path | None,
+    given: tuple[int | None, float, int, bool],
+    say: Say,
+    progress: Progress,
+) -> Run:
+    from screengauge.pool.capacity import usable_cores
+    from screengauge.suites.measuring import Options, measure
+
+    options = Options(*given)
+    within("--workers", 1 if options.workers is None else options.workers, 1, 1024)
+    within("--timeout", options.timeout_s, 0.001, 86_400)
+    within("--trials", options.trials, 1, 1000)
+    with progress("Checking images") as advance:
+        checked = load_corpus(Path(corpus), usable_cores(), advance)
+    checked.labels.mention_clipping(say)
+    suite, spec = prepare(checked)
+    with _folder(out) as folder, progress("Measuring frames") as advance:
+        return measure(suite, spec, folder, options, say, advance)
+
+
+@contextmanager
+def _folder(out: str | Path | None) -> Iterator[Path]:
+    with TemporaryDirectory(prefix="screengauge-") if out is None else nullcontext(out) as folder:
+        yield Path(folder)

@@ -1,0 +1,1 @@
+"""Did this change make the agent worse? One answer for every suite, from stored rows alone."""

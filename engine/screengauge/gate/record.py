@@ -1,0 +1,42 @@
+"""What a run was last gated against, kept beside it so that its report can give the same verdict."""
+
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+
+from screengauge.errors import RunFolderError, ScreengaugeError
+from screengauge.gate.sides import open_side
+from screengauge.gate.verdict import Judgement
+from screengauge.runs.baseline import Side, baseline_text, read_baseline
+
+_RECORD, _COPY = "gate.json", "gate-baseline.json"
+
+
+class _Record(Struct):
+    judgement: Judgement
+    baseline: str | None
+
+
+def keep(run: Path, judgement: Judgement, baseline: Side | None) -> None:
+    if baseline is not None:
+        (run / _COPY).write_bytes(baseline_text(baseline))
+    record = _Record(judgement, str(Path(baseline.name).resolve()) if baseline else None)
+    (run / _RECORD).write_bytes(msgspec.json.encode(record))
+
+
+def recall(run: Path) -> tuple[Judgement | None, Side | None]:
+    if not (run / _RECORD).exists():
+        return None, None
+    try:
+        record = msgspec.json.decode((run / _RECORD).read_bytes(), type=_Record)
+    except msgspec.DecodeError as error:
+        raise RunFolderError(f"{run / _RECORD} is damaged ({error}); run the gate again") from error
+    if record.baseline is None:
+        return record.judgement, None
+    copy = read_baseline(run / _COPY)
+    try:  # A run folder also has the answers that were given before.
+        original = open_side(Path(record.baseline))
+    except ScreengaugeError:
+        return record.judgement, copy
+    return record.judgement, original if baseline_text(original) == baseline_text(copy) else copy

@@ -1,0 +1,60 @@
+"""A perception result."""
+
+from collections.abc import Sequence
+
+from rich.console import Group, RenderableType
+from rich.text import Text
+
+from screengauge.report.plain import plain
+from screengauge.report.terminal.tables import add_breakdowns, aligned, new_table
+from screengauge.report.wording import MEASURE_NAMES, agent_lines, count
+from screengauge.runs.header import Header
+from screengauge.stats.perception import Estimates, PerceptionSummary
+
+_NEEDS = {
+    "text": "no frame has texts",
+    "elements": "no frame has targets or elements",
+    "precision": "no frame is marked exhaustive, or nothing was proposed on those that are",
+    "scene_class": "the agent gives none",
+}
+
+
+def perception_result(header: Header, summary: PerceptionSummary) -> RenderableType:
+    parts: list[RenderableType] = [
+        plain(f"Perception: {count(summary.frames, 'frame')}, {count(summary.sessions, 'session')}", "bold"),
+        *map(plain, agent_lines(header)),
+        "",
+        Text("% (95% interval, clustered by session)", "bold"),
+    ]
+    for group in (("text", "cer"), ("elements", "precision"), ("scene_class",)):
+        if measures := [measure for measure in group if measure in summary.overall]:
+            parts += [_table(summary, measures), ""]
+    parts += (
+        Text(f"No {MEASURE_NAMES[name]}: {why}.")
+        for name, why in _NEEDS.items()
+        if name not in summary.overall
+    )
+    if summary.first_error is not None:
+        parts.append(
+            plain(
+                f"{count(summary.errors, 'frame')} failed. The first is {summary.first_error}",
+                "red",
+            )
+        )
+    return Group(*parts)
+
+
+def _table(summary: PerceptionSummary, measures: Sequence[str]) -> RenderableType:
+    table = new_table("n", *(MEASURE_NAMES[measure] for measure in measures))
+
+    def add(name: str, estimates: Estimates, style: str = "") -> None:
+        found = [estimates.get(measure) for measure in measures]
+        cells = (aligned(each.rate, each.low, each.high) if each else "-" for each in found)
+        table.add_row(plain(name), f"{found[0].n:,}" if found[0] else "-", *cells, style=style)
+
+    add("overall", summary.overall, "bold")
+    groups = summary.by_game, summary.by_scene_class, summary.by_kind
+    add_breakdowns(
+        table, add, *({name: cell for name, cell in g.items() if set(cell) & set(measures)} for g in groups)
+    )
+    return table

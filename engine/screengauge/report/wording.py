@@ -1,0 +1,86 @@
+"""What every layout says in the same words."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from screengauge.runs.header import UNDECLARED, Header, Stack
+from screengauge.stats.decisions import Decision, Decisions
+from screengauge.stats.paired import Difference
+
+OUTCOME_NAMES = {
+    "hit": "hit",
+    "miss": "wrong choice",
+    "not_proposed": "never proposed",
+    "bad_reply": "bad reply",
+    "abstained": "abstained",
+    "error": "error",
+}
+MEASURE_NAMES = {
+    "text": "text recall",
+    "cer": "character errors",
+    "elements": "element recall",
+    "precision": "element precision",
+    "scene_class": "scene class",
+}
+MEANING_NAMES = {"corpus": "corpus", "runtime": "runtime", "agent": "agent", "circumstance": "also"}
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def in_percent(rate: float, low: float, high: float) -> str:
+    return f"{rate * 100:.1f} ({low * 100:.0f}-{high * 100:.0f})"
+
+
+def change_cells(change: Difference) -> list[str]:
+    """Under the headings n, before, after, points and interval."""
+    interval = f"{100 * change.low:+.1f} to {100 * change.high:+.1f}"
+    return [
+        f"{change.n:,}",
+        f"{change.before:.1%}",
+        f"{change.after:.1%}",
+        f"{100 * change.difference:+.1f}",
+        interval,
+    ]
+
+
+def agent_lines(header: Header) -> Iterator[str]:
+    yield from _stack_lines("Agent", header.agent, header)
+    if header.perception:
+        yield from _stack_lines("Perception", header.agent.get("perception", {}), header.perception)
+
+
+def convention_warning(header: Header) -> str | None:
+    if (better := header.findings.better_convention) is None:
+        return None
+    cap = f" with max_pixels {better.max_pixels}" if better.max_pixels else ""
+    return (
+        f"The convention looks wrong: direct hits {better.rate_as_read:.1%} as read, and would hit "
+        f"{better.rate:.1%} under {better.convention}{cap}."
+    )
+
+
+def questions(decisions: Decisions) -> dict[str, Decision]:
+    return {
+        "Is direct viable?": decisions.direct_viable,
+        "Which path should the agent prefer?": decisions.preferred_path,
+        "Does refinement earn its extra call?": decisions.refinement_earns_its_call,
+        "Where is perception the limit?": decisions.perception_limit,
+    }
+
+
+def _stack_lines(title: str, settings: dict[str, Any], stack: Stack) -> Iterator[str]:
+    name = settings.get("model") or settings.get("factory") or " ".join(settings.get("command", ()))
+    runtime = [f"{library} {version}" for library, version in stack.runtime.items()]
+    parts = [
+        settings.get("kind"),
+        name,
+        settings.get("convention"),
+        *runtime,
+        stack.provider,
+        stack.precision,
+    ]
+    yield f"{title}: {', '.join(part for part in parts if part and part != UNDECLARED)}"
+    if stack.undeclared:
+        yield f"  {UNDECLARED}: {', '.join(stack.undeclared)}"

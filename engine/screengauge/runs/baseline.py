@@ -1,0 +1,96 @@
+"""A baseline: a run's header and outcomes in a small file, one target a line."""
+
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated
+
+import msgspec
+import polars as pl
+from msgspec import Meta, Struct, structs
+
+from screengauge.errors import RunFolderError
+from screengauge.runs.folder import Run
+from screengauge.runs.header import Header
+from screengauge.runs.rows import OUTCOMES
+
+FORMAT_VERSION = 1
+MAX_FILE_BYTES = 512 * 2**20
+
+_COUNTED = rf"(?:[1-9]\d{{0,5}} )?(?:{'|'.join(OUTCOMES)})"
+Outcomes = Annotated[str, Meta(pattern=rf"^{_COUNTED}(?:, {_COUNTED})*$")]
+"""Such as "hit", or "2 hit, 1 miss" for several trials or a frame's marks."""
+
+
+class _Version(Struct):
+    screengauge_baseline: int
+
+
+class _File(_Version):
+    header: Header
+    outcomes: dict[str, dict[str, Outcomes]]
+    """By unit, then by path."""
+
+
+@dataclass(frozen=True)
+class Side:
+    """One side of a comparison."""
+
+    name: str
+    header: Header
+    outcomes: pl.DataFrame
+    """``path``, ``unit`` and ``outcome``, one row for each row of the run."""
+    run: Run | None = None
+
+
+def baseline_text(side: Side) -> bytes:
+    """It leaves out the machine's name and the corpus's path, since it is made to be committed."""
+    header = structs.replace(side.header, corpus_path="", host=structs.replace(side.header.host, name=""))
+    counts: dict[str, dict[str, Counter[str]]] = {}
+    for unit, path, outcome in side.outcomes.select("unit", "path", "outcome").sort(pl.all()).iter_rows():
+        counts.setdefault(unit, {}).setdefault(path, Counter())[outcome] += 1
+    lines = (
+        b"    %b: %b"
+        % (msgspec.json.encode(unit), msgspec.json.format(msgspec.json.encode(_in_words(paths)), indent=0))
+        for unit, paths in counts.items()
+    )
+    hits = side.outcomes.group_by("path").agg((pl.col("outcome") == "hit").sum(), pl.len()).sort("path")
+    rates = {path: f"{right} of {n}, {right / n:.1%}" for path, right, n in hits.iter_rows()}
+    top = msgspec.json.encode({"screengauge_baseline": FORMAT_VERSION, "rates": rates, "header": header})
+    return msgspec.json.format(top).removesuffix(b"\n}") + b',\n  "outcomes": {\n%b\n  }\n}\n' % b",\n".join(
+        lines
+    )
+
+
+def read_baseline(file: Path) -> Side:
+    if file.stat().st_size > MAX_FILE_BYTES:
+        raise RunFolderError(f"{file} is over the limit of 512 MiB for a baseline")
+    try:
+        text = file.read_text("utf-8-sig")
+        if (version := msgspec.json.decode(text, type=_Version).screengauge_baseline) > FORMAT_VERSION:
+            raise RunFolderError(
+                f"{file}: format {version} is newer than {FORMAT_VERSION}; upgrade screengauge"
+            )
+        stored = msgspec.json.decode(text, type=_File)
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+        raise RunFolderError(
+            f"{file} is not a baseline ({error}); record one with: screengauge baseline RUN --out FILE"
+        ) from error
+    counted = [
+        (path, unit, part.rpartition(" ")[2], int(part.rpartition(" ")[0] or 1))
+        for unit, paths in stored.outcomes.items()
+        for path, words in paths.items()
+        for part in words.split(", ")
+    ]
+    table = pl.DataFrame(
+        counted, {"path": pl.String, "unit": pl.String, "outcome": pl.String, "n": pl.Int64}, orient="row"
+    )
+    rows = pl.arange(pl.len()).repeat_by("n").explode(empty_as_null=False)
+    return Side(str(file), stored.header, table.drop("n")[table.select(rows).to_series()])
+
+
+def _in_words(paths: dict[str, Counter[str]]) -> dict[str, str]:
+    return {
+        path: ", ".join(outcome if counts.total() == 1 else f"{n} {outcome}" for outcome, n in counts.items())
+        for path, counts in paths.items()
+    }

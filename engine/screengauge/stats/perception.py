@@ -1,0 +1,101 @@
+"""The result of a perception run. Its fields are the keys of ``--json``."""
+
+import polars as pl
+from msgspec import Struct
+
+from screengauge.stats.intervals import rate_interval
+from screengauge.stats.rates import BREAKDOWNS, HIT, UNSPECIFIED, by_session, first_error
+
+
+class Estimate(Struct, frozen=True):
+    n: int
+    rate: float
+    low: float
+    high: float
+
+
+Estimates = dict[str, Estimate]
+"""By measure: ``text``, ``cer``, ``elements``, ``precision`` and ``scene_class``, where each can be had."""
+
+
+class PerceptionSummary(Struct, frozen=True):
+    frames: int
+    sessions: int
+    overall: Estimates
+    by_game: dict[str, Estimates]
+    by_scene_class: dict[str, Estimates]
+    by_kind: dict[str, Estimates]
+    errors: int
+    first_error: str | None
+
+
+def given(rows: pl.DataFrame) -> pl.DataFrame:
+    """Without the scene class, if the agent never gave one."""
+    scenes = pl.col("path") == "scene_class"
+    return (
+        rows
+        if rows.select((scenes & pl.col("outcome").is_in(["hit", "miss"])).any()).item()
+        else rows.filter(~scenes)
+    )
+
+
+def summarise_perception(rows: pl.DataFrame, trials: int) -> PerceptionSummary:
+    counted = given(rows).with_columns(pl.col("kind").fill_null(UNSPECIFIED))
+    breakdowns = [
+        {
+            str(name): _estimates(cell, trials)
+            for (name,), cell in counted.sort(by).partition_by(by, as_dict=True).items()
+        }
+        for by in BREAKDOWNS
+    ]
+    return PerceptionSummary(
+        rows["frame"].n_unique(),
+        rows["session"].n_unique(),
+        _estimates(counted, trials),
+        by_game=breakdowns[0],
+        by_scene_class=breakdowns[1],
+        by_kind=breakdowns[2],
+        errors=rows.filter(outcome="error")["frame"].n_unique(),
+        first_error=first_error(rows),
+    )
+
+
+def as_json_fields(estimates: Estimates) -> dict[str, dict[str, float] | None]:
+    """Grouped and named as users know the measures."""
+    names = {
+        "text": {"text": "recall", "cer": "cer"},
+        "elements": {"elements": "recall", "precision": "precision"},
+    }
+    groups: dict[str, dict[str, float] | None] = {}
+    for group, measures in (names | {"scene_class": {"scene_class": "accuracy"}}).items():
+        fields: dict[str, float] = {}
+        for measure, name in measures.items():
+            if found := estimates.get(measure):
+                prefix = "" if measure == group else f"{name}_"
+                fields |= {
+                    name: found.rate,
+                    f"{prefix}n": found.n,
+                    f"{prefix}low": found.low,
+                    f"{prefix}high": found.high,
+                }
+        groups[group] = fields or None
+    return groups
+
+
+def _estimates(rows: pl.DataFrame, trials: int) -> Estimates:
+    estimates = {}
+    for path in ("text", "elements", "precision", "scene_class"):
+        if (part := rows.filter(path=path)).is_empty():
+            continue
+        hits, sizes = by_session(part, HIT)
+        estimates[path] = Estimate(round(len(part) / trials), *rate_interval(hits / trials, sizes / trials))
+        if path == "text" and (characters := part["characters"].sum()):
+            edits, lengths, _ = by_session(
+                part.filter(pl.col("characters") > 0), pl.col("edits"), pl.col("characters")
+            )
+            # A line is often lost whole, so its characters count as no more evidence than the line does.
+            scale = len(part) / trials / float(characters)
+            estimates["cer"] = Estimate(
+                round(characters / trials), *rate_interval(edits * scale, lengths * scale)
+            )
+    return estimates
