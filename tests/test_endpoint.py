@@ -254,6 +254,16 @@ def test_a_wrong_convention_is_named_and_the_run_rescored_with_no_server(tmp_pat
     assert (right.summary.paths["direct"].rate, right.header.findings.better_convention) == (1, None)
 
 
+def test_each_trial_has_its_own_seed_and_its_own_cache_entry(tmp_path, server):
+    corpus = squares_corpus(tmp_path / "c", 2, colours=["red"])
+    result = run_grounding(corpus, agent(server, seed=10, cache=True), tmp_path / "run", trials=3)
+    assert sorted(request["seed"] for request in server.requests) == [10] * 6 + [11] * 6 + [12] * 6
+    once = run_grounding(corpus, agent(server)).summary
+    assert (result.summary.targets, result.summary.paths["direct"].n) == (2, 6)
+    assert result.summary.paths["direct"].low == once.paths["direct"].low
+    assert score(corpus, tmp_path / "run").rows["trial"].to_list() == [0, 0, 1, 1, 2, 2]
+
+
 def test_replies_are_cached_only_when_asked_and_timings_never(tmp_path, server):
     corpus = squares_corpus(tmp_path, 1, colours=["red"])
 

@@ -9,11 +9,12 @@ import shapely
 from hypothesis import assume, given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
+from rapidfuzz.distance import Levenshtein
 
 from screengauge.geometry import box_array, point_array
 from screengauge_kernels.edges import colour_steps, regions
 from screengauge_kernels.hits import points_in_targets
-from screengauge_kernels.matching import coverage, match_to_earlier
+from screengauge_kernels.matching import coverage, edit_distance, link_lines, match_elements, match_to_earlier
 from screengauge_kernels.transforms import map_between
 
 coordinates = st.integers(-20, 20)
@@ -103,6 +104,41 @@ def test_unmatched_boxes_are_those_that_opencv_keeps(found, least_iou):
     kept = cv2.dnn.NMSBoxes(corners_and_sizes, [1 - i / 100 for i in range(len(found))], 0, least_iou)
     assert sorted(set(match.tolist())) == sorted(kept)
     assert all(pixels_of(found[i]) & pixels_of(found[j]) for i, j in enumerate(match))
+
+
+@given(st.text("abc", max_size=7), st.text("abc", max_size=9), st.booleans(), st.booleans())
+def test_edit_distance_agrees_with_rapidfuzz_on_the_best_stretch(label, read, free_start, free_end):
+    starts, stops = (
+        range(len(read) + 1 if free_start else 1),
+        range(0 if free_end else len(read), len(read) + 1),
+    )
+    expected = min(Levenshtein.distance(label, read[a:b]) for a in starts for b in stops if a <= b)
+    points = (np.array([ord(character) for character in text], np.int64) for text in (label, read))
+    assert edit_distance(*points, free_start, free_end) == expected
+
+
+@given(st.lists(boxes, max_size=6), st.lists(boxes, max_size=6))
+def test_elements_are_matched_one_to_one_and_best_first(labels, marks):
+    def fit(label, mark):
+        iou = len(pixels_of(label) & pixels_of(mark)) / len(pixels_of(label) | pixels_of(mark))
+        return iou if iou >= (0.1 if mark[:2] in pixels_of(label) else 0.5) else 0
+
+    expected = [-1] * len(labels)
+    for negative, i, j in sorted(
+        (-fit(a, b), i, j) for i, a in enumerate(labels) for j, b in enumerate(marks)
+    ):
+        if negative and expected[i] < 0 and j not in expected:
+            expected[i] = j
+    clicks = point_array(mark[:2] for mark in marks)
+    assert match_elements(box_array(labels), box_array(marks), clicks, 0.5, 0.1).tolist() == expected
+
+
+@given(boxes, boxes)
+def test_lines_are_linked_by_the_rows_and_columns_that_they_share(label, found):
+    columns, rows = ([set(range(box[axis], box[axis + 2])) for box in (label, found)] for axis in (0, 1))
+    wide = len(columns[0] & columns[1]) >= min(len(columns[0]) / 2, len(columns[1]) / 2, len(rows[0]))
+    level = 2 * len(rows[0] & rows[1]) >= min(map(len, rows)) and len(rows[1]) <= 3 * len(rows[0])
+    assert link_lines(box_array([label]), box_array([found]), 3.0).item() == (wide and level)
 
 
 @given(boxes, boxes, boxes)

@@ -9,7 +9,8 @@ const columns = Object.keys(data.rows);
 const rows = data.rows.path.map((_, i) => Object.fromEntries(columns.map((name) => [name, data.rows[name][i]])));
 const filters = byId("filters").elements;
 const outcomeNames = JSON.parse(byId("gallery").dataset.outcomes);
-if (byId("gallery").dataset.suite !== "grounding") outcomeNames.miss = "miss";
+const grounding = byId("gallery").dataset.suite === "grounding";
+if (!grounding) outcomeNames.miss = "miss";
 let shown = [];
 let page = 0;
 let viewed = 0;
@@ -77,7 +78,7 @@ function drawing(row, zoom) {
 
 function card(index, whole) {
   const row = shown[index];
-  const said = make("span", { class: "said" }, row.reply.slice(0, 300) || "(no reply)");
+  const said = make("span", { class: "said" }, row.reply.slice(0, 300) || (grounding ? "(no reply)" : "(nothing found)"));
   const picture = make("button", { type: "button", "aria-label": printable(`Open ${row.target}`) }, drawing(row, !whole && filters.zoom.checked), said);
   picture.onclick = () => view(index);
   const before = row.before && `was: ${row.before.split(", ").map((outcome) => outcomeNames[outcome]).join(", ")}`;
@@ -151,9 +152,7 @@ for (const [id, step] of [["previous", -1], ["next", 1]]) {
 for (const cell of document.querySelectorAll(".matrix button")) {
   cell.onclick = () => {
     byId("filters").reset();
-    for (const [name, value] of Object.entries(cell.dataset)) {
-      filters[name].value = [...filters[name].options].find((option) => option.textContent === value)?.value ?? value;
-    }
+    for (const [name, value] of Object.entries(JSON.parse(cell.dataset.filters))) filters[name].value = value;
     filter();
     filters.game.focus();
     byId("gallery").scrollIntoView();
