@@ -138,6 +138,7 @@ def test_a_lasting_fault_costs_its_row(tmp_path, server, response, requests, out
         (failure(404, "no such model"), "check base_url and model"),
         (failure(307, "", Location="/elsewhere"), "check base_url and model"),
         (failure(429, "insufficient_quota", Retry_After="1"), "quota is spent"),
+        (failure(400, "API key not valid. Please pass a valid API key."), "refused access"),
         (failure(429, "tomorrow", Retry_After="86400"), "asks to wait 86400 s"),
         (failure(500, "image input is not supported - hint: you may need the mmproj"), "takes no images"),
     ],

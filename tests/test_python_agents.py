@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -176,3 +177,30 @@ def test_the_reference_agent_is_cached_by_default_and_by_its_settings(tmp_path, 
     (first, none), (second, everything) = reused(), reused()
     assert (first.equals(second), none, everything) == (True, 0, len(first) + 1)
     assert [reused(image_budget=100_000)[1], reused(max_marks=5)[1]] == [1, 0]
+
+
+def test_factories_and_options_that_look_alike_do_not_share_a_cache(tmp_path):
+    corpus = corpus_of(tmp_path, "x")
+
+    def outcome(offset, middle):
+        def make(table):
+            return SimpleNamespace(direct=lambda frame, text: (table[1000] + offset, 20))
+
+        options = {"table": np.where(np.arange(2000) == 1000, middle, 0)}
+        agent = {"kind": "python", "factory": make, "cache": True, "options": options}
+        return api.run_grounding(corpus, agent).rows["outcome"][0]
+
+    assert [outcome(0, 20), outcome(70, 20), outcome(0, 90)] == ["hit", "miss", "miss"]
+
+
+def test_an_agent_finds_its_files_beside_its_agent_file(tmp_path, monkeypatch):
+    monkeypatch.chdir(corpus_of(tmp_path / "c", "x", "y"))
+    (tmp_path / "where").write_text("20")
+    file = own_agent(tmp_path, "(int(open('where').read()), 20) if description == 'x' else (-1, -1)")
+    assert api.run_grounding(".", file).rows["outcome"].to_list() == ["hit", "abstained"]
+
+
+@pytest.mark.parametrize("fault", ["__import__('sys').exit(0)", "__import__('time').sleep(600)"])
+def test_check_agent_fails_an_agent_that_exits_or_hangs(tmp_path, fault):
+    done = screengauge("check-agent", own_agent(tmp_path, fault), "--timeout", 0.2)
+    assert (done.returncode, "FAIL direct" in done.stdout) == (1, True)

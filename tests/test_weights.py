@@ -14,7 +14,7 @@ import yaml
 
 from conftest import real_corpus, screengauge, workplace
 from screengauge.agents.agent_file import read_agent
-from screengauge.errors import AgentError
+from screengauge.errors import AgentError, ScreengaugeError
 
 
 def build(tmp_path, text):
@@ -50,7 +50,7 @@ def makers_layout(tmp_path, spec):
     ],
 )
 def test_what_cannot_be_had_stops_the_build(tmp_path, spec, text, cause):
-    with pytest.raises(AgentError, match=cause):
+    with pytest.raises(ScreengaugeError, match=cause):
         build(tmp_path, f'text_weights = "rapidocr"\n{text}')
 
 

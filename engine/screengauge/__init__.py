@@ -27,10 +27,15 @@ if TYPE_CHECKING:
     from screengauge.contract import Points as Points
     from screengauge.contract import Refines as Refines
     from screengauge.contract import TextLine as TextLine
+    from screengauge.contract import Ticks as Ticks
+    from screengauge.contract import Transforms as Transforms
     from screengauge.contract import Usage as Usage
+    from screengauge.displays import Geometry as Geometry
     from screengauge.errors import ScreengaugeError as ScreengaugeError
     from screengauge.geometry import FrameBox as FrameBox
     from screengauge.geometry import FramePoint as FramePoint
+    from screengauge.phases import phase as phase
+    from screengauge.suites.transforms.chain import to_injection as to_injection
 else:
 
     def __getattr__(name: str) -> object:
@@ -39,7 +44,10 @@ else:
             "api.results": "Result open_result",
             "api.suites": "run_grounding run_perception score",
             "contract": "Agent Answer Choice ChoosesMarks Declaration Declares Frame Mark ModelFile "
-            "Perceives Perception Points Refines TextLine Usage",
+            "Perceives Perception Points Refines TextLine Ticks Transforms Usage",
+            "displays": "Geometry",
+            "phases": "phase",
+            "suites.transforms.chain": "to_injection",
             "errors": "ScreengaugeError",
             "geometry": "FrameBox FramePoint",
         }

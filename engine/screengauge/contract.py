@@ -11,8 +11,9 @@ from typing import Literal, Protocol, get_args
 import numpy as np
 import xxhash
 from msgspec import Struct
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
+from screengauge.displays import Geometry
 from screengauge.geometry import FrameBox, FramePoint, Size
 
 GroundingPath = Literal["direct", "marks", "refine"]
@@ -149,6 +150,16 @@ class ChoosesMarks(Protocol):
 class Refines(Protocol):
     def refine(self, frame: Frame, description: str) -> PointLike:
         """Answer coarsely, then again on a crop round that answer. The point is of the whole frame."""
+
+
+class Ticks(Protocol):
+    def tick(self) -> object:
+        """For the latency suite: one turn of the fast loop, on the screen that ``DISPLAY`` names."""
+
+
+class Transforms(Protocol):
+    def transform(self, geometry: Geometry, points: NDArray[np.int64]) -> ArrayLike:
+        """For the transform suite: for each captured pixel, the coordinates to inject. NaN is no click."""
 
 
 class Agent(Declares, Perceives, Points, ChoosesMarks, Refines, Protocol):

@@ -19,7 +19,7 @@ class ImageError(ScreengaugeError):
 
 
 class InputError(ScreengaugeError):
-    """A corpus or a predictions file cannot be used."""
+    """A corpus, or another file that the user wrote, cannot be used."""
 
     @classmethod
     def listing(cls, file: Path, problems: Sequence[Problem]) -> Self:
@@ -46,6 +46,10 @@ class RunFolderError(ScreengaugeError):
 
 class NoVerdictError(ScreengaugeError):
     """Nothing is wrong with the command, but what it was given cannot be judged."""
+
+
+class DisplayError(ScreengaugeError):
+    """A private display cannot be had."""
 
 
 class WorkerError(ScreengaugeError):

@@ -8,11 +8,13 @@ from typing import TypeVar
 import msgspec
 import numpy as np
 from msgspec import structs
+from numpy.typing import NDArray
 
 from screengauge.agents.conventions.catalogue import Convention
 from screengauge.contract import Answer, Choice, Frame, Perception, Usage
 from screengauge.errors import AgentError, CallError
 from screengauge.geometry import FramePoint
+from screengauge.phases import HARNESS, phase
 
 MAX_MARKS = 10_000
 MAX_CHARACTERS = 1_000_000
@@ -77,10 +79,25 @@ def as_perception(value: object) -> Perception:
     return perception
 
 
+def as_events(value: object, count: int) -> NDArray[np.float64]:
+    """A transform's answer. ``None`` in place of a pair is no click."""
+    try:
+        rows = (
+            [(np.nan, np.nan) if row is None else row for row in value] if isinstance(value, list) else value
+        )
+        events = np.array(rows, np.float64, order="C")
+    except (TypeError, ValueError) as error:
+        raise CallError(f"transform did not return pairs of numbers: {error}") from error
+    if events.shape != (count, 2):
+        raise CallError(f"transform was given {count} points, and returned the shape {list(events.shape)}")
+    return events
+
+
 def checked(value: object, kind: type[T]) -> T:
     """A struct's constructor checks nothing, so its fields may be of any type."""
     try:
-        return msgspec.convert(_plain(value), kind)
+        with phase(HARNESS):
+            return msgspec.convert(_plain(value), kind)
     except msgspec.ValidationError as error:
         raise ValueError(error) from error
 

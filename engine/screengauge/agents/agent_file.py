@@ -1,6 +1,5 @@
 """Agent files: TOML that says which agent to measure."""
 
-import tomllib
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,8 +16,7 @@ from screengauge.agents.python_agent import PythonPart, PythonSettings
 from screengauge.agents.reference.settings import ReferenceSettings
 from screengauge.contract import PATHS, GroundingPath
 from screengauge.errors import AgentError, UsageError
-
-MAX_FILE_BYTES = 2**20
+from screengauge.toml_file import read_toml
 
 Settings = ReferenceSettings | EndpointSettings | PythonSettings | CommandSettings
 Factory = Callable[..., object]
@@ -71,7 +69,11 @@ class AgentFile:
 
 def read_agent(source: AgentSource) -> AgentFile:
     if isinstance(source, str | Path):
-        name, folder, fields = str(source), Path(source).resolve().parent, _read_toml(Path(source))
+        name, folder, fields = (
+            str(source),
+            Path(source).resolve().parent,
+            read_toml(Path(source), "agent file"),
+        )
     elif source is None or isinstance(source, Mapping):
         name, folder, fields = "the agent", Path.cwd(), dict(source or {})
     elif callable(source):
@@ -80,6 +82,8 @@ def read_agent(source: AgentSource) -> AgentFile:
         raise AgentError(
             "an agent is a file, a dict of settings, or a factory: give the class, not an instance"
         )
+    if not fields and isinstance(source, str | Path):
+        raise AgentError(f'{name} has no settings; for the reference agent, write kind = "reference"')
     perception = fields.pop("perception", None)
     if not isinstance(perception, Mapping | None):
         raise AgentError(f"{name}: perception must be a table, [perception], with another agent's settings")
@@ -88,19 +92,6 @@ def read_agent(source: AgentSource) -> AgentFile:
     if perceiver is None and isinstance(grounder.settings, EndpointSettings):
         perceiver = _Choice(ReferenceSettings())
     return AgentFile(folder, grounder, perceiver)
-
-
-def _read_toml(file: Path) -> dict[str, Any]:
-    if not file.is_file():
-        raise AgentError(f"agent file {file} does not exist")
-    if file.stat().st_size > MAX_FILE_BYTES:
-        raise AgentError(f"{file}: an agent file is at most 1 MiB")
-    try:
-        return tomllib.loads(file.read_text("utf-8-sig"))
-    except UnicodeDecodeError as error:
-        raise AgentError(f"{file}: not UTF-8 text; save the file as UTF-8") from error
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise AgentError(f"{file}: not valid TOML: {error}") from error
 
 
 def _choice(place: str, given: Mapping[str, Any]) -> _Choice:

@@ -2,11 +2,12 @@
 
 import hashlib
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import pairwise
 from pathlib import Path
 from typing import Annotated, Any, Generic, TypeVar
 
+import cloudpickle
 import msgspec
 from msgspec import Meta, structs
 
@@ -16,7 +17,7 @@ from screengauge.contract import Declaration, ModelFile
 
 Threads = Annotated[int, Meta(ge=1, le=256)]
 
-_SECRET = r"(?:api[-_]?key|access[-_]?key|^-*key|token|secret|password|authorization)"
+_SECRET = r"(?:apikey|accesskey|(?:^|[-_])key|token|secret|password|authorization)"
 # These say how a run is carried out, and cannot change an answer.
 _OPERATION = {"cache", "concurrency", "retries", "api_key_env", "declare"}
 
@@ -41,11 +42,14 @@ class ForeignPart(Part, Generic[Settings]):
         return self.chosen.cache
 
     def identity(self) -> object:
-        fields = msgspec.json.decode(msgspec.json.encode(self.chosen, enc_hook=repr))
-        return {name: value for name, value in fields.items() if name not in _OPERATION}
+        return self._fields(pickled_digest)  # An array's repr leaves out its middle.
 
     def settings(self) -> dict[str, object]:
-        return dict(_without_secrets(self.identity()))
+        return dict(_without_secrets(self._fields(repr)))
+
+    def _fields(self, name_object: Callable[[object], str]) -> dict[str, object]:
+        fields = msgspec.json.decode(msgspec.json.encode(self.chosen, enc_hook=name_object))
+        return {name: value for name, value in fields.items() if name not in _OPERATION}
 
     def completed(self, declared: Declaration, *code: Path) -> Declaration:
         """Add the agent file's ``[declare]``, and the digests of what code the engine can see."""
@@ -60,6 +64,10 @@ class ForeignPart(Part, Generic[Settings]):
             models=(*declared.models, *stated.models, *files),
             seed=stated.seed if declared.seed is None else declared.seed,
         )
+
+
+def pickled_digest(value: object) -> str:
+    return hashlib.sha256(cloudpickle.dumps(value)).hexdigest()
 
 
 def _sha256(file: Path) -> str:

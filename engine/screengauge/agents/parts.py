@@ -5,11 +5,16 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+from numpy.typing import NDArray
+
 from screengauge.contract import PATHS, Answer, Choice, Declaration, Frame, GroundingPath, Perception
+from screengauge.displays import Geometry
 
 Perceive = Callable[[Frame], Perception]
 Point = Callable[[Frame, str], Answer]
 Choose = Callable[[Frame, Perception, str], Choice]
+Transform = Callable[[Geometry, NDArray[np.float64]], NDArray[np.float64]]
 Say = Callable[[str], None]
 
 START_TIMEOUT_S = 120.0
@@ -40,7 +45,9 @@ class Built:
     refine: Point | None = None
     close: Callable[[], object] = lambda: None
     prepare: Callable[[Frame], object] | None = None
-    """Work for `direct` and `refine` that can be done while other frames' calls are under way."""
+    """The engine's own work of handing a frame over, which can be done ahead of the calls."""
+    tick: Callable[[], object] | None = None
+    transform: Transform | None = None
     perceives_as: object = None
     """All that shapes its perception, where that is less than all that shapes its answers."""
     perception_declared: Declaration | None = None

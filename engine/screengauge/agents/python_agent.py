@@ -2,6 +2,7 @@
 
 import importlib
 import inspect
+import os
 import sys
 import traceback
 from collections.abc import Callable
@@ -12,7 +13,7 @@ from typing import Annotated, Any
 import cloudpickle
 from msgspec import Meta
 
-from screengauge.agents.adapting import as_answer, as_choice, as_perception, checked
+from screengauge.agents.adapting import as_answer, as_choice, as_events, as_perception, checked
 from screengauge.agents.foreign import ForeignPart, ForeignSettings, Threads
 from screengauge.agents.parts import Built, Point, Workplace
 from screengauge.contract import Agent, Declaration
@@ -30,8 +31,11 @@ class PythonSettings(ForeignSettings, frozen=True, tag="python"):
 class PythonPart(ForeignPart[PythonSettings]):
     def __init__(self, chosen: PythonSettings, folder: Path, factory: Callable[..., object] | None) -> None:
         super().__init__(chosen, folder)
-        # By value, so that a factory from a script or a notebook reaches the workers.
-        self._pickled: bytes | None = factory and cloudpickle.dumps(factory)
+        self._places = [str(folder), str(Path.cwd())]
+        self._pickled: bytes | None = factory and pickled(factory)
+
+    def identity(self) -> object:
+        return super().identity(), self._pickled
 
     @property
     def threads(self) -> int | None:
@@ -39,7 +43,9 @@ class PythonPart(ForeignPart[PythonSettings]):
 
     def build(self, workplace: Workplace) -> Built:
         try:
-            factory, code = (cloudpickle.loads(self._pickled), []) if self._pickled else self._imported()
+            factory, module = self._unpickled() if self._pickled else self._imported()
+            code = [Path(source).absolute()] if (source := getattr(module, "__file__", None)) else []
+            os.chdir(self.folder)
             agent = factory(**self.chosen.options)
             declare = _method(agent, "declare")
             declared = checked(declare(), Declaration) if declare else Declaration()
@@ -47,6 +53,7 @@ class PythonPart(ForeignPart[PythonSettings]):
             raise AgentError(f"{self.chosen.factory} could not be built: {_with_place(error)}") from error
         convention = self.chosen.chosen_convention()
         perceive, marks = _method(agent, "perceive"), _method(agent, "marks")
+        transform = _method(agent, "transform")
 
         def pointing(name: str) -> Point | None:
             method = _method(agent, name)
@@ -58,24 +65,43 @@ class PythonPart(ForeignPart[PythonSettings]):
             direct=pointing("direct"),
             marks=marks and (lambda frame, perception, text: as_choice(marks(frame, perception, text))),
             refine=pointing("refine"),
+            tick=_method(agent, "tick"),
+            transform=transform
+            and (lambda geometry, points: as_events(transform(geometry, points.astype(int)), len(points))),
             close=_method(agent, "close") or (lambda: None),
         )
 
-    def _imported(self) -> tuple[Any, list[Path]]:
+    def _unpickled(self) -> tuple[Any, object]:
+        """One that can be imported was sent by name, so its module is its code."""
+        factory = cloudpickle.loads(self._pickled)
+        name = getattr(getattr(factory, "func", factory), "__module__", "__main__")
+        return factory, None if name == "__main__" else sys.modules.get(name)
+
+    def _imported(self) -> tuple[Any, object]:
         """Looked for beside the agent file, then in the current folder, then among installed packages."""
-        sys.path[:0] = [str(self.folder), str(Path.cwd())]
+        sys.path[:0] = self._places
         # Bytecode is matched to source by the second, and would hide an edit made within one.
         sys.dont_write_bytecode = True
         module_name, names = self.chosen.factory.split(":")
         module = importlib.import_module(module_name.removesuffix(".py").replace("/", "."))
-        source = getattr(module, "__file__", None)
-        return reduce(getattr, names.split("."), module), [Path(source)] if source else []
+        return reduce(getattr, names.split("."), module), module
+
+
+def pickled(agent: object) -> bytes:
+    """By value where need be, so that a factory from a script or a notebook reaches the workers."""
+    try:
+        data: bytes = cloudpickle.dumps(agent)
+    except Exception as error:
+        raise AgentError(
+            f"the factory cannot be sent to a worker ({describe(error)}); make that inside the factory"
+        ) from error
+    return data
 
 
 def _method(agent: object, name: str) -> Callable[..., Any] | None:
     """A method that a subclass of the protocol merely inherits is not one that it has."""
     method = getattr(agent, name, None)
-    inherited = inspect.ismethod(method) and method.__func__ is getattr(Agent, name, None)
+    inherited = inspect.ismethod(method) and method.__func__.__module__ == Agent.__module__
     return method if callable(method) and not inherited else None
 
 

@@ -8,6 +8,7 @@ import polars as pl
 from msgspec import structs
 
 from screengauge.api.options import fraction
+from screengauge.errors import UsageError
 from screengauge.runs.folder import Run, read_run
 from screengauge.runs.header import Header
 from screengauge.stats.perception import PerceptionSummary, as_json_fields
@@ -39,7 +40,12 @@ class Result:
 
 def open_result(run: str | Path, *, viable: float = 50) -> Result:
     """The result of a finished run folder."""
-    return result_of(read_run(Path(run)), fraction(viable))
+    finished = read_run(Path(run))
+    if finished.header.absolute:
+        raise UsageError(
+            f"{run} is a {finished.header.suite} run, which has checks and no rates; read its rows.parquet"
+        )
+    return result_of(finished, fraction(viable))
 
 
 def result_of(run: Run, viable_rate: float = 0.5) -> Result:

@@ -15,13 +15,13 @@ def check_agent(
 ) -> None:
     """Check an agent against the protocol. Exits 1 if it breaks it."""
     from screengauge.agents.agent_file import read_agent
-    from screengauge.agents.checking import check
     from screengauge.agents.parts import Workplace
-    from screengauge.cli.console import agent_output_aside, say, show
+    from screengauge.cli.console import say, show
     from screengauge.report.plain import plain
+    from screengauge.suites.checking import check
 
     spec = read_agent(agent).prepare(say)
-    with TemporaryDirectory(prefix="screengauge-") as scratch, agent_output_aside():
+    with TemporaryDirectory(prefix="screengauge-") as scratch:
         workplace = Workplace(Path(scratch), Path(scratch, "agent.log"), timeout)
         findings = list(check(spec, workplace))
     for verdict, text in findings:

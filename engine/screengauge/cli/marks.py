@@ -31,6 +31,7 @@ def marks(
     frame.verify()
     if out.exists() and out.samefile(image):
         raise typer.BadParameter("that would overwrite the screenshot; give another name", param_hint="--out")
+    out = out.absolute()  # A Python agent moves to its own folder.
     spec = read_agent(agent).perception(say)
     with TemporaryDirectory(prefix="screengauge-") as scratch, agent_output_aside():
         built, _ = spec.build(Workplace(Path(scratch), Path(scratch, "agent.log")))

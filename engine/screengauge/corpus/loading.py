@@ -79,4 +79,4 @@ def _check_image(folder: Path, frame: LabelledFrame) -> tuple[Path, str]:
     image.verify()
     if image.size != frame.size:
         raise ImageError(f"image {path} is {image.size}, but the frame's size says {Size(*frame.size)}")
-    return path, image.digest
+    return path.absolute(), image.digest

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import polars as pl
 
-from screengauge.errors import NoVerdictError, RunFolderError
+from screengauge.errors import NoVerdictError, RunFolderError, UsageError
 from screengauge.runs.baseline import Side, baseline_text, read_baseline
 from screengauge.runs.folder import Run, read_run
 from screengauge.stats.decisions import MOST_ERRORS
@@ -13,7 +13,12 @@ from screengauge.stats.perception import given
 
 
 def open_side(location: Path) -> Side:
-    return read_baseline(location) if location.is_file() else side_of(str(location), read_run(location))
+    side = read_baseline(location) if location.is_file() else side_of(str(location), read_run(location))
+    if side.header.absolute:
+        raise UsageError(
+            f"{location} is a {side.header.suite} run, which is judged alone: screengauge gate {location}"
+        )
+    return side
 
 
 def side_of(name: str, run: Run) -> Side:
@@ -31,7 +36,7 @@ def error_shares(side: Side) -> list[str]:
 
 
 def record_baseline(run: Path, out: Path) -> Side:
-    side = side_of(str(run), read_run(run))
+    side = open_side(run)
     if errors := error_shares(side):
         raise NoVerdictError(
             "\n".join([*errors, "A baseline with errors would hide a drop; mend them and run again."])

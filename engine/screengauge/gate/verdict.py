@@ -15,7 +15,8 @@ from screengauge.runs.folder import read_run
 from screengauge.stats.intervals import TAIL
 from screengauge.stats.paired import Difference, Paired
 
-Verdict = Literal["pass", "fail", "no verdict"]
+Verdict = Literal["pass", "fail", "no verdict", "not judged"]
+"""The last is only for a check that another stands in for."""
 EXIT_STATUS: dict[Verdict, int] = {"pass": 0, "fail": 1, "no verdict": 3}
 
 
@@ -79,14 +80,16 @@ def judge(before: Side, after: Side, margin: float) -> Judgement:
 
 def judge_absolutely(run: Side, margin: float) -> Judgement:
     """For a suite whose every row must hit. One failure is a defect, whatever the baseline had."""
-    checks = []
-    for path in run.header.paths:
-        outcomes = run.outcomes.filter(path=path)["outcome"]
-        hits, errors = int((outcomes == "hit").sum()), int((outcomes == "error").sum())
-        failures = len(outcomes) - hits - errors
-        verdict: Verdict = "fail" if failures else "no verdict" if errors or not hits else "pass"
-        checks.append(Check(path, verdict, f"{hits} held, {failures} failed, {errors} could not be judged"))
-    return _judgement(checks, margin)
+    assert run.run is not None
+    verdicts: dict[str, Verdict] = {"hit": "pass", "error": "no verdict", "abstained": "not judged"}
+    rows = run.run.rows.select("path", "target", "outcome", "reply").iter_rows()
+    checks = [
+        Check(f"{path} {target}", verdicts.get(outcome, "fail"), reply)
+        for path, target, outcome, reply in rows
+    ]
+    missing = set(run.header.paths) - set(run.outcomes["path"])
+    checks += [Check(path, "no verdict", "it was not checked") for path in sorted(missing)]
+    return _judgement(checks or [Check("checks", "no verdict", "the run has nothing to judge")], margin)
 
 
 def in_points(change: Difference) -> str:
@@ -96,7 +99,7 @@ def in_points(change: Difference) -> str:
 
 
 def _judgement(checks: list[Check], margin: float, comparison: Comparison | None = None) -> Judgement:
-    verdicts = {check.verdict for check in checks}
+    verdicts = {check.verdict for check in checks} - {"not judged"}
     verdict: Verdict = "fail" if "fail" in verdicts else "pass" if verdicts == {"pass"} else "no verdict"
     return Judgement(verdict, margin, checks, comparison)
 

@@ -63,8 +63,9 @@ class Pool(Generic[Task, Item, Identity]):
         plan: Plan,
         timeout_s: float,
         start_timeout_s: float,
+        attempts: int = ATTEMPTS,
     ) -> None:
-        self._build, self._plan = build, plan
+        self._build, self._plan, self._attempts = build, plan, attempts
         self._timeout_s, self._start_timeout_s = timeout_s, start_timeout_s
         self._workers: list[_Worker[Task, Item]] = []
         self._waiting: deque[Job[Task, Item]] = deque()
@@ -169,7 +170,7 @@ class Pool(Generic[Task, Item, Identity]):
         self._spawn(worker.lanes, failed_starts)
 
     def _retry(self, job: Job[Task, Item], cause: str) -> None:
-        if job.attempt < ATTEMPTS:
+        if job.attempt < self._attempts:
             self._waiting.append(Job(job.number, job.task, attempt=job.attempt + 1))
         else:
             self._ended.append(Job(job.number, job.task, error=cause, attempt=job.attempt))

@@ -2,15 +2,14 @@
 
 import multiprocessing
 import signal
-import subprocess
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from multiprocessing import resource_tracker
 from types import ModuleType
+from typing import cast
 
-import psutil
-
+from screengauge.lifetime import Guard
 from screengauge.pool.worker import serve
 
 
@@ -24,12 +23,7 @@ class WorkerProcess:
         with _main_module_hidden():
             self._process.start()
         theirs.close()
-        self._guard: subprocess.Popen[bytes] | None = None
-        if sys.platform != "win32":
-            # Its input closes when this process ends, even by kill -9. It then kills the worker's group.
-            script = 'read _; kill -s KILL -- "-$0" 2>/dev/null'
-            command = ["/bin/sh", "-c", script, str(self._process.pid)]
-            self._guard = subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True)
+        self._guard = Guard(cast("int", self._process.pid))
 
     def send(self, value: object) -> None:
         with suppress(OSError):  # A dead worker is noticed when its pipe is read.
@@ -38,12 +32,7 @@ class WorkerProcess:
     def end(self, patience_s: float = 0) -> int | None:
         """Give it that long to exit by itself, and return its exit status."""
         multiprocessing.connection.wait([self._process.sentinel], patience_s)
-        if self._guard:
-            self._guard.communicate()
-        else:
-            with suppress(psutil.Error):
-                for child in psutil.Process(self._process.pid).children(recursive=True):
-                    child.kill()
+        self._guard.end()
         self._process.kill()
         self._process.join()
         self.pipe.close()

@@ -68,7 +68,10 @@ def serve(pipe: Connection, thread_limits: dict[str, str], lanes: int) -> None:
                 _handle(handler, number, task, send)
             else:
                 threads.submit(_handle, handler, number, task, send)
-        handler.close()
+        try:
+            handler.close()
+        except Exception as error:
+            sys.stderr.write(f"The agent's close failed: {describe(error)}\n")
     os._exit(0)  # Tearing down an inference runtime takes longer than most frames.
 
 

@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 from screengauge.gate.verdict import Judgement
 from screengauge.report.plain import printable
 
-_TAGS = {"pass": "system-out", "fail": "failure", "no verdict": "error"}
+_TAGS = {"pass": "system-out", "fail": "failure", "no verdict": "error", "not judged": "skipped"}
 
 
 def junit(judgement: Judgement) -> bytes:

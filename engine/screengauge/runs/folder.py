@@ -22,6 +22,14 @@ from screengauge.runs.rows import KEY, ROW
 
 _HEADER, _ROWS, _PARTS, _LOCK, _UNFINISHED = "run.json", "rows.parquet", "parts", ".lock", ".writing"
 _JUDGED = ("gate.json", "gate-baseline.json", "gate.md", "gate.xml", "report.html")
+_MEASURED = (
+    "latency.json",
+    "samples.parquet",
+    "pyperf.json",
+    "pyperf-against.json",
+    "trace.json",
+    "profile.json",
+)
 _SCRATCH, _LOG = ".screengauge-scratch", "agent.log"
 
 
@@ -46,6 +54,25 @@ class RunWriter:
     def used(self) -> bool:
         """The header comes with the first rows, so a run that stops before then leaves the folder free."""
         return (self._folder / _HEADER).exists()
+
+    def discard(self, suite: str) -> None:
+        """For a suite that always measures afresh: drop its earlier run, and with it the old verdict."""
+        if self._header is None:
+            return
+        if self._header.suite != suite:
+            self.refused = True
+            raise RunFolderError(
+                f"{self._folder} holds a {self._header.suite} run, and was left as it is; give another --out"
+            )
+        for name in (_ROWS, *_JUDGED, *_MEASURED, _LOG, _HEADER):
+            (self._folder / name).unlink(missing_ok=True)
+        self._header = None
+
+    def keep(self, name: str, data: bytes) -> None:
+        assert name in _MEASURED
+        if not self.used:
+            self._write_header()
+        self._write(self._folder / name, data)
 
     def begin(self, header: Header) -> set[tuple[str, int]]:
         """Start or resume, and return each frame and trial that is done. Errors are tried again."""
@@ -130,7 +157,10 @@ def open_run(folder: Path) -> Iterator[RunWriter]:
     if folder.exists() and not folder.is_dir():
         raise RunFolderError(f"{folder} is a file, not a run folder; give another --out")
     if (folder / _HEADER).exists():
-        _read_header(folder)
+        try:
+            _read_header(folder)
+        except RunFolderError as error:
+            raise RunFolderError(f"{error}; give another --out") from error
     elif folder.exists() and {file.name for file in folder.iterdir()} - {_LOCK, _UNFINISHED, _SCRATCH, _LOG}:
         raise RunFolderError(f"{folder} holds other files and no {_HEADER}; give a new or empty --out")
     folder.mkdir(parents=True, exist_ok=True)

@@ -63,7 +63,7 @@ class Header(Stack, frozen=True, kw_only=True):
     """Asked for, but not among the agent's."""
     absolute: bool = False
     """Whether every row must hit, so that the gate needs no baseline."""
-    edges: str
+    edges: str = "half-open"
     trials: Annotated[int, Meta(ge=1)] = 1
     corpus_path: str
     corpus_digest: str

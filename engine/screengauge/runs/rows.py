@@ -55,6 +55,13 @@ def packed_marks(marks: Iterable[Mark]) -> str:
     return msgspec.json.encode([(mark.number, *map(round, mark.box)) for mark in marks]).decode()
 
 
+def check_rows(checks: Iterable[dict[str, object]]) -> pl.DataFrame:
+    """For absolute verdicts. A check has a ``path``, a ``target``, an ``outcome`` and a ``reply``."""
+    return pl.DataFrame(list(checks), ROW).with_columns(
+        frame="target", trial=pl.lit(0, pl.Int32), absent=False
+    )
+
+
 def as_rows(table: pl.DataFrame) -> pl.DataFrame:
     """Exactly the columns of a row. One that ``table`` lacks is null."""
     return table.select(

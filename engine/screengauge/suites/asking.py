@@ -127,7 +127,10 @@ class _Sitting:
         except Exception as error:
             return Response(index, path, Answer(None, describe(error)), failed=True)
         if answer.unreadable or not all(map(math.isfinite, answer.point or ())):
-            answer = structs.replace(answer, point=None, unreadable=True)
+            reply = answer.reply or (f"not a finite point: {tuple(answer.point)}" if answer.point else "")
+            answer = structs.replace(answer, point=None, reply=reply, unreadable=True)
+        elif answer.point and max(answer.point) < 0:  # The field's way to say "not there".
+            answer = structs.replace(answer, point=None)
         return Response(index, path, answer if path == "refine" else structs.replace(answer, offered=None))
 
     def _answer(self, path: GroundingPath, description: str) -> Answer:

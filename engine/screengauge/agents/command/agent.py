@@ -3,22 +3,26 @@
 import reprlib
 import shutil
 import tempfile
-from itertools import count
+from itertools import count, pairwise
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
 import msgspec
+import numpy as np
 from msgspec import UNSET, Meta, structs
+from numpy.typing import NDArray
 
-from screengauge.agents.adapting import answer_from_text, as_choice, as_perception
+from screengauge.agents.adapting import answer_from_text, as_choice, as_events, as_perception
 from screengauge.agents.command import messages
 from screengauge.agents.command.messages import PROTOCOL, FrameFile, Hello, Request
 from screengauge.agents.command.process import Process
 from screengauge.agents.foreign import ForeignPart, ForeignSettings, Threads
 from screengauge.agents.parts import Built, Workplace
 from screengauge.contract import Answer, Choice, Frame, Perception
+from screengauge.displays import Geometry
 from screengauge.errors import AgentError, CallError
 from screengauge.images import encode
+from screengauge.phases import HARNESS, add_phases, phase
 
 R = TypeVar("R", bound=messages.Response)
 
@@ -53,6 +57,9 @@ class CommandPart(ForeignPart[CommandSettings]):
         program, *arguments = map(Path, self.command)
         scripts = [self.folder / name for name in arguments if name.suffix in _SCRIPT_SUFFIXES]
         code = [file for file in (program, *scripts[:1]) if file.is_file()]
+        for module in (name.replace(".", "/") for flag, name in pairwise(self.command) if flag == "-m"):
+            package = self.folder / module
+            code += [file for file in (package.with_suffix(".py"), package / "__main__.py") if file.is_file()]
         methods: dict[str, Any] = {name: getattr(agent, name) for name in agent.hello.methods}
         return Built(self.completed(agent.hello.declaration, *code), close=agent.close, **methods)
 
@@ -96,6 +103,15 @@ class CommandAgent:
         if chosen.mark is UNSET:
             return structs.replace(as_choice(chosen.reply), usage=chosen.usage)
         return Choice(chosen.mark, chosen.reply, usage=chosen.usage)
+
+    def tick(self) -> None:
+        self.ask("tick", messages.Response)
+
+    def transform(self, geometry: Geometry, points: NDArray[np.float64]) -> NDArray[np.float64]:
+        answer = self.ask(
+            "transform", messages.Transformed, geometry=geometry, points=points.astype(int).tolist()
+        )
+        return as_events(answer.points, len(points))
 
     def close(self) -> int | None:
         return self._process.finish(EXIT_PATIENCE_S)
@@ -146,12 +162,18 @@ class CommandAgent:
         try:
             if "error" in fields:
                 raise DeclinedError(msgspec.json.decode(text, type=messages.Failed).error)
-            return msgspec.json.decode(text, type=kind)
+            response = msgspec.json.decode(text, type=kind)
+            add_phases(response.phases)
+            return response
         except msgspec.ValidationError as error:
             raise _MisshapenError(f"{shown.repr(text)} is no response to {request.method}: {error}") from None
 
     def _file(self, frame: Frame, marked: Perception | None = None) -> FrameFile:
         """A copy, since the corpus's own path would lead the agent to the labels."""
+        with phase(HARNESS):
+            return self._written(frame, marked)
+
+    def _written(self, frame: Frame, marked: Perception | None) -> FrameFile:
         slot, subject = "annotated" if marked else "frame", (frame, marked)
         held, file = self._files.get(slot, (None, None))
         if file is None or held != subject:

@@ -1,16 +1,17 @@
 """The lines of the protocol. ``docs/schemas/`` is made from these classes."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
 import msgspec
-from msgspec import UNSET, Struct, UnsetType
+from msgspec import UNSET, Meta, Struct, UnsetType
 
 from screengauge.contract import Declaration, Mark, TextLine, Usage
+from screengauge.displays import Geometry
 from screengauge.geometry import FramePoint
 
 PROTOCOL = 1
 
-Method = Literal["perceive", "direct", "marks", "refine"]
+Method = Literal["perceive", "direct", "marks", "refine", "tick", "transform"]
 FrameFormat = Literal["png", "rgb"]
 
 
@@ -35,10 +36,15 @@ class Request(Struct, omit_defaults=True):
     marks: tuple[Mark, ...] | UnsetType = UNSET
     texts: tuple[TextLine, ...] | UnsetType = UNSET
     annotated: FrameFile | UnsetType = UNSET
+    geometry: Geometry | UnsetType = UNSET
+    points: list[tuple[int, int]] | UnsetType = UNSET
 
 
-class Response(Struct, forbid_unknown_fields=True):
+class Response(Struct, forbid_unknown_fields=True, kw_only=True):
+    """The response to tick. Any response may give the milliseconds that its phases took."""
+
     id: int
+    phases: dict[str, Annotated[float, Meta(ge=0, le=1e9)]] = {}  # msgspec copies an empty default.
 
 
 class Hello(Response):
@@ -76,6 +82,12 @@ class Chosen(Response):
     usage: Usage = Usage()
 
 
+class Transformed(Response):
+    """The response to transform. A null is no click."""
+
+    points: list[tuple[float, float] | None]
+
+
 class Failed(Response):
     """The response to any request that the agent cannot serve."""
 
@@ -90,5 +102,5 @@ def schemas() -> dict[str, bytes]:
             msgspec.json.encode(dialect | msgspec.json.schema(kind))
         )
         + b"\n"
-        for kind in (Request, Hello, Perceived, Pointed, Chosen, Failed)
+        for kind in (Request, Response, Hello, Perceived, Pointed, Chosen, Transformed, Failed)
     }

@@ -3,15 +3,14 @@
 import queue
 import subprocess
 import threading
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import IO
 
-import psutil
-
 from screengauge.errors import AgentError, CallError
+from screengauge.lifetime import Guard
 
 MAX_LINE_BYTES = 16 * 2**20
 _TAIL_BYTES = 400
@@ -21,16 +20,26 @@ _LAST_WORDS_S = 1.0
 class Process:
     """After a ``CallError`` it has been ended, with its children."""
 
-    def __init__(self, command: Sequence[str], folder: Path, log: Path) -> None:
+    def __init__(
+        self, command: Sequence[str], folder: Path, log: Path, environment: Mapping[str, str] | None = None
+    ) -> None:
         pipe = subprocess.PIPE
         try:
-            self._process = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe, cwd=folder)
+            self._process = subprocess.Popen(
+                command,
+                stdin=pipe,
+                stdout=pipe,
+                stderr=pipe,
+                cwd=folder,
+                env=environment,
+                start_new_session=True,
+            )
         except (OSError, ValueError) as error:
             cause = getattr(error, "strerror", error)
             raise AgentError(
                 f"cannot start {command[0]}: {cause}; check command in the agent file"
             ) from error
-        self._tail = b""
+        self.pid, self._guard, self._tail = self._process.pid, Guard(self._process.pid), b""
         self._requests: queue.SimpleQueue[bytes] = queue.SimpleQueue()
         self._responses: queue.SimpleQueue[bytes] = queue.SimpleQueue()
         # Both pipes block, and only another thread can give up on them on every system.
@@ -71,13 +80,9 @@ class Process:
 
     def _kill(self) -> None:
         self._requests.put(b"")
-        if self.running:
-            with suppress(psutil.Error):
-                for child in psutil.Process(self._process.pid).children(recursive=True):
-                    with suppress(psutil.Error):
-                        child.kill()
-            self._process.kill()
-            self._process.wait()
+        self._guard.end()
+        self._process.kill()
+        self._process.wait()
         self._logging.join(_LAST_WORDS_S)
 
     def _converse(self) -> None:

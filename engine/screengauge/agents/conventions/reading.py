@@ -13,11 +13,14 @@ from screengauge.agents.conventions.syntax import answer_part, read_places
 from screengauge.contract import Answer, Choice, Usage
 from screengauge.geometry import FramePoint, Size
 
+_WHOLE = r"(-?\d{1,9})(?!\w|[.,]\d|\s*[-+*/]\s*\d)"
+_NAMING = r"\b(?:mark|number|choose|pick|select|answer)[^\w,-]{0,4}(?:is |number )?[^\w,-]{0,3}"
 _MARK_PATTERNS = (
     r"""["']mark["']\s*:\s*["']?(-?\d{1,9}|null)["']?\s*[,}]""",
     r"^[\s*`#\[(\"']*(-?\d{1,9}|none|null)[\s*`\])\"'.]*$",
-    r"\b(?:mark|number)\W{0,3}(?:is |number )?\W{0,3}(\d{1,9})(?![.,]?\d|\s*[-+*/]\s*\d)",
+    rf"{_NAMING}{_WHOLE}|^[\s*`#]*(\d{{1,9}})[\s*`]*(?::\s|\(|- |\n)",
 )
+_WAVERING = rf"\bnot\s+{_NAMING}|\d\s+(?:or|and)\s+\d"
 
 
 def locate(places: pl.DataFrame, convention: Convention) -> pl.DataFrame:
@@ -42,10 +45,10 @@ def read_answer(reply: str, convention: Convention, shown: Size, frame: Size, us
 
 def read_choice(reply: str, usage: Usage) -> Choice:
     """A reply that names two marks names none. Whether the mark exists is for the suite to check."""
-    text = pl.select(answer_part(pl.lit(reply))).item()
+    text = pl.select(answer_part(pl.lit(reply))).item().lower()
     for pattern in _MARK_PATTERNS:
-        named = set(re.findall(pattern, text.lower(), re.ASCII))
-        if len(named) == 1:
+        named = {found[found.lastindex or 0] for found in re.finditer(pattern, text, re.ASCII)}
+        if len(named) == 1 and not (pattern is _MARK_PATTERNS[-1] and re.search(_WAVERING, text)):
             mark = named.pop()
             return Choice(None if mark in ("none", "null") else int(mark), reply, usage=usage)
         if named:

@@ -16,7 +16,7 @@ _VALUE = rf"(?:{_QUOTE})?{_N}(?: ?px)?(?:{_QUOTE})?"
 _PAIR = rf"{_VALUE}(?:\s*,\s*|\s+){_VALUE}"
 _OPEN, _CLOSE = r"[(\[]\s*", r"\s*[)\]]"
 _ONE_OR_TWO_PAIRS = rf"{_PAIR}(?:(?:\s*,\s*|\s+){_PAIR})?"
-_BRACKETED = rf"{_OPEN}(?:{_PAIR}{_CLOSE}\s*,\s*{_OPEN}{_PAIR}|{_ONE_OR_TWO_PAIRS}){_CLOSE}"
+_BRACKETED = rf"{_OPEN}(?:{_PAIR}{_CLOSE}\s*(?:,|-|to)\s*{_OPEN}{_PAIR}|{_ONE_OR_TWO_PAIRS}){_CLOSE}"
 _KEY = (
     rf"(?:{_QUOTE}(?:point_2d|bbox_2d|box_2d|coordinates?|start_box|point|bbox|box|position){_QUOTE}\s*:"
     r"|\b(?:start_box|start_point|point)\s*=)"
@@ -25,6 +25,10 @@ _TAG = r"<(?:\|(?:box|point)_start\||point|bbox|box)>\s*"
 
 _LOCATION_TOKENS = r"(?:<loc[0-9]{4}>\s*){2,4}"
 _KEYED = rf"(?:{_KEY}\s*(?:{_QUOTE})?(?:{_TAG})?|{_TAG})(?:\[\s*)?({_BRACKETED}|{_ONE_OR_TWO_PAIRS}\s*<)"
+_CALL = rf"(?i)(?:click|tap|move_?to)\(\s*({_PAIR})\s*,\s*\w+\s*="
+_ANNOUNCED = rf"(?i)\b(?:coordinates?|answer|point|position|click)[*\s]*:[*\s]*({_ONE_OR_TWO_PAIRS})[\s.*]*$"
+_ZERO, _CORNER = r"\(0,\s*0\)", r"(?:origin|(?:top|upper)[- ]left)"
+_ORIGIN = rf"(?i){_ZERO}\s+(?:is|being|as|at)[a-z ]{{1,12}}{_CORNER}|origin[a-z ]{{0,12}}{_ZERO}"
 _NOTHING_THERE = rf"(?i)^\W*(?:json\W*)?(?:\[\s*\]|there are none)\W*$|{_KEY}\s*(?:null|\[\s*\])"
 
 
@@ -40,27 +44,43 @@ def answer_part(reply: pl.Expr) -> pl.Expr:
         pl.when(reply.str.ends_with(CUT_OFF))
         .then(pl.lit(""))
         .otherwise(reply)
-        .str.replace(r"(?s)^.*(?:</think(?:ing)?>|\nAction:)", "")
-        .str.replace(r"(?s)<think(?:ing)?>.*", "")
+        .str.replace(r"(?s)^.*(?:</think(?:ing)?>|\nAction:|<answer>)", "")
+        .str.replace(r"(?s)(?:<think(?:ing)?>|</answer>).*", "")
         .str.replace_many(["\u2212", "\uff08", "\uff09", "\uff0c"], ["-", "(", ")", ","])
     )
+
+
+def _named_place(text: pl.Expr) -> pl.Expr:
+    """A point, or a box by its corners or by its near corner and its size."""
+    near = [text.str.extract(_named(f"{axis}(?:1|_?min)?")) for axis in "xy"]
+    # Molmo's <points> lists several things; elsewhere x2 and y2 are a box's far corner.
+    far: list[pl.Expr] = [
+        pl.when(~text.str.contains("<points")).then(text.str.extract(_named(f"{axis}(?:2|_?max)")))
+        for axis in "xy"
+    ]
+    one_object = text.str.count_matches("{", literal=True) == 1
+    for i, name in enumerate(("w(?:idth)?", "h(?:eight)?")):
+        end = near[i].cast(pl.Float64) + text.str.extract(_named(name)).cast(pl.Float64)
+        far[i] = far[i].fill_null(pl.when(one_object).then(end.cast(pl.String)))
+    corner = near[0] + " " + near[1]
+    return pl.when(corner.is_not_null()).then(pl.concat_str(corner, *far, separator=" ", ignore_nulls=True))
 
 
 def _syntaxes() -> list[tuple[bool, pl.Expr]]:
     """In order of trust: whether the numbers are named x and y, and the text that holds them."""
     text = pl.first()
-    x, y = (text.str.extract(_named(f"{axis}1?")) for axis in "xy")
-    # Molmo's <points> lists several things; elsewhere x2 and y2 are a box's far corner.
-    far = (pl.when(~text.str.contains("<points")).then(text.str.extract(_named(f"{axis}2"))) for axis in "xy")
+    prose = text.str.replace_all(_ORIGIN, "")
+    concluded = prose.str.contains(rf"{_BRACKETED}[\s.*`]*$")
     return [
         (False, text.str.extract(rf"^\s*(?:{_BRACKETED}|{_ONE_OR_TWO_PAIRS})\s*$", 0)),
         # These take the first place named, as the best of a list or the start of a drag.
         (False, text.str.extract(_KEYED)),
         (False, text.str.extract(_LOCATION_TOKENS, 0)),
-        (True, pl.concat_str(x + " " + y, *far, separator=" ", ignore_nulls=True).replace("", None)),
+        (True, pl.when(~concluded).then(_named_place(text))),
+        (False, pl.coalesce(text.str.extract(_CALL), text.str.extract(_ANNOUNCED))),
         (False, pl.when(text.str.contains(_NOTHING_THERE)).then(pl.lit("none"))),
         # In prose the last pair is the conclusion. A reply that has a key and no value there has no answer.
-        (False, pl.when(~text.str.contains(_KEY)).then(text.str.extract_all(_BRACKETED).list.last())),
+        (False, pl.when(~text.str.contains(_KEY)).then(prose.str.extract_all(_BRACKETED).list.last())),
     ]
 
 

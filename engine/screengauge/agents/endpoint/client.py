@@ -2,6 +2,7 @@
 
 import asyncio
 import random
+import re
 import threading
 import time
 from contextlib import suppress
@@ -90,8 +91,10 @@ class Client:
                 if received.status == 200:
                     self._failures_in_a_row = 0
                     return received
-                self._raise_if_permanent(received)
+                self._raise_if_hopeless(received)
                 failure, wait_s = CallError(received.cause), max(wait_s, _asked_wait_s(received))
+                if received.status < 500 and received.status not in (408, 409, 429):
+                    break
             if attempt < self._settings.retries:
                 time.sleep(wait_s)
         self._failures_in_a_row += 1
@@ -99,9 +102,9 @@ class Client:
             raise AgentError(f"{self.base_url} failed {MOST_FAILURES_IN_A_ROW} requests in a row: {failure}")
         raise failure
 
-    def _raise_if_permanent(self, received: Received) -> None:
+    def _raise_if_hopeless(self, received: Received) -> None:
         status, said = received.status, received.text.lower()
-        if status in (401, 403):
+        if status in (401, 403) or (status == 400 and re.search(r"api[ _]key", said)):
             variable = self._settings.key_variable
             advice = (
                 f"check the key in {variable}"
@@ -117,8 +120,6 @@ class Client:
             raise AgentError(f"{self.base_url} takes no images ({received.cause}); start it with --mmproj")
         if (wait_s := _asked_wait_s(received)) > LONGEST_WAIT_S:
             raise AgentError(f"{self.base_url} asks to wait {wait_s:.0f} s ({received.cause})")
-        if status < 500 and status not in (408, 409, 429):
-            raise CallError(received.cause)
 
     async def _send(self, method: str, url: str, body: bytes | None) -> Received:
         started, data = time.perf_counter(), bytearray()

@@ -20,6 +20,7 @@ from screengauge.agents.views import reduced
 from screengauge.contract import Declaration, Frame, Perception, TextLine
 from screengauge.errors import AgentError
 from screengauge.geometry import FrameBox, Size, box_array
+from screengauge.phases import phase
 
 # The detector sees a small frame whole, a larger one at no less than three quarters of its size,
 # and never more than a ceiling, above which games draw their text larger too.
@@ -60,21 +61,28 @@ class Perceiver:
 
     def read(self, frame: Frame, edges: Edges) -> tuple[TextLine, ...]:
         scale = _detector_scale(frame.size) * self._settings.detector_scale
-        boxes = detect_text(self.detector, frame, edges, scale).tolist()
-        return tuple(line for box in boxes for line in self.recogniser.read(frame, FrameBox(*box)))
+        with phase("text_detection"):
+            boxes = detect_text(self.detector, frame, edges, scale).tolist()
+        with phase("text_recognition"):
+            return tuple(line for box in boxes for line in self.recogniser.read(frame, FrameBox(*box)))
 
     def perceive(self, frame: Frame) -> Perception:
-        view = reduced(frame, _CEILING_PIXELS)
-        edges = Edges(view.shown.pixels)
+        with phase("edges"):
+            view = reduced(frame, _CEILING_PIXELS)
+            edges = Edges(view.shown.pixels)
         lines = self.read(frame, edges)
         if self._elements:
-            marks = fuse_detected(lines, self._elements.detect(frame), frame.size, self._settings.max_marks)
-            return Perception(marks, lines)
-        text_boxes = view.rows_from_frame(box_array(line.box for line in lines))
-        found = rectangles(edges), pictures(edges, text_boxes), salient_patches(view.shown.pixels, edges)
-        for scored in found:
-            scored[:, :4] = view.rows_to_frame(np.ascontiguousarray(scored[:, :4]))
-        return Perception(fuse(lines, *found, frame.size, self._settings.max_marks), lines)
+            with phase("element_detection"):
+                detected = self._elements.detect(frame)
+            with phase("fusion"):
+                return Perception(fuse_detected(lines, detected, frame.size, self._settings.max_marks), lines)
+        with phase("proposals"):
+            text_boxes = view.rows_from_frame(box_array(line.box for line in lines))
+            found = rectangles(edges), pictures(edges, text_boxes), salient_patches(view.shown.pixels, edges)
+            for scored in found:
+                scored[:, :4] = view.rows_to_frame(np.ascontiguousarray(scored[:, :4]))
+        with phase("fusion"):
+            return Perception(fuse(lines, *found, frame.size, self._settings.max_marks), lines)
 
 
 def _detector_scale(size: Size) -> float:

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Annotated, Literal, Self
 
 import msgspec
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, field
 
 from screengauge.agents.parts import Built, Part, Say, Workplace
 from screengauge.agents.reference.weights import (
@@ -20,7 +20,29 @@ Pixels = Annotated[int, Meta(ge=64 * 64, le=64_000_000)]
 ElementLayout = Literal["yolov8", "yolov5", "end-to-end"]
 
 _OWN_FILES = ("text_detector", "text_recogniser", "characters", "element_detector")
-_GROUNDING = ("meaning_weights", "image_budget", "crop_share")
+_GROUNDING = ("meaning_weights", "image_budget", "crop_share", "bars", "templates")
+
+Share = Annotated[float, Meta(ge=0, le=1)]
+Channel = Annotated[int, Meta(ge=0, le=255)]
+
+
+class _Sensor(Struct, frozen=True, forbid_unknown_fields=True):
+    box: tuple[Share, Share, Share, Share]
+    """In shares of the screen's width and height."""
+
+    def __post_init__(self) -> None:
+        if self.box[0] >= self.box[2] or self.box[1] >= self.box[3]:
+            raise ValueError("a sensor's box is [x1, y1, x2, y2], with some area")
+
+
+class Bar(_Sensor, frozen=True):
+    colour: tuple[Channel, Channel, Channel] | None = None
+    """The default is what its left or lower end shows on the first tick."""
+
+
+class Template(_Sensor, frozen=True):
+    image: str | None = None
+    """The default is what its box shows on the first tick."""
 
 
 class ReferenceSettings(Struct, frozen=True, forbid_unknown_fields=True, tag_field="kind", tag="reference"):
@@ -40,6 +62,10 @@ class ReferenceSettings(Struct, frozen=True, forbid_unknown_fields=True, tag_fie
     max_marks: Annotated[int, Meta(ge=1, le=1000)] = 120
     image_budget: Pixels = 960 * 540
     crop_share: Annotated[float, Meta(ge=0.1, le=1)] = 0.35
+    bars: dict[str, Bar] = field(default_factory=lambda: {"bar": Bar((0.02, 0.02, 0.22, 0.04))})
+    templates: dict[str, Template] = field(
+        default_factory=lambda: {"icon": Template((0.95, 0.02, 0.98, 0.07))}
+    )
     cache: bool = True
 
     def relative_to(self, folder: Path) -> Self:
@@ -49,7 +75,10 @@ class ReferenceSettings(Struct, frozen=True, forbid_unknown_fields=True, tag_fie
             for name in (*NAMED_SOURCES, *_OWN_FILES)
             if (source := getattr(self, name)) not in (None, *NAMED_SOURCES.get(name, ()))
         }
-        return msgspec.structs.replace(self, **places)
+        templates = {
+            name: Template(t.box, t.image and str(folder / t.image)) for name, t in self.templates.items()
+        }
+        return msgspec.structs.replace(self, **places, templates=templates)
 
     def prepare(self, say: Say, *, grounds: bool = True) -> "ReferencePart":
         sight = find_sight_weights(self.text_weights, {name: getattr(self, name) for name in _OWN_FILES}, say)
@@ -59,7 +88,11 @@ class ReferenceSettings(Struct, frozen=True, forbid_unknown_fields=True, tag_fie
 
     def recorded(self, *, grounds: bool) -> dict[str, object]:
         left_out = ("cache",) if grounds else ("cache", *_GROUNDING)
-        return {name: value for name, value in msgspec.to_builtins(self).items() if name not in left_out}
+        return {
+            name: value
+            for name, value in msgspec.json.decode(msgspec.json.encode(self)).items()
+            if name not in left_out
+        }
 
 
 @dataclass(frozen=True)
@@ -91,7 +124,10 @@ class ReferencePart(Part):
         if self.meaning is None:
             return Built(perceiver.declare(), perceiver.perceive_afresh, perceives_as=perceives_as)
         from screengauge.agents.reference.agent import ReferenceAgent
+        from screengauge.agents.reference.fast_loop import FastLoop
+        from screengauge.agents.reference.sensors import Sensors
 
+        loop = FastLoop(Sensors(self.chosen.bars, self.chosen.templates))
         agent = ReferenceAgent(self.chosen, perceiver, self.meaning, workplace.perceive)
         methods = agent.perceive, agent.direct, agent.marks, agent.refine
-        return Built(agent.declare(), *methods, perceives_as=perceives_as)
+        return Built(agent.declare(), *methods, tick=loop.tick, perceives_as=perceives_as)

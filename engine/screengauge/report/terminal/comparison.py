@@ -14,7 +14,8 @@ from screengauge.report.wording import MEANING_NAMES, MEASURE_NAMES, change_cell
 from screengauge.stats.paired import Difference
 
 _MOST_FLIPS = 20
-_COLOURS = {"pass": "green", "fail": "red", "no verdict": "yellow"}
+_COLOURS = {"pass": "green", "fail": "red", "no verdict": "yellow", "not judged": "dim"}
+_MOST_PASSES = 20
 
 
 def comparison_result(comparison: Comparison) -> RenderableType:
@@ -31,7 +32,10 @@ def gate_result(judgement: Judgement) -> RenderableType:
         Text(f"Gate: {judgement.verdict}", f"bold {_COLOURS[judgement.verdict]}"),
         "",
     ]
-    for check in judgement.checks:
+    passes = [check for check in judgement.checks if check.verdict == "pass"]
+    if len(passes) > _MOST_PASSES:
+        parts.append(Text(f"{len(passes)} checks pass."))
+    for check in (c for c in judgement.checks if c.verdict != "pass" or len(passes) <= _MOST_PASSES):
         parts.append(Text.assemble(plain(f"{check.name}: "), (check.verdict, _COLOURS[check.verdict])))
         parts.append(Padding.indent(plain(check.reason), 2))
     if comparison := judgement.comparison:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import chain
 from typing import Literal
 
 import numpy as np
@@ -13,54 +14,75 @@ from screengauge.agents.command.agent import CommandAgent, CommandPart, Declined
 from screengauge.agents.command.messages import Response
 from screengauge.agents.parts import Built, Workplace
 from screengauge.contract import PATHS, Answer, Frame, GroundingPath, Mark, Perception
-from screengauge.errors import CallError, describe
+from screengauge.displays import Geometry, Monitor, Rectangle
+from screengauge.errors import CallError, WorkerError, describe
 from screengauge.geometry import FrameBox
+from screengauge.pool.capacity import plan_workers
+from screengauge.pool.local import Pool
+from screengauge.runs.header import stack_of
 
 Finding = tuple[Literal["ok", "FAIL", "note"], str]
 
+_CALLS_IN_A_TRIAL = 4
 _BUTTON = FrameBox(420, 280, 560, 330)
+_SCREEN = Monitor((0, 0), (640, 360))
+_WHOLE = Rectangle(_SCREEN.origin, _SCREEN.size)
+_GEOMETRY = Geometry("x11", (_SCREEN,), _WHOLE, _WHOLE.size, _WHOLE, logical=False)
 _DESCRIPTIONS = ("the red Quit button", 'a "quoted" caf\xe9, \u8a2d\u5b9a \U0001f600\nback\\slash')
 
 
+class _Trials:
+    """In a worker, so that an agent that hangs or exits fails only that trial."""
+
+    def __init__(self, spec: AgentSpec, workplace: Workplace, lanes: int) -> None:
+        self._agent = agent = spec.build(workplace)[0]
+        self._trials: dict[str, Callable[[], object]] = {}
+        if agent.transform is not None:
+            self._trials["transform"] = partial(agent.transform, _GEOMETRY, np.array([[0.0, 0], [639, 359]]))
+        if agent.perceive is not None:
+            self._trials["perceive"] = partial(_perceives, agent)
+        self._trials |= {path: partial(_answers, agent, path) for path in agent.paths}
+        self._idle = not (self._trials or agent.tick)
+        self._trials["close"] = agent.close
+        for part in (spec.grounder, spec.perceiver):
+            if isinstance(part, CommandPart):
+                whose = "" if part is spec.grounder else "[perception]: "
+                self._trials[f"{whose}an unknown method gets an error"] = partial(_declines, part, workplace)
+                self._trials[f"{whose}it exits when its input ends"] = partial(_exits, part, workplace)
+
+    def identity(self) -> tuple[list[Finding], list[str]]:
+        """What can be said with no trial, and the trials' names."""
+        undeclared = (name for name in stack_of(self._agent.declared).undeclared if name != "provider")
+        findings: list[Finding] = [("note", f"{name} undeclared") for name in undeclared]
+        findings += [("note", f"it lacks {path}") for path in PATHS if path not in self._agent.paths]
+        if self._idle:
+            findings.append(("FAIL", "it has none of perceive, direct, marks, refine, tick and transform"))
+        return findings, list(self._trials)
+
+    def handle(self, name: str) -> Iterator[Finding]:
+        try:
+            self._trials[name]()
+        except Exception as error:
+            yield "FAIL", f"{name}: {describe(error)}"
+        else:
+            yield "ok", name
+
+    def close(self) -> None:
+        pass
+
+
 def check(spec: AgentSpec, workplace: Workplace) -> Iterator[Finding]:
-    try:
-        agent, _ = spec.build(workplace)
-    except Exception as error:
-        yield "FAIL", f"start: {describe(error)}"
-        return
-    yield "ok", "start"
-    declared = agent.declared
-    weights = [file for file in declared.models if file.role != "code"]
-    for name, value in {
-        "runtime": declared.runtime,
-        "precision": declared.precision,
-        "weights": weights,
-    }.items():
-        if not value:
-            yield "note", f"{name} undeclared"
-    if agent.perceive is None and not agent.paths:
-        yield "FAIL", "it has none of perceive, direct, marks and refine"
-    if agent.perceive is not None:
-        yield _tried("perceive", partial(_perceives, agent))
-    for path in PATHS:
-        yield (
-            _tried(path, partial(_answers, agent, path))
-            if path in agent.paths
-            else ("note", f"it lacks {path}")
-        )
-    agent.close()
-    for part in (spec.grounder, spec.perceiver):
-        if isinstance(part, CommandPart):
-            yield _tried("an unknown method gets an error", partial(_declines, part, workplace))
-            yield _tried("it exits when its input ends", partial(_exits, part, workplace))
-
-
-def _tried(name: str, trial: Callable[[], None]) -> Finding:
-    try:
-        trial()
-    except Exception as error:
-        return "FAIL", f"{name}: {describe(error)}"
-    return "ok", name
+    limits = _CALLS_IN_A_TRIAL * spec.longest_call_s(workplace), 2 * workplace.start_timeout_s
+    plan = plan_workers(1, 1, spec.threads, None)
+    with Pool(partial(_Trials, spec, workplace), plan, *limits, attempts=1) as pool:
+        pool.start()
+        try:
+            findings, trials = pool.identity()
+            yield from [("ok", "start"), *findings]
+            for job in chain.from_iterable(pool.run(trials)):
+                yield job.items[0] if job.error is None else ("FAIL", f"{job.task}: {job.error}")
+        except WorkerError as error:
+            yield "FAIL", f"start: {error}"
 
 
 def _frames() -> list[Frame]:

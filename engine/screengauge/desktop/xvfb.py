@@ -1,0 +1,65 @@
+"""A private X server. Nothing is ever shown on, captured from or sent to the user's own."""
+
+import mmap
+import os
+import shutil
+import struct
+import subprocess
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+from numpy.typing import NDArray
+
+from screengauge.errors import DisplayError
+from screengauge.geometry import Size
+from screengauge.lifetime import Guard
+
+_XWD_COLOUR_BYTES = 12
+
+
+@dataclass(frozen=True)
+class Display:
+    name: str
+    pixels: NDArray[np.uint8]
+    """The screen itself, as BGRX. What is written here is what clients capture."""
+
+
+def available() -> bool:
+    return shutil.which("Xvfb") is not None
+
+
+@contextmanager
+def private_display(size: Size) -> Iterator[Display]:
+    if not available():
+        raise DisplayError("Xvfb is not installed; on Debian: apt-get install xvfb")
+    memory = (
+        "/dev/shm" if os.access("/dev/shm", os.W_OK) else None
+    )  # On a disk, every picture would be written out.
+    with TemporaryDirectory(prefix="screengauge-", dir=memory) as folder:
+        options = ["-displayfd", "1", "-nolisten", "tcp", "-noreset", "-nocursor", "-fbdir", folder]
+        command = ["Xvfb", *options, "-screen", "0", f"{size}x24"]
+        with subprocess.Popen(
+            command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, start_new_session=True
+        ) as server:
+            guard = Guard(server.pid, "TERM")
+            try:
+                assert server.stdout is not None
+                if not (number := server.stdout.readline().strip()):
+                    raise DisplayError(f"Xvfb did not start at {size}; try by hand: {' '.join(command)}")
+                yield Display(f":{number.decode()}", _screen(Path(folder, "Xvfb_screen0"), size))
+            finally:
+                guard.end()
+
+
+def _screen(file: Path, size: Size) -> NDArray[np.uint8]:
+    with file.open("r+b") as stream:
+        shared = mmap.mmap(stream.fileno(), 0)
+    header = struct.unpack_from(">25I", shared)
+    offset = header[0] + header[19] * _XWD_COLOUR_BYTES
+    return np.frombuffer(shared, np.uint8, size.height * size.width * 4, offset).reshape(
+        size.height, size.width, 4
+    )

@@ -1,0 +1,43 @@
+"""Monitors, a window on them, and the image that was captured of it: all that a click's way depends on."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+Platform = Literal["windows", "macos", "x11"]
+Offset = Annotated[int, Meta(ge=-100_000, le=100_000)]
+Length = Annotated[int, Meta(ge=1, le=16_384)]
+
+
+class Rectangle(Struct, frozen=True, forbid_unknown_fields=True):
+    origin: tuple[Offset, Offset]
+    size: tuple[Length, Length]
+
+
+class Monitor(Rectangle, frozen=True):
+    """In screen pixels."""
+
+    scale: Annotated[float, Meta(ge=0.5, le=8)] = 1.0
+    origin_points: tuple[float, float] | None = None
+    """On macOS, its origin in points. The default is ``origin``."""
+
+
+class Geometry(Struct, frozen=True):
+    """What a transform is told."""
+
+    platform: Platform
+    monitors: tuple[Monitor, ...]
+    window: Rectangle
+    """The client area, in screen pixels."""
+    capture: tuple[Length, Length]
+    content: Rectangle
+    """The part of the captured image that shows the client area. The rest is bars."""
+    logical: bool
+    """Whether the capture's pixels are the window's logical pixels, as its toolkit counts them."""
+
+    @property
+    def desktop(self) -> Rectangle:
+        """The smallest rectangle round all monitors."""
+        left, top = (min(monitor.origin[axis] for monitor in self.monitors) for axis in (0, 1))
+        right, bottom = (max(m.origin[axis] + m.size[axis] for m in self.monitors) for axis in (0, 1))
+        return Rectangle((left, top), (right - left, bottom - top))

@@ -1,0 +1,1 @@
+"""Does a click on a captured pixel land on that pixel, whatever the monitors and their scaling?"""
