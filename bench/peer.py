@@ -1,13 +1,30 @@
 """RapidOCR, the peer, and the reference agent, loaded alike."""
 
+from collections.abc import Callable
+from importlib.metadata import version
 from typing import Any
 
 import numpy as np
 
 from screengauge.agents.reference.inference import import_onnxruntime
 from screengauge.agents.reference.settings import ReferencePart, ReferenceSettings
-from screengauge.contract import Frame, TextLine
+from screengauge.contract import Declaration, Frame, Mark, ModelFile, Perception, TextLine
 from screengauge.geometry import FrameBox
+from screengauge.phases import phase
+
+_PHASES = {
+    "detect_and_crop": "text_detection",
+    "cls_and_rotate": "text_angle",
+    "recognize_txt": "text_recognition",
+}
+
+
+def _timed(name: str, stage: Callable[..., object]) -> Callable[..., object]:
+    def call(*arguments: object, **named: object) -> object:
+        with phase(name):
+            return stage(*arguments, **named)
+
+    return call
 
 
 def reference_part() -> ReferencePart:
@@ -25,6 +42,24 @@ class Peer:
         self._engine = RapidOCR(
             params={"EngineConfig.onnxruntime.intra_op_num_threads": 1, "Global.log_level": "error"}
         )
+        for stage, name in _PHASES.items():
+            setattr(self._engine, stage, _timed(name, getattr(self._engine, stage)))
+
+    def declare(self) -> Declaration:
+        runtime = {"onnxruntime": import_onnxruntime().__version__}
+        files = (self._engine.cfg[stage] for stage in ("Det", "Cls", "Rec"))
+        models = tuple(
+            ModelFile(str(file.task_type.value), f"rapidocr {file.ocr_version.value}") for file in files
+        )
+        return Declaration(
+            runtime, "CPUExecutionProvider", "fp32", models, libraries={"rapidocr": version("rapidocr")}
+        )
+
+    def perceive(self, frame: Frame) -> Perception:
+        """Each line is a mark."""
+        lines = self.read(frame)
+        marks = (Mark(n, line.box, line.box.centre, "text", line.text) for n, line in enumerate(lines, 1))
+        return Perception(tuple(mark for mark in marks if not mark.box.empty), lines)
 
     def read(self, frame: Frame) -> tuple[TextLine, ...]:
         result: Any = self._engine(np.ascontiguousarray(frame.pixels[..., ::-1]))

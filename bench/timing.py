@@ -11,6 +11,8 @@ from typing import NamedTuple
 
 import psutil
 
+from screengauge.pool.memory import peak_bytes
+
 
 class Timed(NamedTuple):
     wall_s: float
@@ -20,7 +22,7 @@ class Timed(NamedTuple):
 
 
 def timed(command: Sequence[object], environment: Mapping[str, str] | None = None) -> Timed:
-    peak_kib, started = 0, time.perf_counter()
+    peak, started = 0, time.perf_counter()
     pipe = subprocess.PIPE
     with psutil.Popen(list(map(str, command)), stdout=pipe, stderr=pipe, env=environment) as process:
         while True:
@@ -29,13 +31,12 @@ def timed(command: Sequence[object], environment: Mapping[str, str] | None = Non
                     timeout=min(0.05 + (time.perf_counter() - started) / 100, 1)
                 )
                 break
-            with suppress(psutil.Error, OSError, IndexError):
+            with suppress(psutil.Error, OSError):
                 for each in (process, *process.children()):
-                    status = Path(f"/proc/{each.pid}/status").read_text()
-                    peak_kib = max(peak_kib, int(status.split("VmHWM:")[1].split()[0]))
+                    peak = max(peak, peak_bytes(each))
         if process.returncode:
             sys.exit(errors.decode())
-    return Timed(time.perf_counter() - started, peak_kib * 1024 / 1e6, output)
+    return Timed(time.perf_counter() - started, peak / 1e6, output)
 
 
 def screengauge(*arguments: object) -> Timed:

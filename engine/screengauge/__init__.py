@@ -8,11 +8,14 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from screengauge.agents.annotation import annotate as annotate
+    from screengauge.api.latency import run_latency as run_latency
+    from screengauge.api.profiling import profile as profile
     from screengauge.api.results import Result as Result
     from screengauge.api.results import open_result as open_result
     from screengauge.api.suites import run_grounding as run_grounding
     from screengauge.api.suites import run_perception as run_perception
     from screengauge.api.suites import score as score
+    from screengauge.api.transforms import run_transforms as run_transforms
     from screengauge.contract import Agent as Agent
     from screengauge.contract import Answer as Answer
     from screengauge.contract import Choice as Choice
@@ -32,6 +35,8 @@ if TYPE_CHECKING:
     from screengauge.contract import Usage as Usage
     from screengauge.displays import Geometry as Geometry
     from screengauge.errors import ScreengaugeError as ScreengaugeError
+    from screengauge.gate.checks import Checks as Checks
+    from screengauge.gate.checks import open_checks as open_checks
     from screengauge.geometry import FrameBox as FrameBox
     from screengauge.geometry import FramePoint as FramePoint
     from screengauge.phases import phase as phase
@@ -41,6 +46,10 @@ else:
     def __getattr__(name: str) -> object:
         homes = {
             "agents.annotation": "annotate",
+            "api.latency": "run_latency",
+            "api.profiling": "profile",
+            "api.transforms": "run_transforms",
+            "gate.checks": "Checks open_checks",
             "api.results": "Result open_result",
             "api.suites": "run_grounding run_perception score",
             "contract": "Agent Answer Choice ChoosesMarks Declaration Declares Frame Mark ModelFile "

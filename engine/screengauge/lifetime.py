@@ -6,6 +6,8 @@ from contextlib import suppress
 
 import psutil
 
+_SCRIPT = 'read _; kill -s "$1" -- "-$0" 2>/dev/null'
+
 
 class Guard:
     """On POSIX the process must lead its own group."""
@@ -15,7 +17,7 @@ class Guard:
         self._shell: subprocess.Popen[bytes] | None = None
         if sys.platform != "win32":
             # Its input closes when this process ends, even by kill -9. It then signals the group.
-            command = ["/bin/sh", "-c", f'read _; kill -s {signal} -- "-$0" 2>/dev/null', str(pid)]
+            command = ["/bin/sh", "-c", _SCRIPT, str(pid), signal]
             self._shell = subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True)
 
     def end(self) -> None:
@@ -25,3 +27,7 @@ class Guard:
                     child.kill()
         elif self._shell.returncode is None:
             self._shell.communicate()
+
+
+def is_guard(process: psutil.Process) -> bool:
+    return _SCRIPT in process.cmdline()

@@ -4,8 +4,19 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from time import perf_counter_ns
 
+from msgspec import Struct
+
 Span = tuple[str, int, int]
 """A name, and when it began and ended, in nanoseconds."""
+
+
+class Operator(Struct, frozen=True):
+    """What one sort of ONNX operator costs a model, for one frame."""
+
+    model: str
+    name: str
+    ms: float
+
 
 HARNESS = "(screengauge)"
 """The engine's own work within a call, which is taken off the call's time."""

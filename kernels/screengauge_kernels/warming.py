@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from screengauge_kernels.change import changed_tiles, thumbnail
 from screengauge_kernels.edges import colour_steps, regions
 from screengauge_kernels.matching import coverage, match_to_earlier
 from screengauge_kernels.transforms import map_between
@@ -15,3 +16,8 @@ def compile_kernels() -> None:
     match_to_earlier(boxes, 0.5)
     map_between(points, boxes[0], boxes[0])
     regions(colour_steps(np.zeros((2, 2, 3), np.uint8))[0])
+
+
+def compile_fast_loop() -> None:
+    small = thumbnail(np.zeros((4, 4, 4), np.uint8), 4)
+    changed_tiles(small, small, 1, 1)

@@ -66,6 +66,12 @@ class AgentFile:
         part = (self.perceiver or self.grounder).prepare(self.folder, say, grounds=False)
         return AgentSpec(part, None, cache_folder() if cache else None)
 
+    def transformer(self, say: Say) -> AgentSpec | None:
+        """``None`` for the reference agent, whose transform is the engine's own chain."""
+        if isinstance(self.grounder.settings, ReferenceSettings):
+            return None
+        return AgentSpec(self.grounder.prepare(self.folder, say, grounds=False))
+
 
 def read_agent(source: AgentSource) -> AgentFile:
     if isinstance(source, str | Path):

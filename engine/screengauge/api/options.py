@@ -1,10 +1,12 @@
 """Check the options that the API and the commands share."""
 
 from collections.abc import Iterable
+from typing import TypeVar
 
-from screengauge.contract import PATHS, GroundingPath
 from screengauge.corpus.regions import EDGE_RULES, EdgeRule
 from screengauge.errors import UsageError
+
+Name = TypeVar("Name", bound=str)
 
 
 def within(option: str, value: float, least: float, most: float) -> None:
@@ -12,11 +14,11 @@ def within(option: str, value: float, least: float, most: float) -> None:
         raise UsageError(f"{option}: expected {least:g} to {most:g}, found {value}")
 
 
-def grounding_paths(given: str | Iterable[str]) -> tuple[GroundingPath, ...]:
+def some_of(option: str, given: str | Iterable[str], known: tuple[Name, ...]) -> tuple[Name, ...]:
     named = {name.strip().lower() for name in (given.split(",") if isinstance(given, str) else given)} - {""}
-    if not named or not named.issubset(PATHS):
-        raise UsageError(f"--paths: expected some of {','.join(PATHS)}, found {given!r}")
-    return tuple(path for path in PATHS if path in named)
+    if not named or not named.issubset(known):
+        raise UsageError(f"{option}: expected some of {','.join(known)}, found {given!r}")
+    return tuple(name for name in known if name in named)
 
 
 def edge_rule(given: str) -> EdgeRule:

@@ -43,7 +43,7 @@ def open_result(run: str | Path, *, viable: float = 50) -> Result:
     finished = read_run(Path(run))
     if finished.header.absolute:
         raise UsageError(
-            f"{run} is a {finished.header.suite} run, which has checks and no rates; read its rows.parquet"
+            f"{run} is a {finished.header.suite} run, which has checks and no rates; use open_checks"
         )
     return result_of(finished, fraction(viable))
 

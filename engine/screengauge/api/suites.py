@@ -1,9 +1,7 @@
 """Run a suite, or score predictions. With no ``out``, the run folder is not kept."""
 
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from collections.abc import Callable, Iterable
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
 import msgspec
@@ -12,25 +10,16 @@ from screengauge.agents.agent_file import AgentSource, read_agent
 from screengauge.agents.assembly import AgentSpec
 from screengauge.agents.conventions.catalogue import ConventionSettings
 from screengauge.agents.parts import Say
-from screengauge.api.options import edge_rule, fraction, grounding_paths, within
+from screengauge.api.options import edge_rule, fraction, some_of, within
 from screengauge.api.results import Result, result_of
+from screengauge.api.running import Progress, checked_corpus, no_progress, quietly, run_folder
 from screengauge.contract import PATHS
-from screengauge.corpus.loading import Corpus, load_corpus
+from screengauge.corpus.loading import Corpus
 from screengauge.errors import UsageError
 from screengauge.runs.folder import Run
 
 if TYPE_CHECKING:  # Importing it loads numba, which `score` would rather do while it waits for polars.
     from screengauge.suites.measuring import Suite
-
-Progress = Callable[[str], AbstractContextManager[Callable[[int, int], None]]]
-
-
-def _no_progress(activity: str) -> AbstractContextManager[Callable[[int, int], None]]:
-    return nullcontext(lambda done, total: None)
-
-
-def _quietly(message: str) -> None:
-    pass
 
 
 def run_grounding(
@@ -46,13 +35,14 @@ def run_grounding(
     trials: int = 1,
     cache: bool = True,
     resume: bool = False,
-    say: Say = _quietly,
-    progress: Progress = _no_progress,
+    say: Say = quietly,
+    progress: Progress = no_progress,
 ) -> Result:
     """As ``screengauge run grounding``."""
     from screengauge.suites.grounding.suite import GroundingSuite
 
-    wanted, rule, bar, chosen = grounding_paths(paths), edge_rule(edges), fraction(viable), read_agent(agent)
+    wanted, rule, bar = some_of("--paths", paths, PATHS), edge_rule(edges), fraction(viable)
+    chosen = read_agent(agent)
 
     def prepare(checked: Corpus) -> tuple["Suite", AgentSpec]:
         return GroundingSuite(checked, wanted, rule), chosen.prepare(say, wanted, cache)
@@ -70,8 +60,8 @@ def run_perception(
     trials: int = 1,
     cache: bool = True,
     resume: bool = False,
-    say: Say = _quietly,
-    progress: Progress = _no_progress,
+    say: Say = quietly,
+    progress: Progress = no_progress,
 ) -> Result:
     """As ``screengauge run perception``."""
     from screengauge.suites.perception.suite import PerceptionSuite
@@ -95,7 +85,7 @@ def score(
     max_edge: int | None = None,
     edges: str = "half-open",
     viable: float = 50,
-    say: Say = _quietly,
+    say: Say = quietly,
 ) -> Result:
     """As ``screengauge score``. ``predictions`` is a file, or a run folder."""
     from screengauge.suites.grounding.scoring import score_predictions
@@ -108,7 +98,7 @@ def score(
     if convention is not None:
         reading.chosen_convention()
     rule, bar = edge_rule(edges), fraction(viable)
-    with _folder(out) as folder:
+    with run_folder(out) as folder:
         return result_of(score_predictions(Path(corpus), Path(predictions), folder, reading, rule, say), bar)
 
 
@@ -120,22 +110,12 @@ def _run(
     say: Say,
     progress: Progress,
 ) -> Run:
-    from screengauge.pool.capacity import usable_cores
     from screengauge.suites.measuring import Options, measure
 
     options = Options(*given)
     within("--workers", 1 if options.workers is None else options.workers, 1, 1024)
     within("--timeout", options.timeout_s, 0.001, 86_400)
     within("--trials", options.trials, 1, 1000)
-    with progress("Checking images") as advance:
-        checked = load_corpus(Path(corpus), usable_cores(), advance)
-    checked.labels.mention_clipping(say)
-    suite, spec = prepare(checked)
-    with _folder(out) as folder, progress("Measuring frames") as advance:
+    suite, spec = prepare(checked_corpus(corpus, say, progress))
+    with run_folder(out) as folder, progress("Measuring frames") as advance:
         return measure(suite, spec, folder, options, say, advance)
-
-
-@contextmanager
-def _folder(out: str | Path | None) -> Iterator[Path]:
-    with TemporaryDirectory(prefix="screengauge-") if out is None else nullcontext(out) as folder:
-        yield Path(folder)

@@ -15,6 +15,7 @@ from screengauge.report.plain import plain
 
 if TYPE_CHECKING:
     from screengauge.api.results import Result
+    from screengauge.gate.checks import Checks
 
 _LOG_INTERVAL_S = 5.0
 
@@ -45,6 +46,15 @@ def show_result(result: "Result", as_json: bool) -> None:
         show(grounding_result(result.header, result.summary))
     else:
         show(perception_result(result.header, result.summary))
+
+
+def show_checks(checks: "Checks", as_json: bool) -> None:
+    from screengauge.report.terminal.checks import checks_result
+
+    if as_json:
+        show_json(msgspec.Raw(checks.to_json()))
+    else:
+        show(checks_result(checks))
 
 
 @contextmanager

@@ -1,6 +1,5 @@
 """``screengauge demo``."""
 
-from importlib import resources
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Annotated
@@ -20,6 +19,8 @@ def demo(
     as_json: AsJson = False,
 ) -> None:
     """Measure an agent on 20 real game frames."""
-    corpus = Path(str(resources.files("screengauge_demo") / "frames.jsonl"))
+    from screengauge.api.running import demo_corpus
+
+    corpus = demo_corpus()
     with TemporaryDirectory(prefix="screengauge-") as scratch:
         grounding(corpus, out or Path(scratch), agent, paths, workers, no_cache=no_cache, as_json=as_json)

@@ -6,7 +6,21 @@ from typing import NoReturn
 
 import typer
 
-from screengauge.cli import baseline, check_agent, compare, demo, gate, marks, report, run, score
+from screengauge.cli import (
+    baseline,
+    check_agent,
+    compare,
+    demo,
+    gate,
+    latency,
+    marks,
+    profile,
+    quantise,
+    report,
+    run,
+    score,
+    transforms,
+)
 from screengauge.errors import NoVerdictError, ScreengaugeError
 
 BAD_INPUT, NO_VERDICT = 2, 3
@@ -22,10 +36,10 @@ def main() -> None:
         context_settings={"help_option_names": ["-h", "--help"]},
     )
     suites = typer.Typer(help="Run a suite and store its rows in a run folder.", no_args_is_help=True)
-    suites.command()(run.grounding)
-    suites.command()(run.perception)
+    for suite in (run.grounding, run.perception, latency.latency, transforms.transforms):
+        suites.command()(suite)
     verbs = demo.demo, score.score, baseline.baseline, compare.compare, gate.gate, report.report
-    for verb in (*verbs, marks.marks, check_agent.check_agent):
+    for verb in (*verbs, profile.profile, quantise.quantise, marks.marks, check_agent.check_agent):
         app.command()(verb)
     app.add_typer(suites, name="run")
     try:

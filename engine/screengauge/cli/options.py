@@ -21,5 +21,22 @@ Edges = Annotated[
 RunFolder = Annotated[Path, typer.Argument(metavar="RUN", help="A run folder.")]
 Baseline = Annotated[Path | None, typer.Option(metavar="RUN_OR_BASELINE", help="What to compare with.")]
 Margin = Annotated[float, typer.Option(metavar="POINTS", help="The largest drop that may go unnoticed.")]
+Corpus = Annotated[Path, typer.Argument(metavar="CORPUS", help="A folder with frames.jsonl and images.")]
+Timeout = Annotated[float, typer.Option(metavar="SECONDS", help="How long one call to the agent may take.")]
+FreshOut = Annotated[
+    Path, typer.Option(metavar="RUN", help="The run folder. A run of this kind in it is replaced.")
+]
+NeverCached = Annotated[bool, typer.Option("--no-cache", hidden=True)]
+Against = Annotated[
+    str | None,
+    typer.Option(metavar="FILE_OR_COMMIT", help="Take turns with this agent file, or this commit."),
+]
+Commit = Annotated[
+    str | None, typer.Option("--commit", metavar="COMMIT", help="Time the agent as it was at this commit.")
+]
+Build = Annotated[
+    str | None, typer.Option(metavar="COMMAND", help="A shell command to run first in a commit's files.")
+]
+Processes = Annotated[int, typer.Option(metavar="N", help="Fresh processes, one after another.")]
 
 ALL_PATHS = "direct,marks,refine"

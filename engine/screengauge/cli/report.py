@@ -18,12 +18,16 @@ def report(
 ) -> None:
     """Write RUN/report.html, with the last gate's verdict, or with one against --baseline."""
     from screengauge.cli.console import say
+    from screengauge.gate.checks import open_checks
     from screengauge.gate.record import recall
     from screengauge.gate.verdict import gate
+    from screengauge.report.page.checks import checks_page
     from screengauge.report.page.writing import page
     from screengauge.runs.folder import read_run
 
-    finished = read_run(run)
-    judgement, before = gate(run, baseline, margin) if baseline or finished.header.absolute else recall(run)
-    (run / "report.html").write_bytes(page(finished, judgement, before, corpus).encode())
+    if (finished := read_run(run)).header.absolute:
+        text = checks_page(open_checks(run))
+    else:
+        text = page(finished, *(gate(run, baseline, margin) if baseline else recall(run)), corpus)
+    (run / "report.html").write_bytes(text.encode())
     say(f"Wrote {run / 'report.html'}")

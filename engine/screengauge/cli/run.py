@@ -1,4 +1,4 @@
-"""``screengauge run SUITE``."""
+"""``screengauge run grounding`` and ``screengauge run perception``."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -6,14 +6,23 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from screengauge.cli.options import ALL_PATHS, AgentFile, AsJson, Edges, NoCache, Paths, Viable, Workers
+from screengauge.cli.options import (
+    ALL_PATHS,
+    AgentFile,
+    AsJson,
+    Corpus,
+    Edges,
+    NoCache,
+    Paths,
+    Timeout,
+    Viable,
+    Workers,
+)
 
 if TYPE_CHECKING:
     from screengauge.api.results import Result
 
-Corpus = Annotated[Path, typer.Argument(metavar="CORPUS", help="A folder with frames.jsonl and images.")]
 Out = Annotated[Path, typer.Option(metavar="RUN", help="The run folder. Repeat the command to resume.")]
-Timeout = Annotated[float, typer.Option(metavar="SECONDS", help="How long one call to the agent may take.")]
 Trials = Annotated[int, typer.Option(metavar="N", help="Ask everything N times, for an agent that varies.")]
 Resume = Annotated[
     bool, typer.Option("--resume", help="Go on with the run in --out: your own agent has not changed.")

@@ -2,6 +2,7 @@
 
 import mmap
 import os
+import platform
 import shutil
 import struct
 import subprocess
@@ -29,16 +30,16 @@ class Display:
 
 
 def available() -> bool:
-    return shutil.which("Xvfb") is not None
+    """Elsewhere than on Linux, programs capture the real screen whatever DISPLAY says."""
+    return platform.system() == "Linux" and shutil.which("Xvfb") is not None
 
 
 @contextmanager
 def private_display(size: Size) -> Iterator[Display]:
     if not available():
         raise DisplayError("Xvfb is not installed; on Debian: apt-get install xvfb")
-    memory = (
-        "/dev/shm" if os.access("/dev/shm", os.W_OK) else None
-    )  # On a disk, every picture would be written out.
+    # On a disk, every picture would be written out.
+    memory = "/dev/shm" if os.access("/dev/shm", os.W_OK) else None
     with TemporaryDirectory(prefix="screengauge-", dir=memory) as folder:
         options = ["-displayfd", "1", "-nolisten", "tcp", "-noreset", "-nocursor", "-fbdir", folder]
         command = ["Xvfb", *options, "-screen", "0", f"{size}x24"]

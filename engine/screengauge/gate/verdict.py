@@ -18,6 +18,17 @@ from screengauge.stats.paired import Difference, Paired
 Verdict = Literal["pass", "fail", "no verdict", "not judged"]
 """The last is only for a check that another stands in for."""
 EXIT_STATUS: dict[Verdict, int] = {"pass": 0, "fail": 1, "no verdict": 3}
+OUTCOME_OF: dict[Verdict, str] = {
+    "pass": "hit",
+    "fail": "miss",
+    "no verdict": "error",
+    "not judged": "abstained",
+}
+"""How a suite with absolute verdicts stores them."""
+
+_NOTHING_TO_JUDGE = (
+    "the run has nothing to judge; for a verdict on speed, give run latency --budgets or --against"
+)
 
 
 class Check(Struct, frozen=True):
@@ -81,7 +92,7 @@ def judge(before: Side, after: Side, margin: float) -> Judgement:
 def judge_absolutely(run: Side, margin: float) -> Judgement:
     """For a suite whose every row must hit. One failure is a defect, whatever the baseline had."""
     assert run.run is not None
-    verdicts: dict[str, Verdict] = {"hit": "pass", "error": "no verdict", "abstained": "not judged"}
+    verdicts = {outcome: verdict for verdict, outcome in OUTCOME_OF.items()}
     rows = run.run.rows.select("path", "target", "outcome", "reply").iter_rows()
     checks = [
         Check(f"{path} {target}", verdicts.get(outcome, "fail"), reply)
@@ -89,7 +100,7 @@ def judge_absolutely(run: Side, margin: float) -> Judgement:
     ]
     missing = set(run.header.paths) - set(run.outcomes["path"])
     checks += [Check(path, "no verdict", "it was not checked") for path in sorted(missing)]
-    return _judgement(checks or [Check("checks", "no verdict", "the run has nothing to judge")], margin)
+    return _judgement(checks or [Check("checks", "no verdict", _NOTHING_TO_JUDGE)], margin)
 
 
 def in_points(change: Difference) -> str:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from screengauge.gate.checks import Checks
 from screengauge.runs.header import UNDECLARED, Header, Stack
 from screengauge.stats.decisions import Decision, Decisions
 from screengauge.stats.paired import Difference
@@ -49,6 +50,26 @@ def agent_lines(header: Header) -> Iterator[str]:
     yield from _stack_lines("Agent", header.agent, header)
     if header.perception:
         yield from _stack_lines("Perception", header.agent.get("perception", {}), header.perception)
+
+
+def checked_title(checks: Checks) -> str:
+    if checks.timing is None:
+        return f"{checks.header.suite.capitalize()}: {count(len(checks.rows), 'configuration')}"
+    frames, conditions = checks.timing.samples["frame"].n_unique(), checks.timing.conditions
+    looks = f", {conditions.looks} looks" * (conditions.looks > 1)
+    processes = f"{len(conditions.rounds)} processes{' a side' * bool(conditions.against)}"
+    return f"{checks.header.suite.capitalize()}: {count(frames, 'frame')}, {processes}{looks}"
+
+
+def checked_lines(checks: Checks) -> Iterator[str]:
+    header, conditions = checks.header, checks.timing.conditions if checks.timing else None
+    if conditions is None:
+        yield from agent_lines(header) if header.agent else ["The built-in transform"]
+        return
+    for (side, name), each in zip(
+        conditions.names.items(), (header, conditions.against or header), strict=False
+    ):
+        yield from _stack_lines(f"{side.capitalize()} ({name})", each.agent, each)
 
 
 def convention_warning(header: Header) -> str | None:

@@ -23,7 +23,7 @@ from screengauge.runs.rows import KEY, ROW
 _HEADER, _ROWS, _PARTS, _LOCK, _UNFINISHED = "run.json", "rows.parquet", "parts", ".lock", ".writing"
 _JUDGED = ("gate.json", "gate-baseline.json", "gate.md", "gate.xml", "report.html")
 _MEASURED = (
-    "latency.json",
+    "timing.json",
     "samples.parquet",
     "pyperf.json",
     "pyperf-against.json",
@@ -135,9 +135,7 @@ class RunWriter:
         return self._parts[-1]
 
     def _write_rows(self, file: Path, rows: pl.DataFrame) -> None:
-        buffer = io.BytesIO()
-        rows.write_parquet(buffer)
-        self._write(file, buffer.getvalue())
+        self._write(file, as_parquet(rows))
 
     def _write(self, file: Path, data: bytes) -> None:
         try:
@@ -178,6 +176,11 @@ def open_run(folder: Path) -> Iterator[RunWriter]:
             yield writer
         finally:
             writer.tidy()
+
+
+def as_parquet(table: pl.DataFrame) -> bytes:
+    table.write_parquet(buffer := io.BytesIO())
+    return buffer.getvalue()
 
 
 def read_run(folder: Path) -> Run:

@@ -99,7 +99,9 @@ def stack_of(declared: Declaration) -> Stack:
     )
 
 
-def new_header(suite: str, corpus_folder: Path, stack: Stack, **fields: Any) -> Header:
+def new_header(
+    suite: str, corpus_folder: Path, stack: Stack, commit: str | None = None, **fields: Any
+) -> Header:
     return Header(
         **{name: getattr(stack, name) for name in Stack.__struct_fields__},
         format_version=FORMAT_VERSION,
@@ -108,7 +110,7 @@ def new_header(suite: str, corpus_folder: Path, stack: Stack, **fields: Any) -> 
         screengauge=metadata.version("screengauge"),
         code_digest=code_digest(),
         host=Host(platform.node(), platform.platform(), platform.python_version()),
-        commit=_commit(),
+        commit=commit or _commit(),
         started_at=datetime.now(UTC).replace(microsecond=0),
         **fields,
     )

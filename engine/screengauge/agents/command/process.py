@@ -21,9 +21,14 @@ class Process:
     """After a ``CallError`` it has been ended, with its children."""
 
     def __init__(
-        self, command: Sequence[str], folder: Path, log: Path, environment: Mapping[str, str] | None = None
+        self,
+        command: Sequence[str],
+        folder: Path,
+        log: Path,
+        environment: Mapping[str, str] | None = None,
+        noun: str = "the command",
     ) -> None:
-        pipe = subprocess.PIPE
+        self._noun, pipe = noun, subprocess.PIPE
         try:
             self._process = subprocess.Popen(
                 command,
@@ -56,7 +61,8 @@ class Process:
         try:
             line = self._responses.get(timeout=timeout_s)
         except queue.Empty:
-            raise self.failure(f"gave no answer in {timeout_s:g} s (is its output flushed?)") from None
+            hint = " (is its output flushed?)" * (self._noun == "the command")
+            raise self.failure(f"gave no answer in {timeout_s:g} s{hint}") from None
         if len(line) > MAX_LINE_BYTES:
             raise self.failure("wrote a line over the limit of 16 MiB")
         if not line:
@@ -67,7 +73,7 @@ class Process:
     def failure(self, cause: str) -> CallError:
         self._kill()
         said = self._tail.decode(errors="replace").strip()
-        return CallError(f"the command {cause}" + f"; its standard error ends: {said}" * bool(said))
+        return CallError(f"{self._noun} {cause}" + f"; its standard error ends: {said}" * bool(said))
 
     def finish(self, patience_s: float) -> int | None:
         """Close its input, and return its exit status, or ``None`` if it had to be killed."""

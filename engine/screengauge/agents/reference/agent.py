@@ -39,6 +39,7 @@ class ReferenceAgent:
         self._encoder = Encoder(weights, perceiver.runtime)
         self._shapes = SymbolShapes(weights.icon_fonts)
         # Targets of one frame are asked in a row, so the latest frame's work is all that is worth keeping.
+        self._turn_to = lru_cache(maxsize=1)(lambda frame: perceiver.recogniser.forget())
         self._coarse = lru_cache(maxsize=1)(self._look_coarsely)
         self._marked = lru_cache(maxsize=1)(self._look_at_marks)
 
@@ -50,7 +51,8 @@ class ReferenceAgent:
         return structs.replace(sight, libraries=sight.libraries | versions, models=models)
 
     def perceive(self, frame: Frame) -> Perception:
-        return self._perceiver.perceive_afresh(frame)
+        self._turn_to(frame)
+        return self._perceiver.perceive(frame)
 
     def direct(self, frame: Frame, description: str) -> Answer:
         view, chooser = self._coarse(frame)
@@ -83,6 +85,7 @@ class ReferenceAgent:
 
     def _look_coarsely(self, frame: Frame) -> tuple[View, Chooser]:
         """With no element proposals, the places to point at are the legible text and a grid's cells."""
+        self._turn_to(frame)
         view = reduced(frame, self._settings.image_budget)
         edges = Edges(view.shown.pixels)
         lines = self._perceiver.read(view.shown, edges)

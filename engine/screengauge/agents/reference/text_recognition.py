@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 from statistics import fmean
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
@@ -43,8 +43,10 @@ class _Glyph(NamedTuple):
 
 class TextRecogniser:
     def __init__(self, weights: SightWeights, runtime: Runtime) -> None:
-        self.model = Model("text recogniser", weights.recogniser, runtime, _free_height)
+        self.model = Model("text recogniser", weights.recogniser, runtime, free_height)
         self._readings = lru_cache(maxsize=512)(self._read_pixels)
+        self.inputs: list[NDArray[Any]] | None = None
+        """Where it is a list, it collects what the model is given."""
         self._characters = ["", *_characters(weights, self.model), " "]
         self._fixed = self.model.input_size(Size(0, _HEIGHT))
         """A width of 0 is free."""
@@ -114,6 +116,8 @@ class TextRecogniser:
         blob = cv2.dnn.blobFromImage(pixels, 1 / 127.5, size, mean=(127.5,) * 3, swapRB=True)
         if self._fixed.width:
             blob = np.pad(blob, [(0, 0), (0, 0), (0, 0), (0, self._fixed.width - size.width)])
+        if self.inputs is not None:
+            self.inputs.append(blob)
         probabilities = self.model.run(blob)[0][0]
         pitch = pixels.shape[1] / len(probabilities) * (blob.shape[3] / size.width)
         best = probabilities.argmax(axis=1)
@@ -123,7 +127,7 @@ class TextRecogniser:
         ]
 
 
-def _free_height(graph: onnx.GraphProto) -> bool:
+def free_height(graph: onnx.GraphProto) -> bool:
     """PP-OCR is tied to one height only by the pooling that flattens its last three rows.
 
     Squat lines have two. A pool of three rows with one of padding, which is not counted, flattens both.

@@ -1,20 +1,17 @@
-"""Fill the page's template."""
+"""The page of a run that has rates."""
 
 import base64
 import hashlib
-from importlib import resources
 from pathlib import Path
 from typing import NamedTuple
 
-import jinja2
-import msgspec
 import polars as pl
 from markupsafe import Markup
 
 from screengauge.gate.verdict import Judgement
 from screengauge.report import wording
 from screengauge.report.page.gallery import gallery
-from screengauge.report.plain import printable
+from screengauge.report.page.templates import asset, render
 from screengauge.runs.baseline import Side
 from screengauge.runs.folder import Run
 from screengauge.runs.rows import in_order
@@ -34,15 +31,7 @@ class _Cell(NamedTuple):
 
 
 def page(run: Run, judgement: Judgement | None, before: Side | None, corpus: Path | None) -> str:
-    files = resources.files("screengauge.report.page")
-    script = (files / "page.js").read_text("utf-8")
-    environment = jinja2.Environment(
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        finalize=lambda value: printable(value) if type(value) is str else value,
-    )
+    script = asset("page.js")
     summary, rows = summary_of(run), given(run.rows)
     rates: dict[str, dict[str, dict[str, _Cell]]] = {}
     for path, by, name, n, _, *interval in rate_table(summary).iter_rows():
@@ -52,11 +41,11 @@ def page(run: Run, judgement: Judgement | None, before: Side | None, corpus: Pat
     shown = gallery(
         run, before if judgement and judgement.comparison else None, corpus or Path(run.header.corpus_path)
     )
-    return environment.from_string((files / "page.html").read_text("utf-8")).render(
-        header=run.header,
-        header_json=msgspec.json.format(msgspec.json.encode(run.header)).decode(),
+    return render(
+        "page.html",
+        run.header,
+        judgement,
         summary=summary,
-        judgement=judgement,
         comparison=judgement and judgement.comparison,
         decisions=wording.questions(summary.decisions) if isinstance(summary, Summary) else None,
         rates=rates,
@@ -68,11 +57,9 @@ def page(run: Run, judgement: Judgement | None, before: Side | None, corpus: Pat
         matrix=_matrix(
             rows.filter(pl.col("game").is_in(games), pl.col("scene_class").is_in(classes)), run.header.trials
         ),
-        wording=wording,
         notes=shown.notes,
         data=Markup(shown.data),
-        style=Markup((files / "page.css").read_text("utf-8")),
-        script=Markup(script),
+        script=script,
         script_digest=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
 

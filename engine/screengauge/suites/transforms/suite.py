@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import msgspec
 import polars as pl
@@ -68,8 +69,13 @@ def run_transforms(
     """With no agent, the reference chain is checked, in threads. It always checks afresh."""
     digest = hashlib.sha256(msgspec.json.encode([tasks, quick])).hexdigest()
     paths = tuple(dict.fromkeys(map(_path, tasks)))
-    fields = {"paths": paths, "absolute": True, "corpus_digest": digest, "labels_digest": digest}
-    settings = spec.settings() if spec else {"kind": "reference"}
+    fields: dict[str, Any] = {
+        "paths": paths,
+        "absolute": True,
+        "corpus_digest": digest,
+        "labels_digest": digest,
+    }
+    settings = spec.settings() if spec else {}
     with open_run(out) as writer:
         writer.discard("transforms")
         workplace, jobs = Workplace(writer.scratch, writer.log, timeout_s), []
@@ -85,9 +91,7 @@ def run_transforms(
                     jobs.append(job)
                     on_progress(len(jobs), len(tasks))
         else:
-            list(
-                check(_warm_up(tasks), to_injection, quick=True)
-            )  # Workers must not compile kernels together.
+            _compile_kernels(tasks)
             plan = plan_workers(workers, len(tasks), spec.threads, None)
             limits = max(spec.longest_call_s(workplace), 60), 2 * workplace.start_timeout_s
             with Pool(partial(_Checker, spec, workplace, quick), plan, *limits) as pool:
@@ -99,8 +103,10 @@ def run_transforms(
         return writer.finish(_rows(sorted(jobs, key=lambda job: job.number)), Findings())
 
 
-def _warm_up(tasks: list[Task]) -> Configuration:
-    return next(task for task in tasks if isinstance(task, Configuration))
+def _compile_kernels(tasks: list[Task]) -> None:
+    """Workers that compile a cold kernel together can corrupt its cache."""
+    first = next(task for task in tasks if isinstance(task, Configuration))
+    next(check(first, to_injection, quick=False))
 
 
 def _path(task: Task) -> str:

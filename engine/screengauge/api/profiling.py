@@ -1,0 +1,87 @@
+"""What did a perception change do, to time, memory and accuracy?"""
+
+from pathlib import Path
+
+import msgspec
+
+from screengauge.agents.agent_file import AgentSource
+from screengauge.agents.parts import Say, Workplace
+from screengauge.api.options import within
+from screengauge.api.running import Progress, checked_corpus, no_progress, quietly, run_folder
+from screengauge.corpus.loading import Corpus
+from screengauge.gate.checks import Checks
+from screengauge.gate.comparison import compare, paired_rows
+from screengauge.gate.sides import side_of
+from screengauge.pool.local import Job
+from screengauge.runs.folder import Run, open_run
+from screengauge.runs.header import Findings
+from screengauge.runs.rows import ROW
+from screengauge.runs.timing import SideName
+from screengauge.stats.perception import summarise_perception
+from screengauge.stats.profile import Profile, slowest_frames
+from screengauge.suites.asking import Perceived
+from screengauge.suites.latency import suite
+from screengauge.suites.latency.timer import Timer
+from screengauge.suites.measuring import Sitting
+from screengauge.suites.perception.suite import PerceptionSuite
+
+_FEWEST_VALUES = 4
+
+
+def profile(
+    corpus: str | Path,
+    agent: AgentSource = None,
+    out: str | Path | None = None,
+    *,
+    against: AgentSource = None,
+    commit: str | None = None,
+    build: str | None = None,
+    processes: int = 6,
+    timeout: float = 60,
+    say: Say = quietly,
+    progress: Progress = no_progress,
+) -> Checks:
+    """As ``screengauge profile``."""
+    within("--processes", processes, 2, 1000)
+    within("--timeout", timeout, 0.001, 86_400)
+    checked = checked_corpus(corpus, say, progress)
+    frames = suite.frames_of(checked, None)
+    values = max(-(-len(frames) // processes), min(len(frames), _FEWEST_VALUES))
+    with run_folder(out) as folder, open_run(folder) as writer:
+        writer.discard("profile")
+        subjects = suite.subjects_of(agent, against, commit, build, writer.scratch, say, perception_only=True)
+        timer = Timer(subjects, frames, Workplace(writer.scratch, writer.log, timeout), scored=True)
+        with progress("Timing, %") as advance:
+            timer.rounds_until(processes, ["perceive"], values, advance)
+        timing = suite.timing_of(timer, "profile", checked)
+        runs = {side: _scored(timer, side, checked) for side in subjects}
+        sides = [side_of(side, run) for side, run in reversed(runs.items())]
+        change = compare(sides[0], sides[1], paired_rows(*sides)) if len(sides) > 1 else None
+        found = Profile(
+            {side: summarise_perception(run.rows, 1).overall for side, run in runs.items()},
+            change.paths if change else {},
+            change.cause if change else {},
+            slowest_frames(timing.samples),
+            {side: timer.operators(side) for side in subjects},
+        )
+        operation = {"processes": processes, "values": values, "timeout_s": timeout}
+        suite.keep(
+            writer, suite.header_of(timer, "agent", "profile", checked, operation=operation), timer, timing
+        )
+        writer.keep("profile.json", msgspec.json.format(msgspec.json.encode(found)) + b"\n")
+        run = writer.finish(ROW.to_frame(), Findings())
+    return Checks(run.header, run.rows, timing, found)
+
+
+def _scored(timer: Timer, side: SideName, corpus: Corpus) -> Run:
+    """The perception suite's rows, from the very calls that were timed."""
+    scorer = PerceptionSuite(corpus)
+    sittings = [
+        Sitting(
+            frame,
+            Job(0, scorer.questions(frame, (), 0), [Perceived(timer.perceptions[side, frame.labels.id])]),
+        )
+        for frame in corpus.frames
+    ]
+    header = suite.header_of(timer, side, scorer.name, corpus, paths=scorer.wanted, absolute=False)
+    return Run(header, scorer.rows(sittings))

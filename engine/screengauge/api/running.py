@@ -1,0 +1,40 @@
+"""What every run has round it: a folder, a checked corpus, and somewhere to show progress."""
+
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from importlib import resources
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from screengauge.agents.parts import Say
+from screengauge.corpus.loading import Corpus, load_corpus
+
+Progress = Callable[[str], AbstractContextManager[Callable[[int, int], None]]]
+
+
+def no_progress(activity: str) -> AbstractContextManager[Callable[[int, int], None]]:
+    return nullcontext(lambda done, total: None)
+
+
+def quietly(message: str) -> None:
+    pass
+
+
+def demo_corpus() -> Path:
+    return Path(str(resources.files("screengauge_demo") / "frames.jsonl"))
+
+
+def checked_corpus(location: str | Path, say: Say, progress: Progress) -> Corpus:
+    from screengauge.pool.capacity import usable_cores
+
+    with progress("Checking images") as advance:
+        corpus = load_corpus(Path(location), usable_cores(), advance)
+    corpus.labels.mention_clipping(say)
+    return corpus
+
+
+@contextmanager
+def run_folder(out: str | Path | None) -> Iterator[Path]:
+    """With no ``out``, it is not kept."""
+    with TemporaryDirectory(prefix="screengauge-") if out is None else nullcontext(out) as folder:
+        yield Path(folder)

@@ -1,0 +1,44 @@
+"""Run the transform suite."""
+
+from pathlib import Path
+
+from screengauge.agents.agent_file import AgentSource, read_agent
+from screengauge.agents.parts import Say
+from screengauge.api.options import within
+from screengauge.api.running import Progress, no_progress, quietly, run_folder
+from screengauge.errors import UsageError
+from screengauge.gate.checks import Checks
+from screengauge.suites.transforms import suite
+from screengauge.suites.transforms.configurations import SHIPPED, read_configurations
+from screengauge.suites.transforms.live import LAYOUTS, require_tools
+
+
+def run_transforms(
+    configurations: str | Path | None = None,
+    agent: AgentSource = None,
+    out: str | Path | None = None,
+    *,
+    only: bool = False,
+    live: bool = False,
+    quick: bool = False,
+    workers: int | None = None,
+    timeout: float = 60,
+    say: Say = quietly,
+    progress: Progress = no_progress,
+) -> Checks:
+    """As ``screengauge run transforms``."""
+    within("--workers", 1 if workers is None else workers, 1, 1024)
+    within("--timeout", timeout, 0.001, 86_400)
+    if only and configurations is None:
+        raise UsageError("--only leaves out the shipped configurations, so it needs a file of your own")
+    own = [] if configurations is None else [Path(configurations)]
+    tasks: list[suite.Task] = [*read_configurations([SHIPPED] * (not only) + own)]
+    if live:
+        require_tools()
+        tasks += LAYOUTS
+    spec = read_agent(agent).transformer(say)
+    with run_folder(out) as folder, progress("Checking configurations") as advance:
+        run = suite.run_transforms(
+            tasks, spec, folder, quick=quick, workers=workers, timeout_s=timeout, on_progress=advance
+        )
+    return Checks(run.header, run.rows)

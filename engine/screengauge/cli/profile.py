@@ -1,0 +1,46 @@
+"""``screengauge profile``."""
+
+from pathlib import Path
+
+from screengauge.cli.options import (
+    Against,
+    AgentFile,
+    AsJson,
+    Build,
+    Commit,
+    Corpus,
+    FreshOut,
+    Processes,
+    Timeout,
+)
+
+
+def profile(
+    corpus: Corpus,
+    agent: AgentFile = None,
+    against: Against = None,
+    commit: Commit = None,
+    build: Build = None,
+    out: FreshOut = Path("runs/profile"),
+    processes: Processes = 6,
+    timeout: Timeout = 60,
+    as_json: AsJson = False,
+) -> None:
+    """What did a perception change do, to time, memory and accuracy?"""
+    from screengauge.api import profiling
+    from screengauge.cli.console import progress, say, show_checks
+
+    checks = profiling.profile(
+        corpus,
+        agent,
+        out,
+        against=against,
+        commit=commit,
+        build=build,
+        processes=processes,
+        timeout=timeout,
+        say=say,
+        progress=progress,
+    )
+    show_checks(checks, as_json)
+    say(f"Open {out / 'trace.json'} in Perfetto to see each call.")

@@ -1,0 +1,53 @@
+"""A finished run whose verdicts are absolute, with all that its folder holds."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import msgspec
+import polars as pl
+from msgspec import structs
+
+from screengauge.errors import UsageError
+from screengauge.gate.sides import side_of
+from screengauge.gate.verdict import Judgement, judge_absolutely
+from screengauge.runs.folder import Run, read_run
+from screengauge.runs.header import Header
+from screengauge.runs.timing import Timing, read_timing
+from screengauge.stats.latency import LatencySummary, summarise_timing
+from screengauge.stats.profile import Profile, read_profile
+
+
+@dataclass(frozen=True)
+class Checks:
+    header: Header
+    rows: pl.DataFrame
+    timing: Timing | None = None
+    profile: Profile | None = None
+
+    @cached_property
+    def judgement(self) -> Judgement:
+        """What the gate says of it."""
+        return judge_absolutely(side_of("", Run(self.header, self.rows)), 0)
+
+    @cached_property
+    def latency(self) -> LatencySummary | None:
+        return summarise_timing(self.timing) if self.timing else None
+
+    def to_json(self) -> bytes:
+        fields: dict[str, object] = {}
+        if self.profile is None:
+            fields = {"verdict": self.judgement.verdict, "checks": self.judgement.checks}
+        for part in filter(None, (self.latency, self.profile)):
+            fields |= structs.asdict(part)
+        return msgspec.json.encode(fields | {"header": self.header})
+
+
+def open_checks(run: str | Path) -> Checks:
+    """A finished latency, profile or transforms run."""
+    finished = read_run(folder := Path(run))
+    if not finished.header.absolute:
+        raise UsageError(f"{run} is a {finished.header.suite} run, which has rates; use open_result")
+    timing = read_timing(folder) if finished.header.suite in ("latency", "profile") else None
+    profile = read_profile(folder) if finished.header.suite == "profile" else None
+    return Checks(finished.header, finished.rows, timing, profile)

@@ -1,0 +1,143 @@
+"""Judge timings: each budget by its percentile's interval, and each phase by its ratio to another agent's."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+
+from screengauge.gate.verdict import OUTCOME_OF, Verdict
+from screengauge.runs.budgets import Budget, Budgets, call_of
+from screengauge.runs.rows import check_rows
+from screengauge.runs.timing import Timing
+from screengauge.stats.durations import Times, percentile_interval, total_ratio, typical_ratio
+from screengauge.stats.intervals import TAIL, Interval
+from screengauge.stats.latency import by_phase, by_process, paired, why_busy
+
+LOOKS = (1, 2, 4)
+"""How many times the first look's processes each look has."""
+
+_LOOK_TAIL = TAIL / len(LOOKS)
+_NEGLIGIBLE_MS = 0.005
+
+
+@dataclass(frozen=True)
+class Finding:
+    path: str
+    phase: str
+    verdict: Verdict
+    reason: str
+    wants_more: bool = False
+
+
+def judge_timing(timing: Timing) -> list[Finding]:
+    budgets, compared = timing.conditions.budgets, timing.conditions.against is not None
+    return [*(_budgets(timing, budgets) if budgets else ()), *(_ratios(timing) if compared else ())]
+
+
+def as_rows(findings: list[Finding]) -> pl.DataFrame:
+    return check_rows(
+        {"path": each.path, "target": each.phase, "outcome": OUTCOME_OF[each.verdict], "reply": each.reason}
+        for each in findings
+    )
+
+
+def milliseconds(ms: float) -> str:
+    """To three figures."""
+    if not 0 < ms < math.inf:
+        return "0" if ms == 0 else "?"
+    return f"{ms:,.{min(max(2 - math.floor(math.log10(ms)), 0), 4)}f}"
+
+
+def _budgets(timing: Timing, budgets: Budgets) -> Iterator[Finding]:
+    conditions, phases = timing.conditions, by_phase(timing.samples, "agent")
+    obstacle = (busy := why_busy(conditions)) and f"the machine was busy: {busy}"
+    if not budgets.machine.matches(conditions.machine):
+        obstacle = f"the budgets are for {budgets.machine}, and this is {conditions.machine}"
+
+    def unless_unfit(finding: Finding, measured: str) -> Finding:
+        if not obstacle:
+            return replace(finding, reason=f"{measured}: {finding.reason}")
+        verdict: Verdict = "not judged" if conditions.against else "no verdict"
+        remedy = "The ratio stands in" if conditions.against else "--against would give a verdict by ratio"
+        return Finding(finding.path, finding.phase, verdict, f"{measured}, but {obstacle}. {remedy}")
+
+    for name, budget in budgets.phases.items():
+        if name in phases:
+            interval = percentile_interval(by_process(phases[name]), budget.percentile, _LOOK_TAIL)
+            estimate, low, high = map(milliseconds, interval)
+            measured = f"p{budget.percentile:g} is {estimate} ms ({low} to {high}), against {budget.ms:g}"
+            yield unless_unfit(_budget(name, budget, interval), measured)
+        else:
+            named = ", ".join(each for each in phases if call_of(each) == call_of(name))
+            why = conditions.unmeasured.get(call_of(name), f"the agent's phases there are {named}")
+            yield Finding("budget", name, "no verdict", f"it was not measured: {why}")
+    if budgets.memory_mb is not None:
+        peak = max(each.footprints["agent"].memory_mb for each in conditions.rounds)
+        finding = Finding("budget", "memory", "pass", "under the cap")
+        if not 0 < peak <= budgets.memory_mb:
+            finding = replace(finding, verdict="fail" if peak else "no verdict", reason="not under the cap")
+        yield unless_unfit(finding, f"the peak is {peak:,.0f} MB, against {budgets.memory_mb:g}")
+
+
+def _budget(name: str, budget: Budget, interval: Interval) -> Finding:
+    if interval.high <= budget.ms:
+        return Finding("budget", name, "pass", "under budget")
+    if interval.low > budget.ms:
+        return Finding("budget", name, "fail", "over budget")
+    return Finding("budget", name, "no verdict", "too close to call; more --processes may settle it", True)
+
+
+def _ratios(timing: Timing) -> Iterator[Finding]:
+    pairs, margin = paired(timing.samples), timing.conditions.margin
+    tail = _LOOK_TAIL / max(len(pairs), 1)
+    findings = {name: _ratio(name, *sides, margin, tail) for name, sides in pairs.items()}
+    for call, cause in _causes(timing, findings).items():
+        if cause in findings:
+            findings[cause] = replace(findings[cause], reason=f"{findings[cause].reason}. Cause: {cause}")
+        if findings[call].verdict == "fail" and cause != call:
+            findings[call] = replace(findings[call], reason=f"{findings[call].reason}. Cause: {cause}")
+    yield from findings.values()
+    if not findings:
+        yield Finding("ratio", "calls", "no verdict", "the two agents have no call in common")
+    for call, why in timing.conditions.unmeasured.items():
+        if call in timing.conditions.calls_against:
+            yield Finding("ratio", call, "no verdict", f"it was not measured: {why}")
+
+
+def _ratio(name: str, after: Times, before: Times, margin: float, tail: float) -> Finding:
+    typical, total = typical_ratio(after, before, tail), total_ratio(after, before, tail)
+    usual_ms, mean_ms = (float(middle(np.concatenate(before))) for middle in (np.median, np.mean))
+
+    def words(ratio: Interval, of: str) -> str:
+        return f"{of} takes {ratio.estimate:.2f}x as long ({ratio.low:.2f} to {ratio.high:.2f})"
+
+    for ratio, ms, of in ((typical, usual_ms, "a typical call"), (total, mean_ms, "the average call")):
+        if ratio.low > 1 and ratio.estimate > 1 + max(margin / 2, _NEGLIGIBLE_MS / max(ms, 1e-9)):
+            return Finding("ratio", name, "fail", f"{words(ratio, of)}: clearly slower")
+    allowed = 1 + max(margin, _NEGLIGIBLE_MS / max(usual_ms, 1e-9))
+    if typical.high > allowed:
+        open_question = words(typical, "a typical call")
+    elif total.estimate > allowed:
+        open_question = words(total, "the average call")
+    else:
+        return Finding("ratio", name, "pass", f"{words(typical, 'a typical call')}: not {margin:.0%} slower")
+    return Finding("ratio", name, "no verdict", f"{open_question}: more --processes may settle it", True)
+
+
+def _causes(timing: Timing, findings: dict[str, Finding]) -> dict[str, str]:
+    """By call. Among phases that gained about the most time, the innermost gained the most in proportion."""
+    ours, theirs = (
+        {name: float(part["ms"].sum()) for name, part in by_phase(timing.samples, side).items()}
+        for side in ("agent", "against")
+    )
+    failed = [name for name, finding in findings.items() if finding.verdict == "fail"]
+    causes = {}
+    for call in dict.fromkeys(map(call_of, failed)):
+        suspects = [name for name in ours if call_of(name) == call and (name in failed or name not in theirs)]
+        added = {name: ours[name] - theirs.get(name, 0) for name in suspects}
+        most = max(added.values())
+        heavy = [name for name in suspects if added[name] >= min(most / 2, most)]
+        causes[call] = max(heavy, key=lambda name: added[name] / max(ours[name], 1e-9))
+    return causes

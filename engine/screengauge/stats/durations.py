@@ -1,0 +1,69 @@
+"""Intervals for timings, clustered by process: the calls of one process share its luck."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import special
+
+from screengauge.stats.intervals import TAIL, Interval
+
+Times = Sequence[NDArray[np.float64]]
+"""Each process's values."""
+
+_SHORTEST_MS = 1e-6
+
+
+def percentile_interval(processes: Times, percentile: float, tail: float = TAIL) -> Interval:
+    """After Woodruff (1952). The upper end is infinite where there are too few calls for one."""
+    pooled, share = np.concatenate(processes), percentile / 100
+
+    def quantile(at: float) -> float:
+        return float(np.quantile(pooled, at, method="inverted_cdf"))
+
+    estimate, count = quantile(share), len(processes)
+    if count < 2:
+        return Interval(estimate, 0.0, math.inf)
+    under, sizes = np.array([((each <= estimate).sum(), len(each)) for each in processes]).T
+    observed = np.std(under - sizes * under.sum() / sizes.sum(), ddof=1) * math.sqrt(count) / len(pooled)
+    independent, t = math.sqrt(share * (1 - share) / len(pooled)), _t(count - 1, tail)
+    reach = t * max(observed, independent)
+    low = quantile(share - reach) if reach < share else 0.0
+    if share + reach < 1:
+        return Interval(estimate, low, quantile(share + reach))
+    if share + t * independent >= 1:
+        return Interval(estimate, low, math.inf)
+    # There are enough calls, but the slowest are all in a few processes. What bounds the same percentile
+    # of the processes' slowest calls, taken as log-normal, bounds that of all calls.
+    slowest = np.log([max(each.max(), _SHORTEST_MS) for each in processes])
+    factor = special.nctdtrit(count - 1, special.ndtri(share) * math.sqrt(count), 1 - tail) / math.sqrt(count)
+    bound = math.exp(min(slowest.mean() + factor * slowest.std(ddof=1), 700))
+    return Interval(estimate, low, max(bound, float(pooled.max())))
+
+
+def typical_ratio(after: Times, before: Times, tail: float = TAIL) -> Interval:
+    """Of paired calls. Each process gives its median, which a stray slow call cannot move."""
+    logs = np.array([np.median(_log(a) - _log(b)) for a, b in zip(after, before, strict=True)])
+    return _round(float(logs.mean()), logs, tail)
+
+
+def total_ratio(after: Times, before: Times, tail: float = TAIL) -> Interval:
+    """Of all the time spent, which does see a slow call now and then."""
+    a, b = (np.array([max(each.sum(), _SHORTEST_MS) for each in side]) for side in (after, before))
+    return _round(math.log(a.sum() / b.sum()), a / a.mean() - b / b.mean(), tail)
+
+
+def _round(log_ratio: float, influences: NDArray[np.float64], tail: float) -> Interval:
+    if (count := len(influences)) < 2:
+        return Interval(math.exp(log_ratio), 0.0, math.inf)
+    reach = min(_t(count - 1, tail) * float(influences.std(ddof=1)) / math.sqrt(count), 100)
+    return Interval(math.exp(log_ratio), math.exp(log_ratio - reach), math.exp(log_ratio + reach))
+
+
+def _log(times: NDArray[np.float64]) -> NDArray[np.float64]:
+    return np.log(np.maximum(times, _SHORTEST_MS))
+
+
+def _t(degrees_of_freedom: int, tail: float) -> float:
+    return float(special.stdtrit(degrees_of_freedom, 1 - tail))

@@ -1,0 +1,69 @@
+"""NVIDIA's readings. A reading that a device or its driver does not offer is left out."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from statistics import fmean
+from typing import Any
+
+import pynvml
+
+from screengauge.runs.timing import Gpu
+
+_REASONS = {
+    pynvml.nvmlClocksEventReasonSwPowerCap: "power cap",
+    pynvml.nvmlClocksEventReasonHwSlowdown: "hardware slowdown",
+    pynvml.nvmlClocksEventReasonSwThermalSlowdown: "heat",
+    pynvml.nvmlClocksEventReasonHwThermalSlowdown: "heat",
+    pynvml.nvmlClocksEventReasonHwPowerBrakeSlowdown: "power brake",
+}
+
+
+class Device:
+    def __init__(self, handle: object) -> None:
+        self._handle = handle
+        self._memory_mb: list[float] = []
+        self._loads: list[float] = []
+        self._throttled: set[str] = set()
+
+    def sample(self) -> Counter[int]:
+        """Returns the bytes that each process holds on it."""
+        if memory := self._ask(pynvml.nvmlDeviceGetMemoryInfo):
+            self._memory_mb.append(memory.used / 1e6)
+        if rates := self._ask(pynvml.nvmlDeviceGetUtilizationRates):
+            self._loads.append(rates.gpu)
+        reasons = self._ask(pynvml.nvmlDeviceGetCurrentClocksEventReasons) or 0
+        self._throttled |= {name for bit, name in _REASONS.items() if reasons & bit}
+        running = self._ask(pynvml.nvmlDeviceGetComputeRunningProcesses) or ()
+        return Counter({process.pid: process.usedGpuMemory for process in running if process.usedGpuMemory})
+
+    def reading(self) -> Gpu:
+        """The peak of its memory, and the mean of its load."""
+        return Gpu(
+            self._ask(pynvml.nvmlDeviceGetName) or "GPU",
+            max(self._memory_mb, default=None),
+            fmean(self._loads) if self._loads else None,
+            tuple(sorted(self._throttled)),
+        )
+
+    def _ask(self, question: Callable[[object], Any]) -> Any:
+        with suppress(pynvml.NVMLError):
+            return question(self._handle)
+        return None
+
+
+@contextmanager
+def devices() -> Iterator[list[Device]]:
+    try:
+        pynvml.nvmlInit()
+    except pynvml.NVMLError:
+        yield []
+        return
+    try:
+        found = []
+        for index in range(pynvml.nvmlDeviceGetCount()):
+            with suppress(pynvml.NVMLError):  # A container may be denied some.
+                found.append(Device(pynvml.nvmlDeviceGetHandleByIndex(index)))
+        yield found
+    finally:
+        pynvml.nvmlShutdown()

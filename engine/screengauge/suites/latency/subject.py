@@ -1,0 +1,115 @@
+"""One of the agents being timed, as it is now or as it was at a commit, and the process that holds it."""
+
+import json
+import os
+import sys
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+
+from screengauge.agents.agent_file import AgentSource, read_agent
+from screengauge.agents.command.agent import CommandPart
+from screengauge.agents.command.process import Process
+from screengauge.agents.parts import Say, Workplace
+from screengauge.agents.python_agent import PythonPart, pickled
+from screengauge.errors import AgentError, CallError, UsageError
+from screengauge.pool.capacity import plan_workers
+from screengauge.suites.latency import messages
+from screengauge.suites.latency.commits import Export
+
+R = TypeVar("R")
+
+_LAUNCH = (
+    "import json, sys; sys.path[:] = json.loads(sys.argv.pop()); "
+    "from screengauge.suites.latency.worker import main; main()"
+)
+_EXIT_PATIENCE_S = 5.0
+
+
+class Subject:
+    def __init__(self, source: AgentSource, export: Export | None, perception_only: bool, say: Say) -> None:
+        self.name = _short(Path(source)) if isinstance(source, str | Path) else "the agent"
+        self.export, self.perception_only = export, perception_only
+        if isinstance(source, str | Path):
+            read_agent(source)  # So that a fault is reported in the user's own file.
+            source = export.agent_file(Path(source)) if export else Path(source).resolve()
+        elif source is None:
+            self.name = "the reference agent"
+        self.title = f"{self.name} at {export.commit[:10]}" if export else self.name
+        self.source, file = source, read_agent(source)
+        self.spec = file.perception(say) if perception_only else file.prepare(say)
+        parts = list(filter(None, (self.spec.grounder, self.spec.perceiver)))
+        self.relayed = all(isinstance(part, CommandPart) for part in parts)
+        """Whether the worker only passes calls on."""
+        self._imports_code = any(isinstance(part, PythonPart) for part in parts)
+
+    def check_origin(self, modules: list[str]) -> None:
+        """Otherwise two commits would be the same code, and always be found alike."""
+        if self.export is None:
+            return
+        files = [Path(name) for name in modules]
+        stale = next((file for file in files if self.export.counterpart(file)), None)
+        loaded = any(file.is_relative_to(self.export.folder) for file in files)
+        named = isinstance(self.source, Path) and self.source.is_relative_to(self.export.folder)
+        if stale or not (loaded or (named and not self._imports_code)):
+            found = (
+                f"it imports {stale} from the working tree" if stale else "none of its code is the commit's"
+            )
+            raise UsageError(
+                f"{self.title} cannot be timed: {found}. Keep the agent file in the repository, and put "
+                "the folder that holds its packages on PYTHONPATH"
+            )
+
+
+class Session:
+    """A fault of any call stops the run, since leaving the call out would flatter the agent."""
+
+    def __init__(self, subject: Subject, workplace: Workplace, display: str | None) -> None:
+        self.subject, self._workplace = subject, workplace
+        environment = os.environ | plan_workers(1, 1, subject.spec.threads, None).thread_limits
+        if display:
+            environment |= {"DISPLAY": display, "XDG_SESSION_TYPE": "x11"}
+            environment.pop("WAYLAND_DISPLAY", None)
+        folder, search = Path.cwd(), [Path(entry).absolute() for entry in sys.path]
+        if export := subject.export:
+            moved = [str(there) for entry in search if (there := export.counterpart(entry))]
+            environment["PYTHONPATH"] = os.pathsep.join(filter(None, [*moved, os.environ.get("PYTHONPATH")]))
+            folder, *search = (export.counterpart(path) or path for path in (folder, *search))
+        command = [sys.executable, "-P", "-c", _LAUNCH, json.dumps(list(map(str, search)))]
+        self.process = Process(command, folder, workplace.log, environment, noun="its process")
+
+    def start(self, operators: bool = False) -> messages.Ready:
+        place, subject = self._workplace, self.subject
+        where = str(place.scratch), str(place.log), place.timeout_s
+        start = messages.Start(
+            messages.VERSION, pickled(subject.source), subject.perception_only, *where, operators
+        )
+        ready = self.ask(start, messages.Ready, "to start", 2 * place.start_timeout_s)
+        subject.check_origin(ready.modules)
+        if subject.perception_only and "perceive" not in ready.calls:
+            raise AgentError(f"{subject.title} has no perceive, which is what a profile measures")
+        return ready
+
+    def ask(self, request: messages.Request, kind: type[R], doing: str, timeout_s: float | None = None) -> R:
+        timeout_s = timeout_s or self.subject.spec.longest_call_s(self._workplace)
+        try:
+            line = self.process.exchange(msgspec.json.encode(request), timeout_s)
+            reply = msgspec.json.decode(line, type=messages.Reply)
+            if isinstance(reply, messages.Failed):
+                raise CallError(reply.error)
+        except (CallError, msgspec.DecodeError) as error:
+            raise AgentError(f"{self.subject.title} failed {doing}: {error}") from error
+        assert isinstance(reply, kind)
+        return reply
+
+    def finish(self) -> messages.Done:
+        done = self.ask(messages.Finish(), messages.Done, "to close", self._workplace.start_timeout_s)
+        self.process.finish(_EXIT_PATIENCE_S)
+        return done
+
+
+def _short(file: Path) -> str:
+    """The same, however it was typed."""
+    file = file.resolve()
+    return (file.relative_to(Path.cwd()) if file.is_relative_to(Path.cwd()) else file).as_posix()

@@ -1,0 +1,178 @@
+"""Time one agent, or two in turns, round by round. A round is a fresh process for each."""
+
+import random
+from collections import defaultdict
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing
+from itertools import count, cycle, islice
+from pathlib import Path
+
+import cv2
+import psutil
+
+from screengauge.agents.parts import Workplace
+from screengauge.contract import Perception
+from screengauge.corpus.loading import CorpusFrame
+from screengauge.desktop.xvfb import Display
+from screengauge.images import StoredFrame
+from screengauge.phases import Operator
+from screengauge.runs.timing import Round, SideName
+from screengauge.suites.latency.messages import Done, Ready, Series, Step, Timed
+from screengauge.suites.latency.metering import WATCHED, Meter
+from screengauge.suites.latency.records import Sample
+from screengauge.suites.latency.subject import Session, Subject
+
+WARMUPS = 2
+TICKS_A_FRAME = 5
+_OPERATOR_FRAMES = 4
+
+Question = tuple[CorpusFrame, str]
+
+
+class Timer:
+    def __init__(
+        self,
+        subjects: Mapping[SideName, Subject],
+        frames: Sequence[CorpusFrame],
+        workplace: Workplace,
+        display: Display | None = None,
+        watched: Sequence[psutil.Process] = (),
+        scored: bool = False,
+    ) -> None:
+        """With ``scored``, a frame's first showing has its exact pixels, and gives the kept perception."""
+        self._scored = scored
+        self.subjects, self.frames = subjects, random.Random(0).sample(frames, len(frames))
+        self._workplace, self._display, self._watched = workplace, display, list(watched)
+        self.ready: dict[SideName, Ready] = {}
+        self.samples: list[Sample] = []
+        self.rounds: list[Round] = []
+        self.perceptions: dict[tuple[SideName, str], Perception] = {}
+        """By side and frame."""
+        self._questions: dict[str, Iterator[Question]] = {}
+        self._shown: set[tuple[SideName, str, str]] = set()
+        self._stamps = count(random.randrange(1, 2**23))
+        self._painted: CorpusFrame | None = None
+
+    def rounds_until(
+        self, total: int, calls: Sequence[str], values: int, on_progress: Callable[[int, int], None]
+    ) -> None:
+        """Calls that the agent lacks are left out. Progress is in percent."""
+        for done in range(more := total - len(self.rounds)):
+            with closing(self._round(calls, values)) as shares:
+                for share in shares:
+                    on_progress(int(100 * (done + share) / more), 100)
+            if not self.samples:
+                return
+
+    def _round(self, calls: Sequence[str], values: int) -> Generator[float]:
+        with ExitStack() as stack:
+            sessions: dict[SideName, Session] = {}
+            for side in sorted(self.subjects, reverse=len(self.rounds) % 2 == 0):
+                sessions[side] = self._session(side, stack)
+                self.ready[side] = sessions[side].start()
+            groups = {str(side): [psutil.Process(each.process.pid)] for side, each in sessions.items()}
+            relays = {each.process.pid for each in sessions.values() if each.subject.relayed}
+            meter = Meter(groups | ({WATCHED: self._watched} if self._watched else {}), relays)
+            calls = [call for call in calls if self.lacking(call) is None]
+            with meter.running():
+                for i, call in enumerate(calls):
+                    able = {side: each for side, each in sessions.items() if self.lacking(call, side) is None}
+                    yield from ((i + share) / len(calls) for share in self._series(call, values, able, meter))
+            self.rounds.append(meter.round)
+            for session in sessions.values():
+                session.finish()
+
+    def lacking(self, call: str, side: SideName = "agent") -> str | None:
+        """Why the call cannot be timed. It is known once a round has begun."""
+        needs = {call, "perceive"} if call == "marks" else {call}
+        if missing := needs - set(self.ready[side].calls):
+            return f"the agent has no {min(missing)}"
+        if call not in ("tick", "perceive") and not any(frame.labels.targets for frame in self.frames):
+            return "the corpus has no targets to ask for"
+        return None
+
+    def operators(self, side: SideName) -> tuple[Operator, ...]:
+        """From one more process, and only where the agent's models run within it."""
+        if not any("onnxruntime" in Path(file).parts for file in self.ready[side].modules):
+            return ()
+        with ExitStack() as stack:
+            session = self._session(side, stack)
+            session.start(operators=True)
+            for frame in (self.frames[-1], *self.frames[:_OPERATOR_FRAMES]):
+                self._ask(session, Step("perceive", str(frame.image), next(self._stamps)), frame)
+            return session.finish().operators
+
+    def _session(self, side: SideName, stack: ExitStack) -> Session:
+        session = Session(self.subjects[side], self._workplace, self._display.name if self._display else None)
+        stack.callback(session.process.finish, 0)
+        return session
+
+    def _series(
+        self, call: str, values: int, sessions: dict[SideName, Session], meter: Meter
+    ) -> Iterator[float]:
+        repeats = TICKS_A_FRAME if call == "tick" else 1
+        dealt = list(islice(self._questions.setdefault(call, self._deal(call)), values))
+        # Warm-ups are on the frames that come just before these, which are other frames if any are.
+        warming = [self._before(dealt[0], call, steps) for steps in range(WARMUPS, 0, -1)]
+        questions = [question for question in (*warming, *dealt) for _ in range(repeats)]
+        for side, session in sessions.items():
+            for frame, _ in questions if call == "marks" else ():
+                if (side, frame.labels.id) not in self.perceptions:
+                    timed = self._ask(session, Step("perceive", str(frame.image), next(self._stamps)), frame)
+                    self.perceptions[side, frame.labels.id] = timed.perception or Perception(())
+            session.ask(Series(call, WARMUPS * repeats, values * repeats), Done, f"in {call}")
+        for index, (frame, description) in enumerate(questions, -WARMUPS * repeats):
+            # Each side goes first by turns, so that neither always finds the caches as the other left them.
+            for side in list(sessions)[:: -1 if index % 2 else 1]:
+                step, pid = self._step(side, call, frame, description, index >= 0), sessions[side].process.pid
+                before = meter.cpu_ms(side, pid), meter.cpu_ms(WATCHED)
+                timed = self._ask(sessions[side], step, frame)
+                if timed.perception and not (self._scored and step.stamp):
+                    self.perceptions[side, frame.labels.id] = timed.perception
+                timed.perception = None
+                cpu_ms = (
+                    meter.cpu_ms(side, pid) - before[0] + timed.cpu_ms * (not self.subjects[side].relayed)
+                )
+                watched_ms = meter.cpu_ms(WATCHED) - before[1] if self._watched else None
+                if index >= 0:
+                    place = side, len(self.rounds), index, call, frame.labels.id
+                    self.samples.append(Sample(*place, timed, max(cpu_ms, 0), watched_ms))
+            yield max(index + 1, 0) / (values * repeats)
+
+    def _usable(self, call: str) -> list[CorpusFrame]:
+        return [frame for frame in self.frames if frame.labels.targets or call in ("tick", "perceive")]
+
+    def _deal(self, call: str) -> Iterator[Question]:
+        """Every frame before any is repeated, and then with its next description."""
+        laps: dict[str, Iterator[int]] = defaultdict(count)
+        return (_question(frame, next(laps[frame.labels.id])) for frame in cycle(self._usable(call)))
+
+    def _before(self, question: Question, call: str, steps: int) -> Question:
+        frames = self._usable(call)
+        return _question(frames[(frames.index(question[0]) - steps) % len(frames)], -1)
+
+    def _step(self, side: SideName, call: str, frame: CorpusFrame, description: str, counted: bool) -> Step:
+        if call == "tick":
+            self._paint(frame)
+            return Step(call)
+        first = self._scored and counted and (side, call, frame.labels.id) not in self._shown
+        self._shown |= {(side, call, frame.labels.id)} if first else set()
+        perception = self.perceptions[side, frame.labels.id] if call == "marks" else None
+        return Step(call, str(frame.image), 0 if first else next(self._stamps), description, perception)
+
+    def _paint(self, frame: CorpusFrame) -> None:
+        """Before every tick, as a game draws whether or not anything moved."""
+        if self._display is None:
+            return
+        if frame is not self._painted:
+            pixels = cv2.cvtColor(StoredFrame(frame.image).pixels, cv2.COLOR_RGB2BGRA)
+            self._painted, self._picture = frame, cv2.resize(pixels, self._display.pixels.shape[1::-1])
+        self._display.pixels[:] = self._picture
+
+    def _ask(self, session: Session, step: Step, frame: CorpusFrame) -> Timed:
+        return session.ask(step, Timed, f"in {step.call}" + f" on {frame.labels.id}" * bool(step.image))
+
+
+def _question(frame: CorpusFrame, lap: int) -> Question:
+    targets = frame.labels.targets
+    return frame, targets[lap % len(targets)].description if targets else ""
