@@ -9,7 +9,8 @@ from playwright.sync_api import expect, sync_playwright
 
 from conftest import STARTER, missing, screengauge, starter_frames, write_labels
 from drawn import squares_corpus
-from screengauge import Answer, Mark, Perception, run_grounding, score
+from paced import paced
+from screengauge import Answer, Mark, Perception, run_grounding, run_latency, score
 
 HOSTILE = '</script><img src=x onerror="window.hacked=1"><!--<script>\x1b[31m{{7*7}}'
 
@@ -177,3 +178,32 @@ def test_ten_thousand_failures_with_long_replies_stay_under_25_mb(visit, tmp_pat
     assert (tmp_path / "run" / "report.html").stat().st_size < 25_000_000
     expect(page.locator("#count")).to_have_text("10,000 of 10,000 rows")
     assert page.locator(".card").count() == page.locator(".card image").count() == 24
+
+
+def test_a_latency_page_draws_each_phase_against_its_budget_and_marks_a_step(tmp_path, visit):
+    corpus, past = squares_corpus(tmp_path / "corpus"), tmp_path / "history"
+    machine = f"machine = {{cpu = {json.dumps(HOSTILE)}, cores = 1, system = 'x'}}"
+    (budgets := tmp_path / "b.toml").write_text(
+        machine + '\nphases."perceive.paced" = {percentile = 95, ms = 2}'
+    )
+    options = {"budgets": budgets, "history": past, "processes": 2, "values": 1}
+    run_latency(corpus, paced(), tmp_path / "run", **options)
+    (file,) = past.iterdir()
+    entry, lines = json.loads(file.read_text()), []
+    for number, ms in enumerate([1, 1, 1, 9, 1, 3, 3, 3]):
+        entry["phases"]["perceive.paced"] |= {"p50_ms": ms, "ms": ms}
+        lines.append(json.dumps(entry | {"commit": f"{number}" * 40, "busy": ms == 9}))
+    file.write_text("\r\n".join([*lines, json.dumps(entry | {"agent": "another"})]), "utf-8-sig")
+    run_latency(corpus, paced(ms=3), tmp_path / "run", **options)
+
+    page = visit(tmp_path / "run")
+    expect(page.locator("h1")).to_have_text("No verdict")
+    expect(page.locator("#verdict")).to_contain_text("</script><img src=x")
+    chart = page.locator("figure", has_text="perceive.paced")
+    expect(chart.locator("circle")).to_have_count(9)
+    expect(chart.locator("circle.bad")).to_have_count(5)
+    expect(chart.locator(".step")).to_have_count(1)
+    expect(chart).to_contain_text("at 55555555.")
+    heights = [chart.locator(part).first.bounding_box()["y"] for part in ("circle.bad", ".budget", "circle")]
+    assert heights == sorted(heights)
+    expect(page.locator("figure", has_text="perceive.steady").locator(".step")).to_have_count(0)

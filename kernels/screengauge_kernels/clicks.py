@@ -18,6 +18,7 @@ Injected = NewType("Injected", float)
 WINDOWS, MACOS, X11 = range(3)
 CONTENT, WINDOW, DESKTOP = range(3)
 """The rows of ``places``: x, y, width, height. A row of ``monitors`` adds its origin in points and scale."""
+_BLOCK = 256
 
 
 @kernel
@@ -50,30 +51,39 @@ def _monitor_at(x: float, y: float, monitors: Floats) -> int:
 
 
 @kernel
-def map_clicks(points: Floats, places: Floats, monitors: Floats, platform: int) -> Floats:
-    events = np.empty_like(points)
-    left, top, across, down = places[CONTENT, 0], places[CONTENT, 1], places[CONTENT, 2], places[CONTENT, 3]
-    window_x, window_y, width, height = (
-        places[WINDOW, 0],
-        places[WINDOW, 1],
-        places[WINDOW, 2],
-        places[WINDOW, 3],
-    )
+def _screen_pixels(points: Floats, axis: int, places: Floats, pixels: Floats) -> None:
+    start, captured = places[CONTENT, axis], places[CONTENT, 2 + axis]
+    origin, length = places[WINDOW, axis], places[WINDOW, 2 + axis]
     for i in range(len(points)):
-        x = _to_screen(_to_client(points[i, 0], left, across, width), window_x)
-        y = _to_screen(_to_client(points[i, 1], top, down, height), window_y)
-        m = _monitor_at(x, y, monitors)
-        if m < 0 or not (0 <= points[i, 0] - left < across and 0 <= points[i, 1] - top < down):
-            events[i, 0] = events[i, 1] = np.nan
-        elif platform == WINDOWS:
-            events[i, 0] = _to_absolute(x, places[DESKTOP, 0], places[DESKTOP, 2])
-            events[i, 1] = _to_absolute(y, places[DESKTOP, 1], places[DESKTOP, 3])
-        elif platform == MACOS:
-            events[i, 0] = monitors[m, 4] + (x - monitors[m, 0]) / monitors[m, 6]
-            events[i, 1] = monitors[m, 5] + (y - monitors[m, 1]) / monitors[m, 6]
-        else:
-            events[i, 0], events[i, 1] = x, y
-    return events
+        pixels[i] = points[i, axis]
+    for i in range(len(points)):
+        pixel = _to_screen(_to_client(pixels[i], start, captured, length), origin)
+        pixels[i] = pixel if (pixels[i] >= start) & (pixels[i] < start + captured) else np.nan
+
+
+@kernel
+def map_clicks(points: Floats, places: Floats, monitors: Floats, platform: int, events: Floats) -> None:
+    """Block by block, in loops with no branches, which the compiler turns into vector instructions."""
+    xs, ys, across, down = np.empty(_BLOCK), np.empty(_BLOCK), np.empty(_BLOCK), np.empty(_BLOCK)
+    for first in range(0, len(points), _BLOCK):
+        block, out = points[first : first + _BLOCK], events[first : first + _BLOCK]
+        _screen_pixels(block, 0, places, xs)
+        _screen_pixels(block, 1, places, ys)
+        across[:] = down[:] = np.nan
+        for m in range(len(monitors)):
+            left, top, width, height, left_points, top_points, scale = monitors[m]
+            for i in range(len(block)):
+                x, y = xs[i], ys[i]
+                on = (x >= left) & (x < left + width) & (y >= top) & (y < top + height)
+                if platform == MACOS:
+                    x, y = left_points + (x - left) / scale, top_points + (y - top) / scale
+                across[i], down[i] = x if on else across[i], y if on else down[i]
+        if platform == WINDOWS:
+            left, top, width, height = places[DESKTOP]
+            for i in range(len(block)):
+                across[i], down[i] = _to_absolute(across[i], left, width), _to_absolute(down[i], top, height)
+        for i in range(len(block)):
+            out[i, 0], out[i, 1] = across[i], down[i]
 
 
 @kernel

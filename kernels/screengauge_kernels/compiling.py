@@ -16,5 +16,8 @@ R = TypeVar("R")
 
 
 def kernel(function: Callable[P, R]) -> Callable[P, R]:
-    """Compile on first call and cache on disk. No fastmath: a NaN must compare as false."""
-    return cast("Callable[P, R]", numba.njit(cache=True, nogil=True)(function))
+    """Compile on first call and cache on disk. No fastmath: a NaN must compare as false.
+
+    Division by zero gives what numpy gives, since a check for it would keep loops from being vectorised.
+    """
+    return cast("Callable[P, R]", numba.njit(cache=True, nogil=True, error_model="numpy")(function))

@@ -44,10 +44,10 @@ def as_rows(findings: list[Finding]) -> pl.DataFrame:
 
 
 def milliseconds(ms: float) -> str:
-    """To three figures."""
+    """To three figures, or to the microsecond."""
     if not 0 < ms < math.inf:
         return "0" if ms == 0 else "?"
-    return f"{ms:,.{min(max(2 - math.floor(math.log10(ms)), 0), 4)}f}"
+    return f"{ms:.{min(max(2 - math.floor(math.log10(ms)), 0), 3)}f}"
 
 
 def _budgets(timing: Timing, budgets: Budgets) -> Iterator[Finding]:

@@ -48,7 +48,8 @@ def _row(phase: str, *cells: str) -> Row:
 
 
 def _times(times: Range) -> str:
-    return f"{milliseconds(times.estimate)} ({milliseconds(times.low)}-{milliseconds(times.high)})"
+    ends = f"({milliseconds(times.low)}-{milliseconds(times.high)})"
+    return f"{milliseconds(times.estimate)} {ends.replace('0.', '.') if times.high < 1 else ends}"
 
 
 def _ratio(ratio: Range) -> str:
@@ -61,12 +62,15 @@ def _ratio(ratio: Range) -> str:
 
 def _percentiles(summary: LatencySummary) -> Section:
     rows = [
-        _row(name, f"{phase.n:,}", *map(_times, (phase.p50_ms, phase.p95_ms, phase.p99_ms)))
+        _row(
+            name if "." in name else f"{name} x{phase.n}",
+            *map(_times, (phase.p50_ms, phase.p95_ms, phase.p99_ms)),
+        )
         for name, phase in summary.phases.items()
     ]
     notes = ["? marks an end that needs more calls."] * any("?" in row.cells[-1] for row in rows)
     notes += [f"{call} was not timed: {why}." for call, why in summary.unmeasured.items()]
-    return Section("Time, ms (95% interval, clustered by process)", ["n", "p50", "p95", "p99"], rows, notes)
+    return Section("Time, ms (95% interval, clustered by process)", ["p50", "p95", "p99"], rows, notes)
 
 
 def _ratios(summary: LatencySummary) -> Section:

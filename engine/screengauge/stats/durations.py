@@ -28,7 +28,9 @@ def percentile_interval(processes: Times, percentile: float, tail: float = TAIL)
     under, sizes = np.array([((each <= estimate).sum(), len(each)) for each in processes]).T
     observed = np.std(under - sizes * under.sum() / sizes.sum(), ddof=1) * math.sqrt(count) / len(pooled)
     independent, t = math.sqrt(share * (1 - share) / len(pooled)), _t(count - 1, tail)
-    reach = t * max(observed, independent)
+    # A few processes seldom show how the far tail varies among them. How all their calls vary does.
+    implied = independent * math.sqrt(1 + (sizes.mean() - 1) * _tail_correlation(processes, share))
+    reach = t * max(observed, implied)
     low = quantile(share - reach) if reach < share else 0.0
     if share + reach < 1:
         return Interval(estimate, low, quantile(share + reach))
@@ -40,6 +42,20 @@ def percentile_interval(processes: Times, percentile: float, tail: float = TAIL)
     factor = special.nctdtrit(count - 1, special.ndtri(share) * math.sqrt(count), 1 - tail) / math.sqrt(count)
     bound = math.exp(min(slowest.mean() + factor * slowest.std(ddof=1), 700))
     return Interval(estimate, low, max(bound, float(pooled.max())))
+
+
+def _tail_correlation(processes: Times, share: float) -> float:
+    """Of being over that quantile, within a process, if normal scores have a normal effect for each."""
+    pooled = np.concatenate(processes)
+    _, places, ties = np.unique(pooled, return_inverse=True, return_counts=True)
+    scores = special.ndtri((np.cumsum(ties) - ties / 2) / len(pooled))[places]
+    parts = np.split(scores, np.cumsum([len(each) for each in processes])[:-1])
+    within = sum(each.var() * len(each) for each in parts) / max(len(pooled) - len(parts), 1)
+    between = max(np.var([each.mean() for each in parts], ddof=1) - within * len(parts) / len(pooled), 0)
+    apart = special.owens_t(
+        float(special.ndtri(share)), math.sqrt((within + 1e-12) / (within + 2 * between + 1e-12))
+    )
+    return max(float(1 - 2 * apart / (share * (1 - share))), 0.0)
 
 
 def typical_ratio(after: Times, before: Times, tail: float = TAIL) -> Interval:

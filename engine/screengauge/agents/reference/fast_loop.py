@@ -45,6 +45,10 @@ class FastLoop:
         with phase("sensors"):
             return Tick(change, self._sensors.read(screen))
 
+    def close(self) -> None:
+        if self._screen:
+            self._screen.close()
+
     def classify(self, small: Grey) -> Change:
         signature = np.asarray(
             cv2.resize(small, _SIGNATURE, interpolation=cv2.INTER_AREA), np.float32

@@ -130,4 +130,4 @@ class ReferencePart(Part):
         loop = FastLoop(Sensors(self.chosen.bars, self.chosen.templates))
         agent = ReferenceAgent(self.chosen, perceiver, self.meaning, workplace.perceive)
         methods = agent.perceive, agent.direct, agent.marks, agent.refine
-        return Built(agent.declare(), *methods, tick=loop.tick, perceives_as=perceives_as)
+        return Built(agent.declare(), *methods, loop.close, tick=loop.tick, perceives_as=perceives_as)

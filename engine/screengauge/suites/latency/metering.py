@@ -89,7 +89,9 @@ class Meter:
             self._sample(devices)
             others_s = max(self._others_s() - others_s - _ROUNDING_S, 0)
             share = others_s / (time.monotonic() - started) / len(_usable_cpus())
-            self.round = Round(min(share, 1), self._footprints, tuple(device.reading() for device in devices))
+            self.round = Round(
+                round(min(share, 1), 3), self._footprints, tuple(device.reading() for device in devices)
+            )
 
     def _sample(self, devices: list[gpus.Device]) -> None:
         on_gpus: Counter[int] = sum((device.sample() for device in devices), Counter())

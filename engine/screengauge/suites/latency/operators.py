@@ -9,7 +9,6 @@ from typing import Any
 
 import msgspec
 
-from screengauge.agents.reference.inference import import_onnxruntime
 from screengauge.phases import Operator, Span
 
 
@@ -33,6 +32,8 @@ class OperatorWatch:
     """The first call is a warm-up, and is left out."""
 
     def __init__(self, scratch: Path) -> None:
+        from screengauge.agents.reference.inference import import_onnxruntime
+
         self._sessions: dict[int, _Session] = {}
         self._calls = 0
         library = import_onnxruntime()
