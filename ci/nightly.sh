@@ -1,11 +1,14 @@
 #!/usr/bin/env bash
-# The benchmarks, for an idle Linux machine. All of them run; the script fails if any misses a target.
+# The latency budgets and the benchmarks, for an idle Linux machine with Xvfb. All of them run, and the
+# script fails if any misses a target. Its arguments go to ci/latency.sh.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 source ci/setup.sh
 
 status=0
-for benchmark in perception accuracy commands overhead million interval_coverage gate_power; do
+ci/latency.sh "$@" || status=1
+for benchmark in perception accuracy commands overhead million interval_coverage gate_power \
+    transforms percentile_coverage latency_power; do
     echo "== $benchmark"
     uv run python "bench/$benchmark.py" || status=1
 done

@@ -28,3 +28,13 @@ jobs:
         with:
           name: screengauge # The report holds pictures of the corpus, for whoever can read this repository.
           path: run
+  transforms:
+    runs-on: ubuntu-latest
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v4
+      - uses: astral-sh/setup-uv@v6
+      - name: Check # Add --agent "$AGENT" to check your own transform in place of the built-in one.
+        run: uv run --locked screengauge run transforms --out run
+      - name: Gate
+        run: uv run screengauge gate run --markdown "$GITHUB_STEP_SUMMARY"
