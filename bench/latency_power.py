@@ -31,7 +31,8 @@ def main() -> None:
             print(f"10% in {name}: {checks.judgement.verdict}, blamed {sorted(blamed)}", flush=True)
         for _ in range(20):
             unchanged.append(screengauge.run_latency(corpus, planted(), against=planted()).judgement.verdict)
-        print("Unchanged:", {verdict: unchanged.count(verdict) for verdict in ("pass", "no verdict", "fail")})
+            print(f"Unchanged: {unchanged[-1]}", flush=True)
+        print("In all:", {verdict: unchanged.count(verdict) for verdict in ("pass", "no verdict", "fail")})
 
         usual = screengauge.run_latency(corpus, planted()).latency
         assert usual is not None

@@ -10,6 +10,7 @@ from pathlib import Path
 import psutil
 import pytest
 from hypothesis import settings
+from playwright.sync_api import sync_playwright
 
 from screengauge.agents.parts import Workplace
 from screengauge.agents.reference.settings import ReferenceSettings
@@ -97,3 +98,11 @@ def agent(spec, tmp_path_factory):
 @pytest.fixture(scope="session")
 def agent_file(spec):
     return ROOT / "ci" / "reference.toml"
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not (program := shutil.which("chromium")):
+        missing("chromium is not installed")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program)

@@ -96,7 +96,10 @@ def scripted(log, cache=False, **options):
 def frame(folder, name, *targets, grey=0, **fields):
     """A target is a description, or a dict of its fields."""
     folder.mkdir(parents=True, exist_ok=True)
-    Image.fromarray(np.full((100, 100, 3), grey, np.uint8)).save(folder / f"{name}.png")
+    pixels = np.full((100, 100, 3), grey, np.uint8)
+    # Alike frames would be one cluster.
+    pixels[90:] = np.random.default_rng(list(name.encode())).integers(0, 256, (10, 100, 1))
+    Image.fromarray(pixels).save(folder / f"{name}.png")
     targets = [target if isinstance(target, dict) else {"description": target} for target in targets]
     return {
         "id": name,

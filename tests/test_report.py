@@ -5,22 +5,14 @@ import shutil
 from itertools import cycle, islice
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
-from conftest import STARTER, missing, screengauge, starter_frames, write_labels
+from conftest import STARTER, screengauge, starter_frames, write_labels
 from drawn import squares_corpus
 from paced import paced
 from screengauge import Answer, Mark, Perception, run_grounding, run_latency, score
 
 HOSTILE = '</script><img src=x onerror="window.hacked=1"><!--<script>\x1b[31m{{7*7}}'
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not (program := shutil.which("chromium")):
-        missing("chromium is not installed")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program)
 
 
 @pytest.fixture

@@ -41,3 +41,11 @@ class Geometry(Struct, frozen=True):
         left, top = (min(monitor.origin[axis] for monitor in self.monitors) for axis in (0, 1))
         right, bottom = (max(m.origin[axis] + m.size[axis] for m in self.monitors) for axis in (0, 1))
         return Rectangle((left, top), (right - left, bottom - top))
+
+
+def overlap(a: Rectangle, b: Rectangle) -> int:
+    """In pixels."""
+    across, down = (
+        min(a.origin[i] + a.size[i], b.origin[i] + b.size[i]) - max(a.origin[i], b.origin[i]) for i in (0, 1)
+    )
+    return max(across, 0) * max(down, 0)

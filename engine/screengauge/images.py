@@ -16,6 +16,7 @@ from screengauge.geometry import Size
 
 MAX_PIXELS = 64_000_000
 MAX_FILE_BYTES = 512 * 2**20
+_WEBP_SIDE = 16_383
 _FORMATS = ("PNG", "WEBP", "JPEG", "BMP", "TIFF")
 _HARMLESS_METADATA = {"dpi", "aspect", "srgb", "jfif", "jfif_version", "jfif_unit", "jfif_density"}
 
@@ -73,15 +74,12 @@ class StoredFrame(Frame):
         plain = self._head.mode == "RGB" and set(self._head.info) <= _HARMLESS_METADATA
         return str(self._head.format).lower() if plain else None
 
-    def verify(self) -> None:
-        """A PNG has a checksum on every chunk. In the other formats, only decoding finds damage."""
-        if self._head.format != "PNG":
-            _ = self.pixels
-            return
-        try:
-            self._head.verify()
-        except (OSError, SyntaxError, IndexError) as error:
-            raise ImageError(self._corrupt) from error
+
+def lossless(pixels: NDArray[np.uint8], effort: int = 1) -> tuple[str, bytes]:
+    """A suffix and a file's content. ``effort`` is from 0 to 6."""
+    suffix, buffer = ("webp" if max(pixels.shape) <= _WEBP_SIDE else "png"), io.BytesIO()
+    Image.fromarray(pixels).save(buffer, suffix, lossless=True, method=effort, quality=15 * effort)
+    return f".{suffix}", buffer.getvalue()
 
 
 def encode(frame: Frame, encoding: Encoding) -> bytes:

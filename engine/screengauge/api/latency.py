@@ -39,6 +39,7 @@ def run_latency(
     against: AgentSource = None,
     commit: str | None = None,
     build: str | None = None,
+    split: str | None = None,
     margin: float = 10,
     calls: str | Iterable[str] | None = None,
     processes: int = 10,
@@ -62,7 +63,7 @@ def run_latency(
     wanted = some_of("--calls", (budgeted or CALLS) if calls is None else calls, CALLS)
     watched = [] if watch is None else find_processes(watch)
     past = None if history is None else History(Path(history), this_machine())
-    checked = checked_corpus(corpus or demo_corpus(), say, progress)
+    checked = checked_corpus(corpus or demo_corpus(), say, progress, split)
     frames = suite.frames_of(checked, limits.frame_size if limits else None)
     screen = Size(*Counter(frame.labels.size for frame in frames).most_common(1)[0][0])
     private = "tick" in wanted and not real_screen and xvfb.available()

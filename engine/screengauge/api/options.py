@@ -1,8 +1,11 @@
 """Check the options that the API and the commands share."""
 
 from collections.abc import Iterable
+from pathlib import Path
 from typing import TypeVar
 
+from screengauge.corpus.editing import labels_file
+from screengauge.corpus.labels import read_manifest
 from screengauge.corpus.regions import EDGE_RULES, EdgeRule
 from screengauge.errors import UsageError
 
@@ -14,6 +17,13 @@ def within(option: str, value: float, least: float, most: float) -> None:
         raise UsageError(f"{option}: expected {least:g} to {most:g}, found {value}")
 
 
+def one_of(option: str, given: str, known: tuple[Name, ...]) -> Name:
+    for name in known:
+        if name == given.lower().replace("_", "-"):
+            return name
+    raise UsageError(f"{option}: expected {', '.join(known[:-1])} or {known[-1]}, found {given!r}")
+
+
 def some_of(option: str, given: str | Iterable[str], known: tuple[Name, ...]) -> tuple[Name, ...]:
     named = {name.strip().lower() for name in (given.split(",") if isinstance(given, str) else given)} - {""}
     if not named or not named.issubset(known):
@@ -21,11 +31,11 @@ def some_of(option: str, given: str | Iterable[str], known: tuple[Name, ...]) ->
     return tuple(name for name in known if name in named)
 
 
-def edge_rule(given: str) -> EdgeRule:
-    for rule in EDGE_RULES:
-        if rule == given.lower():
-            return rule
-    raise UsageError(f"--edges: expected {' or '.join(EDGE_RULES)}, found {given!r}")
+def edge_rule(given: str | None, corpus: str | Path) -> EdgeRule:
+    """The default is the corpus's own."""
+    if given is None:
+        return read_manifest(labels_file(Path(corpus))).edges
+    return one_of("--edges", given, EDGE_RULES)
 
 
 def fraction(viable: float) -> float:

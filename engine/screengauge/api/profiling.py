@@ -15,7 +15,7 @@ from screengauge.gate.sides import side_of
 from screengauge.pool.local import Job
 from screengauge.runs.folder import Run, open_run
 from screengauge.runs.header import Findings
-from screengauge.runs.rows import ROW
+from screengauge.runs.rows import ROW, by_cluster, with_clusters
 from screengauge.runs.timing import SideName
 from screengauge.stats.perception import summarise_perception
 from screengauge.stats.profile import Profile, slowest_frames
@@ -36,6 +36,7 @@ def profile(
     against: AgentSource = None,
     commit: str | None = None,
     build: str | None = None,
+    split: str | None = None,
     processes: int = 6,
     timeout: float = 60,
     say: Say = quietly,
@@ -44,7 +45,7 @@ def profile(
     """As ``screengauge profile``."""
     within("--processes", processes, 2, 1000)
     within("--timeout", timeout, 0.001, 86_400)
-    checked = checked_corpus(corpus, say, progress)
+    checked = checked_corpus(corpus, say, progress, split)
     frames = suite.frames_of(checked, None)
     values = max(-(-len(frames) // processes), min(len(frames), _FEWEST_VALUES))
     with run_folder(out) as folder, open_run(folder) as writer:
@@ -58,7 +59,7 @@ def profile(
         sides = [side_of(side, run) for side, run in reversed(runs.items())]
         change = compare(sides[0], sides[1], paired_rows(*sides)) if len(sides) > 1 else None
         found = Profile(
-            {side: summarise_perception(run.rows, 1).overall for side, run in runs.items()},
+            {side: summarise_perception(by_cluster(run.rows), 1).overall for side, run in runs.items()},
             change.paths if change else {},
             change.cause if change else {},
             slowest_frames(timing.samples),
@@ -84,4 +85,4 @@ def _scored(timer: Timer, side: SideName, corpus: Corpus) -> Run:
         for frame in corpus.frames
     ]
     header = suite.header_of(timer, side, scorer.name, corpus, paths=scorer.wanted, absolute=False)
-    return Run(header, scorer.rows(sittings))
+    return Run(header, with_clusters(scorer.rows(sittings), corpus.near_duplicates()))

@@ -7,7 +7,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from screengauge.agents.parts import Say
+from screengauge.api.held_out import is_held_out
 from screengauge.corpus.loading import Corpus, load_corpus
+from screengauge.errors import UsageError
 
 Progress = Callable[[str], AbstractContextManager[Callable[[int, int], None]]]
 
@@ -24,11 +26,17 @@ def demo_corpus() -> Path:
     return Path(str(resources.files("screengauge_demo") / "frames.jsonl"))
 
 
-def checked_corpus(location: str | Path, say: Say, progress: Progress) -> Corpus:
+def checked_corpus(
+    location: str | Path, say: Say, progress: Progress, split: str | None = None, final: bool = False
+) -> Corpus:
     from screengauge.pool.capacity import usable_cores
 
+    if is_held_out(location) and not final:
+        raise UsageError(
+            f"{location} is held out, and is only for grounding, perception and score, with --final"
+        )
     with progress("Checking images") as advance:
-        corpus = load_corpus(Path(location), usable_cores(), advance)
+        corpus = load_corpus(Path(location), usable_cores(), advance, split)
     corpus.labels.mention_clipping(say)
     return corpus
 

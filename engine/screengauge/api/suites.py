@@ -1,6 +1,7 @@
 """Run a suite, or score predictions. With no ``out``, the run folder is not kept."""
 
 from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -10,6 +11,7 @@ from screengauge.agents.agent_file import AgentSource, read_agent
 from screengauge.agents.assembly import AgentSpec
 from screengauge.agents.conventions.catalogue import ConventionSettings
 from screengauge.agents.parts import Say
+from screengauge.api.held_out import guarded
 from screengauge.api.options import edge_rule, fraction, some_of, within
 from screengauge.api.results import Result, result_of
 from screengauge.api.running import Progress, checked_corpus, no_progress, quietly, run_folder
@@ -28,26 +30,29 @@ def run_grounding(
     out: str | Path | None = None,
     *,
     paths: str | Iterable[str] = PATHS,
-    edges: str = "half-open",
+    edges: str | None = None,
     viable: float = 50,
     workers: int | None = None,
     timeout: float = 60,
     trials: int = 1,
     cache: bool = True,
     resume: bool = False,
+    split: str | None = None,
+    final: bool = False,
     say: Say = quietly,
     progress: Progress = no_progress,
 ) -> Result:
     """As ``screengauge run grounding``."""
     from screengauge.suites.grounding.suite import GroundingSuite
 
-    wanted, rule, bar = some_of("--paths", paths, PATHS), edge_rule(edges), fraction(viable)
+    wanted, rule, bar = some_of("--paths", paths, PATHS), edge_rule(edges, corpus), fraction(viable)
     chosen = read_agent(agent)
 
     def prepare(checked: Corpus) -> tuple["Suite", AgentSpec]:
         return GroundingSuite(checked, wanted, rule), chosen.prepare(say, wanted, cache)
 
-    return result_of(_run(prepare, corpus, out, (workers, timeout, trials, resume), say, progress), bar)
+    run = partial(_run, prepare, corpus, split, out, (workers, timeout, trials, resume), say, progress)
+    return guarded(corpus, final, "grounding", lambda: result_of(run(), bar))
 
 
 def run_perception(
@@ -60,6 +65,8 @@ def run_perception(
     trials: int = 1,
     cache: bool = True,
     resume: bool = False,
+    split: str | None = None,
+    final: bool = False,
     say: Say = quietly,
     progress: Progress = no_progress,
 ) -> Result:
@@ -71,7 +78,8 @@ def run_perception(
     def prepare(checked: Corpus) -> tuple["Suite", AgentSpec]:
         return PerceptionSuite(checked), chosen.perception(say, cache)
 
-    return result_of(_run(prepare, corpus, out, (workers, timeout, trials, resume), say, progress))
+    run = partial(_run, prepare, corpus, split, out, (workers, timeout, trials, resume), say, progress)
+    return guarded(corpus, final, "perception", lambda: result_of(run()))
 
 
 def score(
@@ -83,8 +91,10 @@ def score(
     max_pixels: int | None = None,
     min_pixels: int | None = None,
     max_edge: int | None = None,
-    edges: str = "half-open",
+    edges: str | None = None,
     viable: float = 50,
+    split: str | None = None,
+    final: bool = False,
     say: Say = quietly,
 ) -> Result:
     """As ``screengauge score``. ``predictions`` is a file, or a run folder."""
@@ -97,14 +107,16 @@ def score(
         raise UsageError(str(error)) from error
     if convention is not None:
         reading.chosen_convention()
-    rule, bar = edge_rule(edges), fraction(viable)
+    rule, bar = edge_rule(edges, corpus), fraction(viable)
     with run_folder(out) as folder:
-        return result_of(score_predictions(Path(corpus), Path(predictions), folder, reading, rule, say), bar)
+        run = partial(score_predictions, Path(corpus), Path(predictions), folder, reading, rule, split, say)
+        return guarded(corpus, final, "score", lambda: result_of(run(), bar))
 
 
 def _run(
     prepare: Callable[[Corpus], tuple["Suite", AgentSpec]],
     corpus: str | Path,
+    split: str | None,
     out: str | Path | None,
     given: tuple[int | None, float, int, bool],
     say: Say,
@@ -116,6 +128,6 @@ def _run(
     within("--workers", 1 if options.workers is None else options.workers, 1, 1024)
     within("--timeout", options.timeout_s, 0.001, 86_400)
     within("--trials", options.trials, 1, 1000)
-    suite, spec = prepare(checked_corpus(corpus, say, progress))
+    suite, spec = prepare(checked_corpus(corpus, say, progress, split, final=True))
     with run_folder(out) as folder, progress("Measuring frames") as advance:
         return measure(suite, spec, folder, options, say, advance)

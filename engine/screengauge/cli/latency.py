@@ -14,6 +14,7 @@ from screengauge.cli.options import (
     FreshOut,
     NeverCached,
     Processes,
+    Split,
     Timeout,
 )
 
@@ -34,6 +35,7 @@ def latency(
     calls: Annotated[
         str | None, typer.Option(metavar="LIST", help="Of tick, perceive, marks, direct and refine.")
     ] = None,
+    split: Split = None,
     processes: Processes = 10,
     values: Annotated[int, typer.Option(metavar="N", help="Timed calls of each sort in each process.")] = 20,
     watch: Annotated[
@@ -66,6 +68,7 @@ def latency(
         build=build,
         margin=margin,
         calls=calls,
+        split=split,
         processes=processes,
         values=values,
         watch=watch,

@@ -21,6 +21,7 @@ from screengauge.cli import (
     score,
     transforms,
 )
+from screengauge.cli.corpus import capture, check, exchange, label, play, split
 from screengauge.errors import NoVerdictError, ScreengaugeError
 
 BAD_INPUT, NO_VERDICT = 2, 3
@@ -42,6 +43,18 @@ def main() -> None:
     for verb in (*verbs, profile.profile, quantise.quantise, marks.marks, check_agent.check_agent):
         app.command()(verb)
     app.add_typer(suites, name="run")
+    tools = typer.Typer(help="Capture, label, import, check and split a corpus.", no_args_is_help=True)
+    for tool in (
+        capture.capture,
+        play.play,
+        label.label,
+        exchange.import_,
+        exchange.export,
+        check.check,
+        split.split,
+    ):
+        tools.command(tool.__name__.rstrip("_"))(tool)
+    app.add_typer(tools, name="corpus")
     try:
         app(prog_name="screengauge")
     except NoVerdictError as error:

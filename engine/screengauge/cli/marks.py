@@ -1,7 +1,6 @@
 """``screengauge marks``."""
 
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Annotated
 
 import typer
@@ -17,32 +16,21 @@ def marks(
     """Draw and list what an agent perceives in one image."""
     from PIL import Image
 
-    from screengauge.agents.agent_file import read_agent
     from screengauge.agents.annotation import annotate
-    from screengauge.agents.parts import Workplace
+    from screengauge.agents.at_hand import perceiver
     from screengauge.cli.console import agent_output_aside, say, show
-    from screengauge.errors import AgentError, describe
     from screengauge.images import StoredFrame
     from screengauge.report.plain import plain
 
     if out.suffix.lower() != ".png":
         raise typer.BadParameter(f"expected a name ending in .png, found {out.name!r}", param_hint="--out")
     frame = StoredFrame(image)
-    frame.verify()
+    _ = frame.pixels  # A damaged image shows before any model loads.
     if out.exists() and out.samefile(image):
         raise typer.BadParameter("that would overwrite the screenshot; give another name", param_hint="--out")
     out = out.absolute()  # A Python agent moves to its own folder.
-    spec = read_agent(agent).perception(say)
-    with TemporaryDirectory(prefix="screengauge-") as scratch, agent_output_aside():
-        built, _ = spec.build(Workplace(Path(scratch), Path(scratch, "agent.log")))
-        try:
-            if built.perceive is None:
-                raise AgentError("it has no perceive, and so no marks to draw")
-            found = built.perceive(frame).marks
-        except Exception as error:
-            raise AgentError(f"the agent failed: {describe(error)}") from error
-        finally:
-            built.close()
+    with agent_output_aside(), perceiver(agent, say) as perceive:
+        found = perceive(frame).marks
     out.parent.mkdir(parents=True, exist_ok=True)
     Image.fromarray(annotate(frame, found)).save(out)
     lines = (f"{m.number:4} {m.role:9}{m.click.x:5.0f}{m.click.y:5.0f}  {m.text}".rstrip() for m in found)

@@ -16,12 +16,15 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print the result as one JS
 NoCache = Annotated[bool, typer.Option("--no-cache", help="Neither use nor keep cached results.")]
 Viable = Annotated[float, typer.Option(metavar="PERCENT", help="The hit rate that makes direct viable.")]
 Edges = Annotated[
-    str, typer.Option(metavar="RULE", help="half-open, or inclusive to count right and bottom edges as hits.")
+    str | None, typer.Option(metavar="RULE", help="half-open or inclusive. Default: the corpus's own.")
 ]
+Split = Annotated[str | None, typer.Option(metavar="NAME", help="Only the frames of this split.")]
+Final = Annotated[bool, typer.Option("--final", help="Use a held-out corpus, and add to its log.")]
 RunFolder = Annotated[Path, typer.Argument(metavar="RUN", help="A run folder.")]
 Baseline = Annotated[Path | None, typer.Option(metavar="RUN_OR_BASELINE", help="What to compare with.")]
 Margin = Annotated[float, typer.Option(metavar="POINTS", help="The largest drop that may go unnoticed.")]
 Corpus = Annotated[Path, typer.Argument(metavar="CORPUS", help="A folder with frames.jsonl and images.")]
+CorpusOut = Annotated[Path, typer.Option(metavar="CORPUS", help="A corpus to add to, or a new folder.")]
 Timeout = Annotated[float, typer.Option(metavar="SECONDS", help="How long one call to the agent may take.")]
 FreshOut = Annotated[
     Path, typer.Option(metavar="RUN", help="The run folder. A run of this kind in it is replaced.")

@@ -11,6 +11,7 @@ from screengauge.cli.options import (
     Corpus,
     FreshOut,
     Processes,
+    Split,
     Timeout,
 )
 
@@ -22,6 +23,7 @@ def profile(
     commit: Commit = None,
     build: Build = None,
     out: FreshOut = Path("runs/profile"),
+    split: Split = None,
     processes: Processes = 6,
     timeout: Timeout = 60,
     as_json: AsJson = False,
@@ -37,6 +39,7 @@ def profile(
         against=against,
         commit=commit,
         build=build,
+        split=split,
         processes=processes,
         timeout=timeout,
         say=say,

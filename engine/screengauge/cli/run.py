@@ -12,8 +12,10 @@ from screengauge.cli.options import (
     AsJson,
     Corpus,
     Edges,
+    Final,
     NoCache,
     Paths,
+    Split,
     Timeout,
     Viable,
     Workers,
@@ -38,22 +40,30 @@ def grounding(
     viable: Viable = 50,
     timeout: Timeout = 60,
     trials: Trials = 1,
-    edges: Edges = "half-open",
+    edges: Edges = None,
     resume: Resume = False,
+    split: Split = None,
+    final: Final = False,
     no_cache: NoCache = False,
     as_json: AsJson = False,
 ) -> None:
     """Can the agent point at what it is asked for?"""
     from screengauge.api.suites import run_grounding
 
-    shared = {
-        "workers": workers,
-        "timeout": timeout,
-        "trials": trials,
-        "resume": resume,
-        "cache": not no_cache,
-    }
-    _run(run_grounding, as_json, corpus, agent, out, paths=paths, edges=edges, viable=viable, **shared)
+    shared = {"workers": workers, "timeout": timeout, "trials": trials, "resume": resume}
+    chosen = {"cache": not no_cache, "split": split, "final": final}
+    _run(
+        run_grounding,
+        as_json,
+        corpus,
+        agent,
+        out,
+        paths=paths,
+        edges=edges,
+        viable=viable,
+        **shared,
+        **chosen,
+    )
 
 
 def perception(
@@ -64,20 +74,17 @@ def perception(
     timeout: Timeout = 60,
     trials: Trials = 1,
     resume: Resume = False,
+    split: Split = None,
+    final: Final = False,
     no_cache: NoCache = False,
     as_json: AsJson = False,
 ) -> None:
     """Does the agent see the text and the elements that are there?"""
     from screengauge.api.suites import run_perception
 
-    shared = {
-        "workers": workers,
-        "timeout": timeout,
-        "trials": trials,
-        "resume": resume,
-        "cache": not no_cache,
-    }
-    _run(run_perception, as_json, corpus, agent, out, **shared)
+    shared = {"workers": workers, "timeout": timeout, "trials": trials, "resume": resume}
+    chosen = {"cache": not no_cache, "split": split, "final": final}
+    _run(run_perception, as_json, corpus, agent, out, **shared, **chosen)
 
 
 def _run(suite: Callable[..., "Result"], as_json: bool, *arguments: Path | None, **options: Any) -> None:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from screengauge.cli.options import AsJson, Edges, Viable
+from screengauge.cli.options import AsJson, Edges, Final, Split, Viable
 
 
 def score(
@@ -20,8 +20,10 @@ def score(
     max_pixels: Annotated[int | None, typer.Option(metavar="N", help="The resize rule's cap.")] = None,
     min_pixels: Annotated[int | None, typer.Option(metavar="N", help="The resize rule's floor.")] = None,
     max_edge: Annotated[int | None, typer.Option(metavar="N", help="The resize rule's longest edge.")] = None,
-    edges: Edges = "half-open",
+    edges: Edges = None,
     viable: Viable = 50,
+    split: Split = None,
+    final: Final = False,
     as_json: AsJson = False,
 ) -> None:
     """Score predictions made elsewhere, with no model and no images."""
@@ -30,6 +32,15 @@ def score(
 
     limits = {"max_pixels": max_pixels, "min_pixels": min_pixels, "max_edge": max_edge}
     result = suites.score(
-        corpus, predictions, out, convention=convention, edges=edges, viable=viable, say=say, **limits
+        corpus,
+        predictions,
+        out,
+        convention=convention,
+        edges=edges,
+        viable=viable,
+        split=split,
+        final=final,
+        say=say,
+        **limits,
     )
     show_result(result, as_json)

@@ -1,6 +1,6 @@
 """``frames.jsonl`` as tables. Nothing here needs an image."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
@@ -11,11 +11,12 @@ import polars as pl
 import xxhash
 from numpy.typing import NDArray
 
+from screengauge.corpus.editing import labels_file, read_lines
 from screengauge.corpus.label_checks import CORNERS, box_problems, name_problems, shape_problems
-from screengauge.corpus.records import Columns, parse, read_records
+from screengauge.corpus.records import Batch, Columns, parse, read_records
 from screengauge.corpus.regions import Regions
 from screengauge.corpus.schema import FORMAT_VERSION, LabelledFrame, Manifest, Target
-from screengauge.errors import InputError, Problem
+from screengauge.errors import InputError, Problem, UsageError
 
 _NO_BOX = (np.nan,) * 4
 
@@ -30,6 +31,10 @@ class Labels:
     digest: str
     """Of the labels: not of line order, or how the JSON was written."""
     problems: list[Problem]
+    manifest: Manifest
+    split: str | None
+    duplicates: dict[str, str]
+    """By frame, the one that its line says it repeats."""
 
     @cached_property
     def regions(self) -> Regions:
@@ -43,16 +48,18 @@ class Labels:
             say(f"Target boxes clipped to their frame: {count}")
 
 
-def read_labels(location: Path, keep: dict[int, LabelledFrame] | None = None) -> Labels:
+def read_labels(
+    location: Path, keep: dict[int, LabelledFrame] | None = None, split: str | None = None
+) -> Labels:
     """``location`` is the corpus folder, or the labels file in it. ``keep`` is given each line's frame."""
-    file = location if location.is_file() else location / "frames.jsonl"
-    if not file.is_file():
-        raise InputError(f"{file} does not exist; a corpus is a folder with frames.jsonl and its images")
-    _check_manifest(file.with_name("manifest.json"))
+    manifest = read_manifest(file := labels_file(location))
+    duplicates: dict[str, str] = {}
     problems: list[Problem] = []
     shaped: dict[int, Target] = {}
     frame_columns, target_columns, count, digest = Columns(), Columns(), 0, 0
-    for lines, frames, canonical in read_records(file, LabelledFrame, "frame", problems):
+    batches = read_records(file, LabelledFrame, "frame", problems)
+    for lines, frames, canonical in batches if split is None else _within(split, file, batches):
+        duplicates |= {frame.id: frame.duplicate_of for frame in frames if frame.duplicate_of}
         targets = [target for frame in frames for target in frame.targets]
         _gather_frames(frame_columns, lines, frames)
         _gather_targets(target_columns, targets)
@@ -74,7 +81,25 @@ def read_labels(location: Path, keep: dict[int, LabelledFrame] | None = None) ->
     table = frame_table[owners].hstack(target_columns.table()).with_row_index()
     problems += name_problems(frame_table, table)
     problems += shape_problems(table, shaped)
-    return Labels(file, table, shaped, f"{digest % 2**128:032x}", problems)
+    return Labels(file, table, shaped, f"{digest % 2**128:032x}", problems, manifest, split, duplicates)
+
+
+def _within(
+    split: str, file: Path, batches: Iterable[Batch[LabelledFrame]]
+) -> Iterator[Batch[LabelledFrame]]:
+    splits = {line.number: line.provenance.split or "" for line in read_lines(file)}
+    chosen = {number for number, name in splits.items() if name and name.casefold() == split.casefold()}
+    if not chosen:
+        names = (
+            ", ".join(sorted(set(splits.values()) - {""})) or "none; make some with: screengauge corpus split"
+        )
+        raise UsageError(f"--split: {file} has no split {split!r}; it has {names}")
+    for lines, frames, canonical in batches:
+        kept, texts = (
+            [i for i, line in enumerate(lines.tolist()) if line in chosen],
+            canonical.splitlines(True),
+        )
+        yield Batch(lines[kept], [frames[i] for i in kept], b"".join(texts[i] for i in kept))
 
 
 def _gather_frames(columns: Columns, lines: NDArray[np.int64], frames: list[LabelledFrame]) -> None:
@@ -95,12 +120,13 @@ def _gather_targets(columns: Columns, targets: list[Target]) -> None:
     columns.numbers(CORNERS, [target.box or _NO_BOX for target in targets])
 
 
-def _check_manifest(file: Path) -> None:
-    if not file.exists():
-        return
+def read_manifest(labels: Path) -> Manifest:
+    if not (file := labels.with_name("manifest.json")).exists():
+        return Manifest()
     try:
-        version = parse(file.read_text("utf-8-sig"), Manifest).format_version
+        manifest = parse(file.read_text("utf-8-sig"), Manifest)
     except ValueError as error:
         raise InputError(f"{file}: {error}") from error
-    if version > FORMAT_VERSION:
+    if (version := manifest.format_version) > FORMAT_VERSION:
         raise InputError(f"{file}: format {version} is newer than {FORMAT_VERSION}; upgrade screengauge")
+    return manifest

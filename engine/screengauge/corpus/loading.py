@@ -3,14 +3,15 @@
 import hashlib
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import msgspec
 
 from screengauge.corpus.labels import Labels, read_labels
+from screengauge.corpus.likeness import Miniature, miniature, near_duplicates
 from screengauge.corpus.schema import LabelledFrame
-from screengauge.errors import ImageError, InputError
+from screengauge.errors import ImageError, InputError, Problem
 from screengauge.geometry import Size
 from screengauge.images import StoredFrame
 
@@ -20,6 +21,7 @@ class CorpusFrame:
     labels: LabelledFrame
     image: Path
     image_sha256: str
+    miniature: Miniature = field(compare=False)
     first_target: int
     """The index of its first target in ``Labels.targets``."""
 
@@ -33,6 +35,13 @@ class Corpus:
     def folder(self) -> Path:
         return self.labels.file.parent
 
+    def near_duplicates(self) -> dict[str, str]:
+        """By frame, the one that it nearly repeats."""
+        return (
+            near_duplicates((frame.labels.id, frame.miniature) for frame in self.frames)
+            | self.labels.duplicates
+        )
+
     @property
     def digest(self) -> str:
         """Of labels and image bytes: not of file names, line order, or how the JSON was written."""
@@ -45,11 +54,24 @@ class Corpus:
 
 
 def load_corpus(
-    location: Path, threads: int = 1, on_progress: Callable[[int, int], None] = lambda done, total: None
+    location: Path,
+    threads: int = 1,
+    on_progress: Callable[[int, int], None] = lambda done, total: None,
+    split: str | None = None,
 ) -> Corpus:
     """Check every image, and raise all problems together."""
+    corpus, problems = inspect_corpus(location, threads, on_progress, split)
+    if problems:
+        raise InputError.listing(corpus.labels.file, problems)
+    return corpus
+
+
+def inspect_corpus(
+    location: Path, threads: int, on_progress: Callable[[int, int], None], split: str | None = None
+) -> tuple[Corpus, list[Problem]]:
+    """The frames whose images can be used, and all that is wrong."""
     by_line: dict[int, LabelledFrame] = {}
-    labels = read_labels(location, by_line)
+    labels = read_labels(location, by_line, split)
     problems = list(labels.problems)
     frames, targets = [], 0
     executor = ThreadPoolExecutor(threads)
@@ -64,19 +86,16 @@ def load_corpus(
             on_progress(done, len(checks))
     finally:
         executor.shutdown(cancel_futures=True)
-    if problems:
-        raise InputError.listing(labels.file, problems)
-    return Corpus(labels, frames)
+    return Corpus(labels, frames), problems
 
 
 def image_path(folder: Path, frame: LabelledFrame) -> Path:
     return folder / frame.image.replace("\\", "/")
 
 
-def _check_image(folder: Path, frame: LabelledFrame) -> tuple[Path, str]:
+def _check_image(folder: Path, frame: LabelledFrame) -> tuple[Path, str, Miniature]:
     path = image_path(folder, frame)
     image = StoredFrame(path)
-    image.verify()
     if image.size != frame.size:
         raise ImageError(f"image {path} is {image.size}, but the frame's size says {Size(*frame.size)}")
-    return path.absolute(), image.digest
+    return path.absolute(), image.digest, miniature(image.pixels)

@@ -1,10 +1,11 @@
 """One line of ``frames.jsonl`` or of a predictions file, and the manifest. Unknown fields are the user's."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from msgspec import UNSET, Meta, Struct, UnsetType
 
 FORMAT_VERSION = 1
+FINAL_LOG, BLIND_LABELS = "final-runs.jsonl", "blind.jsonl"
 
 Name = Annotated[str, Meta(min_length=1, max_length=1000)]
 Description = Annotated[str, Meta(min_length=1, max_length=10_000)]
@@ -50,10 +51,29 @@ class LabelledFrame(Struct, frozen=True, omit_defaults=True, gc=False):
     elements: tuple[ElementLabel, ...] = ()
     exhaustive: bool = False
     """Its targets and elements are all that could be clicked, so that any other mark is a false one."""
+    duplicate_of: Name | None = None
+    """A frame that it nearly repeats. A run that has the images finds those for itself."""
+
+
+class Provenance(Struct, frozen=True):
+    """The fields of a frame's line that say where it came from. They are no part of a corpus's digest."""
+
+    id: Name
+    split: Name | None = None
+    captured_at: str | None = None
+    captured_by: str | None = None
+    labelled_by: str | None = None
+    licence: str | None = None
+    privacy_reviewed: bool = False
 
 
 class Manifest(Struct, frozen=True):
     format_version: int = FORMAT_VERSION
+    edges: Literal["half-open", "inclusive"] = "half-open"
+    held_out: bool = False
+    genres: dict[str, str] = {}  # msgspec copies an empty default.
+    """By game."""
+    notes: tuple[str, ...] = ()
 
 
 class Prediction(Struct, frozen=True, gc=False):

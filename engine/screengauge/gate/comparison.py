@@ -7,7 +7,7 @@ from screengauge.errors import NoVerdictError, UsageError
 from screengauge.gate.cause import cause_of_drop
 from screengauge.gate.headers import Change, header_changes
 from screengauge.runs.baseline import Side
-from screengauge.runs.rows import in_order
+from screengauge.runs.rows import by_cluster, in_order
 from screengauge.stats.intervals import TAIL, change_interval
 from screengauge.stats.paired import Difference, Paired, cell_differences, pair, unit_of
 from screengauge.stats.rates import BREAKDOWNS
@@ -59,7 +59,7 @@ def paired_rows(before: Side, after: Side) -> pl.DataFrame:
     # Every frame has a row for its scene, which names its groups where it has no marks.
     sides_px = pl.col("x2") - pl.col("x1"), pl.col("y2") - pl.col("y1")
     size = pl.when(pl.col("path") == "text").then(sides_px[1]).otherwise(pl.min_horizontal(sides_px))
-    rows = unit_of(runs[0].rows).with_columns(size=size)
+    rows = unit_of(by_cluster(runs[0].rows)).with_columns(size=size)
     frames = rows.filter(path="scene_class").with_columns(path=pl.lit("precision"), unit="frame")
     columns = "path", "unit", "session", "description", "size", *BREAKDOWNS
     groups = pl.concat([rows.select(columns), frames.select(columns)]).unique(["path", "unit"], keep="last")

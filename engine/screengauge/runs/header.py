@@ -65,6 +65,7 @@ class Header(Stack, frozen=True, kw_only=True):
     """Whether every row must hit, so that the gate needs no baseline."""
     edges: str = "half-open"
     trials: Annotated[int, Meta(ge=1)] = 1
+    split: str | None = None
     corpus_path: str
     corpus_digest: str
     labels_digest: str

@@ -1,6 +1,6 @@
 """The rows of a run: one for each target, path and trial. Every suite has the same columns."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from typing import Literal, get_args
 
 import msgspec
@@ -20,6 +20,7 @@ ROW = pl.Schema(
         "frame": pl.String(),
         "game": pl.String(),
         "session": pl.String(),
+        "cluster": pl.String(),
         "scene_class": pl.String(),
         "kind": pl.String(),
         "description": pl.String(),
@@ -60,6 +61,21 @@ def check_rows(checks: Iterable[dict[str, object]]) -> pl.DataFrame:
     return pl.DataFrame(list(checks), ROW).with_columns(
         frame="target", trial=pl.lit(0, pl.Int32), absent=False
     )
+
+
+def with_clusters(rows: pl.DataFrame, duplicates: Mapping[str, str]) -> pl.DataFrame:
+    """A frame that nearly repeats another joins that one's session. The rest have no ``cluster``."""
+    if not duplicates:
+        return rows
+    sessions = dict(rows.select("frame", "session").unique().iter_rows())
+    moved = {frame: sessions[original] for frame, original in duplicates.items() if original in sessions}
+    cluster = pl.col("frame").replace_strict(moved, default=None, return_dtype=pl.String)
+    return rows.with_columns(cluster=pl.when(cluster != pl.col("session")).then(cluster))
+
+
+def by_cluster(rows: pl.DataFrame) -> pl.DataFrame:
+    """With ``session`` as the statistics take it."""
+    return rows.with_columns(session=pl.coalesce("cluster", "session")) if rows["cluster"].count() else rows
 
 
 def as_rows(table: pl.DataFrame) -> pl.DataFrame:

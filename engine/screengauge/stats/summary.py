@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from screengauge.contract import PATHS
 from screengauge.runs.folder import Run
+from screengauge.runs.rows import by_cluster
 from screengauge.stats.decisions import Decisions, decide
 from screengauge.stats.perception import Estimate, PerceptionSummary, summarise_perception
 from screengauge.stats.rates import Rate, Tallies, first_error, hit_rate
@@ -80,8 +81,8 @@ def _cost(rows: pl.DataFrame) -> Cost | None:
 
 def summary_of(run: Run, viable_rate: float = 0.5) -> Summary | PerceptionSummary:
     if run.header.suite == "perception":
-        return summarise_perception(run.rows, run.header.trials)
-    return summarise(run.rows, viable_rate, run.header.lacking)
+        return summarise_perception(by_cluster(run.rows), run.header.trials)
+    return summarise(by_cluster(run.rows), viable_rate, run.header.lacking)
 
 
 def rate_table(summary: Summary | PerceptionSummary) -> pl.DataFrame:

@@ -18,6 +18,7 @@ from screengauge.pool.capacity import plan_workers, usable_cores
 from screengauge.pool.local import Job, Pool
 from screengauge.runs.folder import Run, open_run
 from screengauge.runs.header import Findings, new_header, stack_of
+from screengauge.runs.rows import with_clusters
 from screengauge.suites.asking import Abilities, Asker, Item, Questions, Reused
 from screengauge_kernels.warming import compile_kernels
 
@@ -86,6 +87,7 @@ def measure(
         with Pool(partial(Asker, spec, workplace), plan, *limits) as pool:
             pool.start()
             compile_kernels()  # While the workers load models, and before any of them can call a kernel.
+            duplicates = suite.corpus.near_duplicates()
             agent = pool.identity()
             paths = suite.paths(agent)
             header = new_header(
@@ -96,6 +98,7 @@ def measure(
                 lacking=tuple(path for path in suite.wanted if path not in paths),
                 edges=suite.edges,
                 trials=options.trials,
+                split=suite.corpus.labels.split,
                 corpus_digest=suite.corpus.digest,
                 labels_digest=suite.corpus.labels.digest,
                 agent=spec.settings(),
@@ -120,7 +123,9 @@ def measure(
                 on_progress(done := done + len(jobs), len(tasks))
         if reused:
             say(f"Results reused from the cache: {reused:,}. --no-cache works them out again.")
-        rows = writer.rows()
+        rows = with_clusters(writer.rows(), duplicates)
+        if moved := rows.drop_nulls("cluster")["frame"].n_unique():
+            say(f"Frames that nearly repeat one of another session, and are clustered with it: {moved:,}")
         return writer.finish(rows, suite.findings(rows))
 
 

@@ -14,7 +14,7 @@ from screengauge.report.page.gallery import gallery
 from screengauge.report.page.templates import asset, render
 from screengauge.runs.baseline import Side
 from screengauge.runs.folder import Run
-from screengauge.runs.rows import in_order
+from screengauge.runs.rows import by_cluster, in_order
 from screengauge.stats.intervals import rate_interval
 from screengauge.stats.perception import given
 from screengauge.stats.rates import HIT, by_session
@@ -32,7 +32,7 @@ class _Cell(NamedTuple):
 
 def page(run: Run, judgement: Judgement | None, before: Side | None, corpus: Path | None) -> str:
     script = asset("page.js")
-    summary, rows = summary_of(run), given(run.rows)
+    summary, rows = summary_of(run), given(by_cluster(run.rows))
     rates: dict[str, dict[str, dict[str, _Cell]]] = {}
     for path, by, name, n, _, *interval in rate_table(summary).iter_rows():
         if name in rates.setdefault(by, {}) or len(rates[by]) < _MOST_NAMES:

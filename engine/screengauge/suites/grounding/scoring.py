@@ -4,6 +4,7 @@ import hashlib
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import msgspec
 import polars as pl
@@ -19,7 +20,7 @@ from screengauge.corpus.regions import EdgeRule
 from screengauge.errors import InputError, UsageError
 from screengauge.runs.folder import Run, open_run, read_run
 from screengauge.runs.header import Stack, new_header, stack_of
-from screengauge.runs.rows import ROW
+from screengauge.runs.rows import ROW, with_clusters
 from screengauge.suites.grounding.findings import findings_of
 from screengauge.suites.grounding.judging import judge
 
@@ -37,23 +38,29 @@ class _Source:
 
 
 def score_predictions(
-    corpus: Path, location: Path, out: Path, reading: ConventionSettings, edges: EdgeRule, say: Say
+    corpus: Path,
+    location: Path,
+    out: Path,
+    reading: ConventionSettings,
+    edges: EdgeRule,
+    split: str | None,
+    say: Say,
 ) -> Run:
     source = _from_run(location, reading) if location.is_dir() else _from_file(location, reading)
     # Parsing JSON holds the interpreter's lock and polars does not, so the two share the cores.
     with ThreadPoolExecutor(1) as background:
         placed = background.submit(_with_places, source)
         digest = background.submit(_sha256, source.file)
-        labels = read_labels(corpus)
+        labels = read_labels(corpus, split=split)
         if labels.problems:
             raise InputError.listing(labels.file, labels.problems)
         labels.mention_clipping(say)
         answers = background.submit(lambda: _each_trial(source, placed.result(), labels))
         labels.regions.hold(ROW.to_frame().with_row_index(), edges)  # Loads the kernel meanwhile.
-        rows = judge(labels, answers.result(), edges)
+        rows = with_clusters(judge(labels, answers.result(), edges), labels.duplicates)
     agent = source.agent | msgspec.to_builtins(source.reading) | {"sha256": digest.result()}
-    fields = {"paths": ("direct",), "edges": edges, "trials": source.trials, "agent": agent}
-    fields |= {"corpus_digest": labels.digest, "labels_digest": labels.digest}
+    fields: dict[str, Any] = {"paths": ("direct",), "edges": edges, "trials": source.trials, "agent": agent}
+    fields |= {"split": split, "corpus_digest": labels.digest, "labels_digest": labels.digest}
     with open_run(out) as writer:
         writer.begin(new_header("grounding", labels.file.parent, source.stack, **fields))
         return writer.finish(rows, findings_of(rows, labels, edges))

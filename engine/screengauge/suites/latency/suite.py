@@ -74,6 +74,7 @@ def header_of(timer: Timer, side: SideName, suite: str, corpus: Corpus, **fields
         corpus.folder,
         stack_of(ready.declared),
         subject.export.commit if subject.export else None,
+        split=corpus.labels.split,
         corpus_digest=corpus.digest,
         labels_digest=corpus.labels.digest,
         agent=subject.spec.settings(),

@@ -9,7 +9,7 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from screengauge.displays import Geometry, Length, Monitor, Platform, Rectangle
+from screengauge.displays import Geometry, Length, Monitor, Platform, Rectangle, overlap
 from screengauge.errors import InputError
 from screengauge.toml_file import read_toml_as
 
@@ -28,7 +28,7 @@ class Configuration(Struct, frozen=True, forbid_unknown_fields=True):
 
     def __post_init__(self) -> None:
         for a, b in combinations(self.monitors, 2):
-            if _overlap(a, b):
+            if overlap(a, b):
                 raise ValueError(
                     f"{self.name}: the monitors at {list(a.origin)} and {list(b.origin)} overlap"
                 )
@@ -47,8 +47,8 @@ class Configuration(Struct, frozen=True, forbid_unknown_fields=True):
 
     def geometries(self) -> Iterator[Geometry]:
         for window in self.windows or [Rectangle(self.monitors[0].origin, self.monitors[0].size)]:
-            monitor = max(self.monitors, key=partial(_overlap, window))
-            if not _overlap(window, monitor):
+            monitor = max(self.monitors, key=partial(overlap, window))
+            if not overlap(window, monitor):
                 raise ValueError(f"{self.name}: the window at {list(window.origin)} is on no monitor")
             capture = self.capture or window.size
             if self.logical:  # A window takes the scale of the monitor that holds most of it.
@@ -73,10 +73,3 @@ def read_configurations(files: list[Path]) -> list[Configuration]:
             if found.setdefault(configuration.name, configuration) is not configuration:
                 raise InputError(f"{file}: there is already a configuration named {configuration.name!r}")
     return list(found.values())
-
-
-def _overlap(a: Rectangle, b: Rectangle) -> int:
-    across, down = (
-        min(a.origin[i] + a.size[i], b.origin[i] + b.size[i]) - max(a.origin[i], b.origin[i]) for i in (0, 1)
-    )
-    return max(across, 0) * max(down, 0)

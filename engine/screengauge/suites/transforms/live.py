@@ -10,7 +10,6 @@ from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import msgspec
 import numpy as np
@@ -18,6 +17,7 @@ import numpy as np
 from screengauge.agents.command.process import Process
 from screengauge.agents.parts import Transform
 from screengauge.desktop import xvfb
+from screengauge.desktop.input import Hands
 from screengauge.displays import Geometry, Monitor, Rectangle
 from screengauge.errors import CallError, DisplayError
 from screengauge.geometry import Size
@@ -48,21 +48,15 @@ LAYOUTS = (
 
 
 def require_tools() -> None:
-    if not (
-        xvfb.available()
-        and shutil.which("xrandr")
-        and all(map(importlib.util.find_spec, ("PySide6", "Xlib")))
-    ):
+    if not (xvfb.available() and shutil.which("xrandr") and importlib.util.find_spec("PySide6")):
         raise DisplayError(
             "--live needs Xvfb, xrandr and the extra screengauge[live]; docs/transforms.md lists the packages"
         )
 
 
 def check_live(layout: Layout, transform: Transform, log: Path) -> Iterator[Checked]:
-    from Xlib.display import Display
-
     whole = Size(*(max(m.origin[axis] + m.size[axis] for m in layout.monitors) for axis in (0, 1)))
-    with xvfb.private_display(whole) as display, closing(Display(display.name)) as server:
+    with xvfb.private_display(whole) as display, closing(Hands(display)) as hands:
         environment = {name: value for name, value in os.environ.items() if not name.startswith("QT_")}
         factors = ";".join(f"m{i}={monitor.scale}" for i, monitor in enumerate(layout.monitors))
         environment |= {"DISPLAY": display.name, "QT_QPA_PLATFORM": "xcb", "QT_SCREEN_SCALE_FACTORS": factors}
@@ -76,24 +70,21 @@ def check_live(layout: Layout, transform: Transform, log: Path) -> Iterator[Chec
                 [sys.executable, "-m", "screengauge.desktop.qt_window"], Path.cwd(), log, environment
             )
             try:
-                yield (checked := _click_on(window, i, layout, transform, server))
+                yield (checked := _click_on(window, i, layout, transform, hands))
             finally:
                 window.finish(0)
             if checked.wrong:
                 return
 
 
-def _click_on(window: Process, monitor: int, layout: Layout, transform: Transform, server: Any) -> Checked:
-    from Xlib import X
-    from Xlib.ext.xtest import fake_input
-
+def _click_on(window: Process, monitor: int, layout: Layout, transform: Transform, hands: Hands) -> Checked:
     opened = msgspec.json.decode(window.exchange(b'"m%d"' % monitor, _PATIENCE_S))
     if opened["scale"] != layout.monitors[monitor].scale:
         raise CallError(
             f"Qt opened its window at a scale of {opened['scale']}, not {layout.monitors[monitor].scale}"
         )
     place, (width, height) = (
-        server.create_resource_object("window", opened["id"]).get_geometry(),
+        hands.server.create_resource_object("window", opened["id"]).get_geometry(),
         opened["size"],
     )
     client, content = (
@@ -112,10 +103,8 @@ def _click_on(window: Process, monitor: int, layout: Layout, transform: Transfor
     ):
         landed = None
         if (np.abs(event) < 2**15).all():
-            fake_input(server, X.MotionNotify, x=math.floor(event[0]), y=math.floor(event[1]))
-            fake_input(server, X.ButtonPress, 1)
-            fake_input(server, X.ButtonRelease, 1)
-            server.sync()
+            hands.move(math.floor(event[0]), math.floor(event[1]))
+            hands.click()
             landed = msgspec.json.decode(window.exchange(b"next", _PATIENCE_S))
         if landed is None or [math.floor(axis + 1e-6) for axis in landed] != [x, y]:
             said = "nothing" if landed is None else f"({landed[0]:g}, {landed[1]:g})"

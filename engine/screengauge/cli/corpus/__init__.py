@@ -1,0 +1,1 @@
+"""``screengauge corpus``."""

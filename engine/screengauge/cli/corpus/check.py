@@ -1,0 +1,23 @@
+"""``screengauge corpus check``."""
+
+import typer
+
+from screengauge.cli.options import AsJson, Corpus
+
+
+def check(corpus: Corpus, as_json: AsJson = False) -> None:
+    """Print a datasheet, and find faults. Exits 1 for leaks or unreviewed frames, 2 if unusable."""
+    from screengauge.cli.console import progress, show, show_json
+    from screengauge.corpus.datasheet import datasheet
+    from screengauge.corpus.loading import inspect_corpus
+    from screengauge.pool.capacity import usable_cores
+    from screengauge.report.terminal.datasheet import datasheet_result
+
+    with progress("Checking images") as advance:
+        sheet = datasheet(*inspect_corpus(corpus, usable_cores(), advance))
+    if as_json:
+        show_json(sheet)
+    else:
+        show(datasheet_result(sheet))
+    sorts = {finding.sort for finding in sheet.findings}
+    raise typer.Exit(2 if "unusable" in sorts else int(bool(sorts & {"leak", "unreviewed"})))

@@ -1,0 +1,25 @@
+"""``screengauge corpus label``."""
+
+from contextlib import suppress
+from typing import Annotated
+
+import typer
+
+from screengauge.cli.options import Corpus
+
+
+def label(
+    corpus: Corpus,
+    by: Annotated[str, typer.Option(metavar="NAME", help="Who is labelling, for the datasheet.")] = "person",
+    port: Annotated[int, typer.Option(min=0, max=65535, metavar="N", help="Default: any free one.")] = 0,
+) -> None:
+    """Serve a page, on this machine only, for labelling and reviewing frames."""
+    from screengauge.cli.console import say
+    from screengauge.collect.labelling.edits import Edits
+    from screengauge.collect.labelling.server import Server
+    from screengauge.corpus.editing import labels_file
+
+    (edits := Edits(labels_file(corpus), by)).frames()
+    with Server(edits, port) as server, suppress(KeyboardInterrupt):
+        say(f"Open {server.address}\nEvery edit is saved at once. Ctrl-C stops.")
+        server.serve_forever()

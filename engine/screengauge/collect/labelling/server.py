@@ -1,0 +1,97 @@
+"""Serve the page on loopback. Every address holds a secret, and a write must come from the page itself."""
+
+import secrets
+from http import HTTPStatus
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from importlib import resources
+from typing import Any
+from urllib.parse import parse_qs, urlsplit
+
+import msgspec
+
+from screengauge.collect.labelling.edits import Edits
+from screengauge.corpus.records import MAX_LINE_BYTES
+from screengauge.errors import ScreengaugeError, describe
+from screengauge.geometry import FrameBox
+
+_FILES = {
+    "": ("page.html", "text/html"),
+    "page.js": ("page.js", "text/javascript"),
+    "page.css": ("page.css", "text/css"),
+}
+_HEADERS = {
+    "Content-Security-Policy": "default-src 'self'; img-src 'self' data:; frame-ancestors 'none'",
+    "Cache-Control": "no-store",
+    "Referrer-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+}
+
+
+class _Change(msgspec.Struct):
+    id: str
+    revision: str
+    fields: dict[str, Any] = {}  # msgspec copies an empty default.
+    black_out: FrameBox | None = None
+
+
+class Server(ThreadingHTTPServer):
+    def __init__(self, edits: Edits, port: int) -> None:
+        super().__init__(("127.0.0.1", port), _Handler)
+        self.edits, self.secret = edits, secrets.token_urlsafe(18)
+        self.address = f"http://127.0.0.1:{self.server_port}/{self.secret}/"
+
+
+class _Handler(BaseHTTPRequestHandler):
+    server: Server
+    timeout = 30
+
+    def do_GET(self) -> None:
+        self._serve()
+
+    def do_POST(self) -> None:
+        self._serve()
+
+    def log_message(self, format: str, *args: Any) -> None:
+        """A log of requests would hold the secret."""
+
+    def _serve(self) -> None:
+        address, host = urlsplit(self.path), self.headers.get("Host", "")
+        secret, _, name = address.path[1:].partition("/")
+        allowed = host.partition(":")[0] in ("127.0.0.1", "localhost")
+        allowed &= secrets.compare_digest(secret.encode(), self.server.secret.encode())
+        if not allowed or (self.command == "POST" and self.headers.get("Origin") != f"http://{host}"):
+            self._send(HTTPStatus.FORBIDDEN, "text/plain", b"Open the address that screengauge printed.")
+            return
+        try:
+            self._send(
+                HTTPStatus.OK, *(self._write() if self.command == "POST" else self._read(name, address.query))
+            )
+        except (ScreengaugeError, OSError, ValueError, LookupError, TypeError, AttributeError) as error:
+            self._send(HTTPStatus.BAD_REQUEST, "text/plain", describe(error).encode())
+
+    def _read(self, name: str, query: str) -> tuple[str, bytes]:
+        if name == "frames":
+            return "application/json", msgspec.json.encode(self.server.edits.frames())
+        if name == "picture":
+            return "image/png", self.server.edits.picture(parse_qs(query)["id"][0])
+        file, kind = _FILES[name]
+        return kind, (resources.files("screengauge.collect.labelling") / file).read_bytes()
+
+    def _write(self) -> tuple[str, bytes]:
+        if not 0 < (length := int(self.headers.get("Content-Length", 0))) <= MAX_LINE_BYTES:
+            raise ValueError("a change is up to 16 MiB of JSON")
+        change, edits = msgspec.json.decode(self.rfile.read(length), type=_Change), self.server.edits
+        if change.black_out:
+            return "application/json", msgspec.json.encode(
+                edits.black_out(change.id, change.revision, change.black_out)
+            )
+        return "application/json", msgspec.json.encode(edits.save(change.id, change.revision, change.fields))
+
+    def _send(self, status: HTTPStatus, kind: str, body: bytes) -> None:
+        self.send_response(status)
+        for name, value in (
+            _HEADERS | {"Content-Type": f"{kind}; charset=utf-8", "Content-Length": str(len(body))}
+        ).items():
+            self.send_header(name, value)
+        self.end_headers()
+        self.wfile.write(body)

@@ -1,0 +1,116 @@
+"""Change ``frames.jsonl`` so that neither a crash nor a second writer loses a line or a field."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import filelock
+import msgspec
+
+from screengauge.corpus.records import parse
+from screengauge.corpus.schema import LabelledFrame, Provenance
+from screengauge.errors import InputError, Problem, UsageError
+
+Fields = dict[str, Any]
+
+_LOCK_PATIENCE_S = 30
+
+
+class Line(NamedTuple):
+    number: int
+    fields: Fields
+    """All of them, as written. These are what an edit changes."""
+    labels: LabelledFrame
+    provenance: Provenance
+
+
+def labels_file(location: Path) -> Path:
+    """``location`` is the corpus folder, or the labels file in it."""
+    file = location if location.is_file() else location / "frames.jsonl"
+    if not file.is_file():
+        raise InputError(f"{file} does not exist; a corpus is a folder with frames.jsonl and its images")
+    return file
+
+
+def read_lines(file: Path) -> list[Line]:
+    lines: list[Line] = []
+    problems: list[Problem] = []
+    known = {*LabelledFrame.__struct_fields__, *Provenance.__struct_fields__}
+    for number, data in enumerate(file.read_bytes().split(b"\n"), 1):
+        try:
+            if (text := data.decode("utf-8-sig")).strip():
+                typed = parse(text, LabelledFrame), parse(text, Provenance)
+                fields = msgspec.json.decode(text).items()
+                named = {
+                    ours if (ours := key.strip().lower()) in known else key: item for key, item in fields
+                }
+                lines.append(Line(number, named, *typed))
+        except ValueError as error:
+            problems.append((number, f"not a frame, one JSON object a line in UTF-8: {error}"))
+    if problems:
+        raise InputError.listing(file, problems)
+    return lines
+
+
+@contextmanager
+def locked(file: Path) -> Iterator[None]:
+    try:
+        with filelock.FileLock(file.with_name(f".{file.name}.lock"), _LOCK_PATIENCE_S):
+            yield
+    except filelock.Timeout as error:
+        raise InputError(f"another command is changing {file}; wait for it") from error
+
+
+@contextmanager
+def editing(file: Path) -> Iterator[list[Line]]:
+    """The lines' ``fields`` are written back, unless the block raises."""
+    with locked(file):
+        yield (lines := read_lines(file))
+        replace_file(file, b"".join(encoded(line.fields) for line in lines))
+
+
+def append(file: Path, fields: Fields) -> None:
+    with locked(file):
+        before = file.read_bytes().rstrip() if file.exists() else b""
+        replace_file(file, before + b"\n" * bool(before) + encoded(fields))
+
+
+def encoded(fields: Fields) -> bytes:
+    return msgspec.json.format(msgspec.json.encode(fields), indent=0) + b"\n"
+
+
+def replace_file(file: Path, data: bytes) -> None:
+    file = file.resolve()
+    unfinished = file.with_name(f".{file.name}.writing")
+    with unfinished.open("wb") as stream:
+        stream.write(data)
+        stream.flush()
+        os.fsync(stream.fileno())
+    if file.exists():
+        unfinished.chmod(file.stat().st_mode)
+    unfinished.replace(file)
+
+
+@contextmanager
+def new_folder(out: Path) -> Iterator[Path]:
+    """What is written there appears as ``out`` when the block ends well, and otherwise not at all."""
+    if out.exists() and (out.is_file() or any(out.iterdir())):
+        raise UsageError(f"{out} is not empty; give a new folder as --out")
+    (out := out.resolve()).parent.mkdir(parents=True, exist_ok=True)
+    unfinished = out.with_name(f".{out.name}.{os.getpid()}.writing")
+    unfinished.mkdir()
+    try:
+        yield unfinished
+        out.mkdir(exist_ok=True)
+        for each in unfinished.iterdir():
+            shutil.move(each, out)
+    finally:
+        shutil.rmtree(unfinished)
+
+
+def plain_name(name: str) -> str:
+    """Safe as a file's name on any system."""
+    return "".join(c if c.isalnum() or c in "-_" else "-" for c in name)[:80].strip("-") or "frame"

@@ -1,0 +1,1 @@
+"""Other people's label formats, in and out."""

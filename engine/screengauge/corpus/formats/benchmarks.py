@@ -1,0 +1,179 @@
+"""The grounding benchmarks' formats, and a plain table: one row for each described target."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from msgspec import Struct
+
+from screengauge.corpus.formats.records import (
+    Box,
+    BoxFormat,
+    Label,
+    Record,
+    boxed,
+    each_or_faults,
+    json_records,
+    text_of,
+)
+from screengauge.errors import InputError
+
+Size = tuple[int, int]
+
+
+class _ScreenSpot(Struct):
+    img_filename: str
+    bbox: Box
+    instruction: str
+    data_type: str | None = None
+    data_source: str | None = None
+
+
+class ScreenSpotPro(Struct, omit_defaults=True):
+    img_filename: str
+    bbox: Box
+    instruction: str
+    id: str | int | None = None
+    img_size: Size | None = None
+    application: str | None = None
+    platform: str | None = None
+    ui_type: str | None = None
+    group: str | None = None
+    session: str | None = None
+    """Ours, so that an export can be imported whole."""
+
+
+class _OsWorldG(Struct):
+    image_path: str
+    instruction: str
+    box_type: str
+    box_coordinates: list[float] = []  # msgspec copies an empty default.
+    id: str | int | None = None
+    image_size: Size | None = None
+    GUI_types: list[str] | str = ""
+
+
+class _MmBench(Struct):
+    image_path: str
+    instruction: str
+    bbox: Box
+    platform: str = ""
+    image_size: Size | None = None
+    data_type: str | None = None
+    app_name: str | None = None
+    grounding_type: str | None = None
+
+
+def screenspot(source: Path, form: BoxFormat | None) -> Iterator[Record]:
+    for place, row in json_records(source, _ScreenSpot):
+        label = boxed(place, row.instruction, row.bbox, form or "xywh", kind=row.data_type)
+        yield Record(row.img_filename, [label], game=row.data_source)
+
+
+def screenspot_pro(source: Path, form: BoxFormat | None) -> Iterator[Record]:
+    for place, row in json_records(source, ScreenSpotPro):
+        label = boxed(place, row.instruction, row.bbox, form or "xyxy", id=_text(row.id), kind=row.ui_type)
+        yield Record(
+            row.img_filename,
+            [label],
+            row.img_size,
+            row.application,
+            row.session or row.application,
+            row.group,
+        )
+
+
+def osworld_g(source: Path, form: BoxFormat | None) -> Iterator[Record]:
+    def read(place: str, row: _OsWorldG) -> Record:
+        numbers, shape = row.box_coordinates, row.box_type.lower()
+        name, kind = (
+            _text(row.id),
+            row.GUI_types if isinstance(row.GUI_types, str) else "+".join(sorted(row.GUI_types)),
+        )
+        if shape == "bbox" and len(numbers) == 4:
+            label = boxed(place, row.instruction, numbers, form or "xywh", id=name, kind=kind)
+        elif shape == "polygon" and len(numbers) >= 6 and len(numbers) % 2 == 0:
+            corners = list(zip(numbers[::2], numbers[1::2], strict=True))
+            label = Label(place, row.instruction, polygon=corners, id=name, kind=kind)
+        elif shape == "refusal":
+            label = Label(place, row.instruction, id=name, kind=kind or "refusal")
+        else:
+            raise ValueError(
+                f"expected a bbox, a polygon or a refusal, found {shape!r} with {len(numbers)} numbers"
+            )
+        return Record(row.image_path, [label], row.image_size)
+
+    return each_or_faults(json_records(source, _OsWorldG), read)
+
+
+def mmbench_gui(source: Path, form: BoxFormat | None) -> Iterator[Record]:
+    """A box of a pixel or two in the corner is no target, so the whole set shows which scale it has."""
+    rows = json_records(source, _MmBench)
+    scales = {max(row.bbox) < 1.5: place for place, row in rows}
+    if form is None and len(scales) > 1:
+        raise InputError(
+            f"{scales[True]}: its box is in shares of the image, but that of {scales[False]} is in pixels; "
+            "mend the file, or give --box-format"
+        )
+    for place, row in rows:
+        label = boxed(
+            place,
+            row.instruction,
+            row.bbox,
+            form or ("unit-xyxy" if True in scales else "xyxy"),
+            kind=row.data_type,
+        )
+        within = bool(row.platform) and not row.image_path.startswith(f"{row.platform}/")
+        image = f"{row.platform}/" * within + row.image_path
+        yield Record(image, [label], row.image_size, row.app_name, row.app_name, row.platform)
+
+
+_CORNERS: dict[BoxFormat, list[tuple[str, ...]]] = {
+    "xyxy": [("x1", "y1", "x2", "y2"), ("xmin", "ymin", "xmax", "ymax"), ("left", "top", "right", "bottom")],
+    "xywh": [("x", "y", "w", "h"), ("x", "y", "width", "height")],
+}
+
+
+def table(source: Path, form: BoxFormat | None) -> Iterator[Record]:
+    text = text_of(source).lstrip("\r\n")
+    # Spreadsheets part cells with a semicolon where the comma marks decimals.
+    reader = csv.reader(io.StringIO(text), delimiter=max(",;\t", key=text.partition("\n")[0].count))
+    try:
+        (_, header), *rows = [
+            (f"{source}:{reader.line_num}", row) for row in reader if any(map(str.strip, row))
+        ] or [("", [])]
+    except csv.Error as error:
+        raise InputError(f"{source}:{reader.line_num}: {error}") from error
+    names = [name.strip().lower().replace(" ", "_") for name in header]
+    layouts = [
+        (kind, columns) for kind, each in _CORNERS.items() for columns in each if {*columns} <= {*names}
+    ]
+    if not {"image", "description"} <= {*names} or not (layouts or "box" in names):
+        raise InputError(
+            f"{source}:1: expected the columns image, description, and x1,y1,x2,y2 or x,y,w,h or box; "
+            f"found {', '.join(names)}"
+        )
+    usual, columns = layouts[0] if layouts else ("xyxy", ("box",))
+
+    def read(place: str, row: list[str]) -> Record:
+        if any(map(str.strip, row[len(names) :])):
+            raise ValueError(f"{len(row)} cells under {len(names)} headings; quote a cell that holds a comma")
+        cells = dict.fromkeys(names, "") | dict(zip(names, map(str.strip, row), strict=False))
+        words = (
+            [cells[name].replace(",", ".") for name in columns]
+            if layouts
+            else re.findall(r"[^][\s,;()]+", cells["box"])
+        )
+        if len(words) != 4 or not all(words):
+            raise ValueError(f"a box is four numbers, found {words}")
+        fields = {"id": cells.get("id") or None, "kind": cells.get("kind")}
+        label = boxed(place, cells["description"], list(map(float, words)), form or usual, **fields)
+        return Record(cells["image"], [label], None, *map(cells.get, ("game", "session", "scene_class")))
+
+    return each_or_faults(rows, read)
+
+
+def _text(name: str | int | None) -> str | None:
+    return None if name is None else str(name)

@@ -1,0 +1,108 @@
+"""A corpus as COCO or as ScreenSpot-Pro, with its images."""
+
+import shutil
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+
+import msgspec
+
+from screengauge.corpus.editing import labels_file, new_folder, plain_name, read_lines
+from screengauge.corpus.formats.benchmarks import ScreenSpotPro
+from screengauge.corpus.formats.detections import CocoImage
+from screengauge.corpus.formats.records import listed
+from screengauge.corpus.labels import read_labels
+from screengauge.corpus.loading import image_path
+from screengauge.corpus.schema import LabelledFrame
+from screengauge.errors import InputError
+
+Named = Sequence[tuple[str, LabelledFrame]]
+"""Frames, with their images' names."""
+
+
+def _coco(frames: Named, left_out: Counter[str]) -> object:
+    categories: dict[str, int] = {}
+    annotations: list[dict[str, object]] = []
+    for number, (_, frame) in enumerate(frames, 1):
+        labels = [(element.role or "element", element.box) for element in frame.elements]
+        for target in frame.targets:
+            if target.absent or target.polygon:
+                left_out["absent" if target.absent else "a polygon"] += 1
+            else:
+                labels += [(target.description, box) for box in filter(None, (target.box, *target.boxes))]
+        for name, (x1, y1, x2, y2) in labels:
+            ids = {"id": len(annotations) + 1, "image_id": number}
+            ids["category_id"] = categories.setdefault(name, len(categories) + 1)
+            annotations.append(
+                ids | {"bbox": [x1, y1, x2 - x1, y2 - y1], "area": (x2 - x1) * (y2 - y1), "iscrowd": 0}
+            )
+    return {
+        "info": {},
+        "images": [
+            CocoImage(number, name, *frame.size, frame.game, frame.session, frame.scene_class)
+            for number, (name, frame) in enumerate(frames, 1)
+        ],
+        "annotations": annotations,
+        "categories": [{"id": number, "name": name} for name, number in categories.items()],
+    }
+
+
+def _screenspot_pro(frames: Named, left_out: Counter[str]) -> object:
+    rows = []
+    for name, frame in frames:
+        for target in frame.targets:
+            boxes = [*filter(None, (target.box, *target.boxes))]
+            if len(boxes) != 1 or target.polygon:
+                left_out[
+                    "absent" if target.absent else "a polygon" if target.polygon else "several boxes"
+                ] += 1
+                continue
+            groups = frame.game, "unknown", target.kind or "unknown", frame.scene_class, frame.session
+            rows.append(ScreenSpotPro(name, boxes[0], target.description, target.id, frame.size, *groups))
+    return rows
+
+
+EXPORTS: dict[str, Callable[[Named, Counter[str]], object]] = {
+    "coco": _coco,
+    "screenspot-pro": _screenspot_pro,
+}
+
+
+def export_corpus(name: str, corpus: Path, out: Path, split: str | None) -> Iterator[str]:
+    """Yields what the user should know."""
+    file, chosen = labels_file(corpus), dict[int, LabelledFrame]()
+    if problems := read_labels(file, chosen, split).problems:
+        raise InputError.listing(file, problems)
+    lines = [line for line in read_lines(file) if line.number in chosen]
+    if waiting := [
+        f"{file}:{line.number}: {line.labels.id}" for line in lines if not line.provenance.privacy_reviewed
+    ]:
+        raise InputError(
+            f"nothing was exported, since these have not passed their privacy review:\n{listed(waiting)}\n"
+            "Approve them in screengauge corpus label, or import a public set with --reviewed."
+        )
+    images = {line.number: image_path(file.parent, line.labels) for line in lines}
+    missing = [
+        f"{file}:{number}: image {image} does not exist"
+        for number, image in images.items()
+        if not image.is_file()
+    ]
+    if 0 < len(missing) < len(lines):
+        raise InputError(listed(missing))
+    frames = [
+        (f"{n:05}-{plain_name(frame.id)}{images[n].suffix.lower()}", frame) for n, frame in chosen.items()
+    ]
+    left_out: Counter[str] = Counter()
+    with new_folder(out) as folder:
+        (folder / "annotations.json").write_bytes(
+            msgspec.json.format(msgspec.json.encode(EXPORTS[name](frames, left_out)))
+        )
+        for line, (image, _) in zip([] if missing else lines, frames, strict=False):
+            (folder / "images").mkdir(exist_ok=True)
+            shutil.copyfile(images[line.number], folder / "images" / image)
+        for game, licence in {(line.labels.game, line.provenance.licence) for line in lines}:
+            text = (file.parent / (licence or "")).resolve()
+            if text.is_file() and text.is_relative_to(file.parent.resolve()):
+                shutil.copyfile(text, folder / f"LICENSE-{plain_name(game)}.txt")
+    yield from (f"Targets left out, since {name} cannot say {what}: {n:,}" for what, n in left_out.items())
+    yield f"Exported {len(frames):,} frames{', with no images,' * bool(missing)} to {out}."

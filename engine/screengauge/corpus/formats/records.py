@@ -1,0 +1,108 @@
+"""What every importer yields, and how its files are read."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal, TypeVar, get_args
+
+import msgspec
+
+from screengauge.errors import MOST_PROBLEMS_SHOWN, InputError
+
+BoxFormat = Literal["xyxy", "xywh", "unit-xyxy", "unit-xywh"]
+BOX_FORMATS: tuple[BoxFormat, ...] = get_args(BoxFormat)
+Box = tuple[float, float, float, float]
+
+MAX_FILE_BYTES = 2 * 2**30
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Label:
+    place: str
+    """Where in the source it is, for messages."""
+    description: str
+    box: Box | None = None
+    """Corners. With neither this nor a polygon, the thing is absent."""
+    unit: bool = False
+    """Whether the box is in shares of the image."""
+    polygon: Sequence[tuple[float, float]] | None = None
+    id: str | None = None
+    kind: str | None = None
+
+
+@dataclass(frozen=True)
+class Record:
+    """Some labels of one image. Several records may name the same image."""
+
+    image: str
+    labels: list[Label] = field(default_factory=list)
+    size: tuple[int, int] | None = None
+    game: str | None = None
+    session: str | None = None
+    scene_class: str | None = None
+
+
+def boxed(place: str, description: str, numbers: Sequence[float], form: BoxFormat, **fields: Any) -> Label:
+    x, y, a, b = numbers
+    corners = (x, y, x + a, y + b) if form.endswith("xywh") else (x, y, a, b)
+    return Label(place, description, corners, form.startswith("unit"), **fields)
+
+
+def text_of(file: Path) -> str:
+    if file.stat().st_size > MAX_FILE_BYTES:
+        raise InputError(f"{file} is over the limit of 2 GiB")
+    try:
+        return file.read_text("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise InputError(f"{file}: not UTF-8 text; save the file as UTF-8") from error
+
+
+def files_in(source: Path, *suffixes: str) -> list[Path]:
+    """The file itself, or those under the folder."""
+    found = (
+        [source] if source.is_file() else sorted(f for f in source.rglob("*") if f.suffix.lower() in suffixes)
+    )
+    if not found:
+        raise InputError(
+            f"{source} holds no {' or '.join(suffixes)} file"
+            if source.exists()
+            else f"{source} does not exist"
+        )
+    return found
+
+
+def json_records(source: Path, kind: type[T]) -> list[tuple[str, T]]:
+    """With their places. A file is a JSON list, one object, or JSON Lines, whatever its name."""
+    raw: list[tuple[str, object]] = []
+    for file in files_in(source, ".json", ".jsonl"):
+        text = text_of(file)
+        lines = enumerate(text.split("\n"), 1) if re.match(r"\s*\{.*\}\s*\n\s*\{", text) else [(0, text)]
+        for number, line in ((number, line) for number, line in lines if line.strip()):
+            place = f"{file}:{number}" if number else str(file)
+            try:
+                value = msgspec.json.decode(line)
+            except (msgspec.DecodeError, RecursionError) as error:
+                raise InputError(f"{place}: not JSON: {error}") from error
+            listed = enumerate(value, 1) if isinstance(value, list) else ()
+            raw += [(f"{place}: record {i}", item) for i, item in listed] if listed else [(place, value)]
+    return list(each_or_faults(raw, lambda place, value: (place, msgspec.convert(value, kind, strict=False))))
+
+
+def each_or_faults(items: Iterable[tuple[str, Any]], read: Callable[[str, Any], T]) -> Iterator[T]:
+    """Faults are raised together, at the end."""
+    faults = []
+    for place, item in items:
+        try:
+            yield read(place, item)
+        except (ValueError, msgspec.ValidationError) as error:
+            faults.append(f"{place}: {error}")
+    if faults:
+        raise InputError(listed(faults))
+
+
+def listed(lines: Sequence[str]) -> str:
+    more = len(lines) - MOST_PROBLEMS_SHOWN
+    return "\n".join([*lines[:MOST_PROBLEMS_SHOWN], *[f"... and {more:,} more"] * (more > 0)])
