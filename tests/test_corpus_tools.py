@@ -112,6 +112,10 @@ def test_a_split_follows_session_and_time_and_a_run_selects_one(tmp_path):
     ]
     assert set(results[0].rows["frame"]) == {"a41", "b40", "b41"}
     assert results[0].header.labels_digest != results[1].header.labels_digest
+    (tmp_path / "p").write_text(
+        "\n".join(json.dumps({"target": f"{f['id']}-0", "point": [20, 20]}) for f in frames)
+    )
+    assert api.score(tmp_path, tmp_path / "p", split="test").summary.paths["direct"].hits == 3
     with pytest.raises(api.ScreengaugeError, match="no split 'dev'; it has duplicate, test, train"):
         api.run_perception(tmp_path, split="dev")
 

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 from msgspec import UNSET
 
-from screengauge.corpus.labels import Labels
+from screengauge.corpus.labels import Labels, read_labels
 from screengauge.corpus.records import Columns, read_records, repeats
 from screengauge.corpus.schema import Prediction
 from screengauge.errors import MOST_PROBLEMS_SHOWN, InputError, Problem
@@ -52,8 +52,10 @@ def for_each_target(predictions: pl.DataFrame, file: Path, labels: Labels) -> pl
     matched = targets.join(predictions, on="target", how="left", maintain_order="left")
     if matched["line"].count() < len(predictions):
         unknown = predictions.join(targets, on="target", how="anti").sort("line").select("line", "target")
-        rows = unknown.head(MOST_PROBLEMS_SHOWN + 1).iter_rows()
-        raise InputError.listing(
-            file, [(line, f"no target {name!r} in {labels.file}") for line, name in rows]
-        )
+        if labels.split is not None:  # A prediction for another split is no fault.
+            unknown = unknown.join(read_labels(labels.file).targets.select("target"), on="target", how="anti")
+        if rows := unknown.head(MOST_PROBLEMS_SHOWN + 1).rows():
+            raise InputError.listing(
+                file, [(line, f"no target {name!r} in {labels.file}") for line, name in rows]
+            )
     return matched
