@@ -24,6 +24,7 @@ from screengauge.desktop.input import Hands
 from screengauge.desktop.screen import Screen
 from screengauge.desktop.windows import Window, titled_windows
 from screengauge.desktop.xvfb import private_display
+from screengauge.displays import Rectangle
 from screengauge.errors import InputError
 from screengauge.geometry import Size
 from screengauge.lifetime import Guard
@@ -77,6 +78,7 @@ class _Player:
         self._keeper, self._stack, self._say = keeper, stack, say
         self._display = stack.enter_context(private_display(Size(game.width, game.height)))
         self._home = Path(stack.enter_context(TemporaryDirectory(prefix="screengauge-")))
+        (self._home / ".local" / "share").mkdir(parents=True)
         self._screen = stack.enter_context(closing(Screen(self._display.name)))
         self._hands = stack.enter_context(closing(Hands(self._display)))
         self._game: subprocess.Popen[bytes] | None = None
@@ -164,6 +166,10 @@ class _Player:
         hands, before = self._hands, self.pixels()
         self._window()
         if isinstance(step, recipe.Move):
+            if not self._screen.holds(Rectangle((step.x, step.y), (1, 1))):
+                raise ValueError(
+                    f"({step.x}, {step.y}) is outside the {Size(*self._screen.whole.size)} screen"
+                )
             hands.move(
                 step.x + 1, step.y
             )  # Some games heed a pointer only once it has moved within a control.
