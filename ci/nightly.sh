@@ -7,6 +7,7 @@ source ci/setup.sh
 
 status=0
 ci/latency.sh "$@" || status=1
+ci/gate.sh full || status=1
 for benchmark in perception accuracy commands overhead million interval_coverage gate_power \
     transforms percentile_coverage latency_power; do
     echo "== $benchmark"

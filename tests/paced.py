@@ -12,11 +12,14 @@ from screengauge.phases import add_phases
 
 
 class Paced:
-    def __init__(self, ms=1.0, every=0, log=None, megabytes=0, threads=0, fault=None, ticks=False):
+    def __init__(
+        self, ms=1.0, every=0, log=None, megabytes=0, threads=0, fault=None, ticks=False, point=None
+    ):
         self.ms, self.every, self.log, self.fault, self.calls = ms, every, log, fault, 0
         self.megabytes, stop = megabytes, threading.Event()
         for _ in range(threads):
             threading.Thread(target=stop.wait, daemon=True).start()
+        self.direct = point and (lambda frame, description: point)
         self.tick = self._tick if ticks else None
 
     def perceive(self, frame):

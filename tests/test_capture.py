@@ -98,7 +98,8 @@ def test_it_pauses_when_covered_unfocused_hidden_or_off_the_screen(server):
         pass
 
 
-def test_the_command_keeps_only_new_frames_and_makes_no_input(server, tmp_path):
+@pytest.mark.parametrize("ending", ["closed", "interrupted"])
+def test_the_command_keeps_only_new_frames_and_makes_no_input(server, tmp_path, ending):
     game = show(server, "game", (50, 40, 200, 100), 0x202020)
     focus(server, game)
     (agent := tmp_path / "a.toml").write_text(
@@ -123,7 +124,8 @@ def test_the_command_keeps_only_new_frames_and_makes_no_input(server, tmp_path):
                 assert capture.poll() is None
             paint(server, game, colour)
         assert "003: 2 marks" in capture.stderr.readline()
-        capture.send_signal(signal.SIGINT)
+        game.destroy() if ending == "closed" else capture.send_signal(signal.SIGINT)
+        server.sync()
         assert "Frames kept: 3" in capture.stderr.read()
     assert (capture.returncode, server.pending_events()) == (0, 0)
     frames = load_corpus(tmp_path / "c").frames
@@ -135,11 +137,14 @@ def test_the_command_keeps_only_new_frames_and_makes_no_input(server, tmp_path):
         False,
     )
 
+    show(server, "another", (50, 40, 200, 100), 0xFFFFFF)
     options = (
         "corpus",
         "capture",
         "--out",
         tmp_path / "c",
+        "--seconds",
+        20,
         "--frames",
         1,
         "--game",

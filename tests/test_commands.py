@@ -82,6 +82,7 @@ def test_demo(agent_file):
 
 def test_a_blank_frame_is_a_normal_frame(tmp_path, agent_file):
     corpus = write_labels(tmp_path / "corpus", [frame(tmp_path / "corpus", "blank", "Quit")])
+    Image.new("RGB", (100, 100)).save(corpus / "blank.png")
     done = screengauge("run", "grounding", corpus, "--out", tmp_path / "run", "--agent", agent_file)
     assert done.returncode == 0
     assert "One session gives no interval" in done.stdout

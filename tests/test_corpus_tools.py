@@ -136,6 +136,8 @@ def test_a_held_out_corpus_needs_final_and_logs_every_use(tmp_path):
     assert not log.exists()
     assert not (tmp_path / "calls").exists()
 
+    with pytest.raises(api.ScreengaugeError, match="no split"):
+        api.run_grounding(tmp_path, agent, final=True, split="typo")
     api.run_grounding(tmp_path, agent, paths="direct", final=True)
     first = log.read_text()
     assert (

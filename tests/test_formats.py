@@ -10,6 +10,7 @@ from screengauge.corpus.formats.exporting import export_corpus
 from screengauge.corpus.formats.importing import Options, import_corpus
 from screengauge.corpus.loading import load_corpus
 from screengauge.geometry import Size
+from screengauge.images import StoredFrame
 
 BOX = [20, 10, 60, 40]
 """Every source below gives it, on a 200 by 100 image, in its own way."""
@@ -196,6 +197,7 @@ def boxes(frames):
 def test_import_export_and_import_again_gives_the_same_boxes(tmp_path, name):
     frames = [f for f in starter_frames() if f["id"] in ("neverball-001", "openttd-002")]
     frames[0]["targets"][0]["box"] = [0.1, 0.2, 30.3, 40.7]
+    frames[0]["elements"] = [{"box": BOX, "role": "icon"}]
     corpus = write_labels(
         tmp_path / "0", [f | {"image": str(ROOT / "corpus/grounding" / f["image"])} for f in frames]
     )
@@ -203,7 +205,52 @@ def test_import_export_and_import_again_gives_the_same_boxes(tmp_path, name):
         assert screengauge("corpus", "export", name, corpus, "--out", tmp_path / f"x{turn}").returncode == 0
         again, _ = imported(name, tmp_path / f"x{turn}", corpus := tmp_path / str(turn), reviewed=True)
         assert boxes(again) == boxes(frames)
-    assert load_corpus(corpus).frames[0].image_sha256 == load_corpus(tmp_path / "0").frames[0].image_sha256
+        assert [each["box"] for each in again[0].get("elements", [])] == [BOX] * (name == "coco")
+    first, last = (StoredFrame(load_corpus(each).frames[0].image).pixels for each in (tmp_path / "0", corpus))
+    assert (first == last).all()
+
+
+def test_an_export_holds_only_the_pixels_that_were_reviewed(tmp_path):
+    source, exif = source_of(tmp_path / "set", {"a.json": [PRO | {"img_filename": "a.jpg"}]}), Image.Exif()
+    exif[315] = "Jane Private"
+    Image.new("RGB", (200, 100)).save(tmp_path / "set" / "a.jpg", exif=exif)
+    imported("screenspot-pro", source, tmp_path / "corpus", reviewed=True)
+    list(export_corpus("coco", tmp_path / "corpus", tmp_path / "out", None))
+    assert [
+        b"Jane" in next((tmp_path / each / "images").iterdir()).read_bytes() for each in ("corpus", "out")
+    ] == [True, False]
+
+
+def test_images_of_one_name_are_never_mixed_up(tmp_path):
+    rows = [PRO | {"img_filename": f"{folder}/{NAME}"} for folder in ("mac", "win")]
+    source = source_of(tmp_path / "pro", {"a.json": rows})
+    (tmp_path / "pro" / "images").rename(tmp_path / "pro" / "mac")
+    with pytest.raises(api.ScreengaugeError, match=f"^image win/{NAME} is missing"):
+        imported("screenspot-pro", source, tmp_path / "out")
+
+    for part in ("train", "valid"):
+        source_of(tmp_path / "coco" / part, SOURCES["coco"])
+        (tmp_path / "coco" / part / "images" / NAME).rename(tmp_path / "coco" / part / NAME)
+    assert [len(f["targets"]) for f in imported("coco", tmp_path / "coco", tmp_path / "1")[0]] == [1, 1]
+    stale = source_of(
+        tmp_path / "voc", {"1.xml": VOC.format("1.png"), "2.xml": VOC.format("1.png")}, ("1.png", "2.png")
+    )
+    assert len({f["image"] for f in imported("voc", stale, tmp_path / "2")[0]}) == 2
+
+
+def test_poses_polygons_and_ellipses_give_the_box_round_them(tmp_path):
+    files = {"d.yaml": "names: [a]\nkpt_shape: [2, 3]", "labels/test.txt": "0 .2 .25 .2 .3 .4 .4 2 .5 .5 2"}
+    (frame,), _ = imported("yolo", source_of(tmp_path / "y", files, ["test.png"]), tmp_path / "1")
+    shapes = [
+        {"points": [[10, 10], [30, 20], [20, 40]], "polygonlabels": ["a"]},
+        {"x": 20, "y": 25, "radiusX": 10, "radiusY": 15, "ellipselabels": ["b"]},
+        {"x": 5, "y": 5, "width": 1, "keypointlabels": ["c"]},
+    ]
+    task = {"data": {"image": NAME}, "annotations": [{"result": [{"value": each} for each in shapes]}]}
+    source = source_of(tmp_path / "s", {"a.json": [task]})
+    (other,), notes = imported("label-studio", source, tmp_path / "2", skip_bad=True)
+    assert [target["box"] for each in (frame, other) for target in each["targets"]] == [BOX] * 3
+    assert "region 2: it is not a rectangle" in notes[0]
 
 
 def test_an_unreviewed_frame_is_not_exported(tmp_path):

@@ -18,7 +18,13 @@ HOSTILE = '<img src=x onerror="window.hacked=1"> é'
 
 @pytest.fixture
 def address(tmp_path):
-    first = frame(tmp_path, "a", {"description": HOSTILE, "Note": "kept"}, grey=200, Mine={"Deep": 1})
+    first = frame(
+        tmp_path,
+        "a",
+        {"description": HOSTILE, "Note": "kept", "boxes": [[55, 55, 60, 60]]},
+        grey=200,
+        Mine={"Deep": 1},
+    )
     Image.open(tmp_path / "a.png").save(tmp_path / "a.jpg")
     write_labels(tmp_path, [first | {"image": "a.jpg"}, frame(tmp_path, "b", scene_class="Dialog")])
     with subprocess.Popen(
@@ -64,7 +70,7 @@ def test_everything_can_be_done_by_keyboard_and_is_saved(page, tmp_path):
         ["Été"],
         "e Space ArrowUp ArrowUp ArrowRight Space Enter",
     )
-    keys(page, "c", ["dialog"], "f r")
+    keys(page, "c", ["dialog"], "f r", ["yes"])
     first, second = saved(page, tmp_path)
     assert first["targets"][1] == {
         "id": "a-1",
@@ -98,13 +104,25 @@ def test_the_mouse_draws_and_adjusts_in_frame_pixels_at_any_zoom(page, tmp_path)
     keys(page, "+")
     drag((60, 70), (40, 45))
     keys(page, ["a thing"])
+    drag((60, 45), (70, 50))
+    keys(page, ["its neighbour"], "j")
     drag((60, 55), (66, 58))
     drag((50, 55), (48, 56))
-    assert saved(page, tmp_path)[0]["targets"][1]["box"] == [38, 46, 64, 71]
+    assert [each["box"] for each in saved(page, tmp_path)[0]["targets"][1:]] == [
+        [38, 46, 64, 71],
+        [60, 45, 70, 50],
+    ]
+
+
+def test_stray_typing_approves_and_discards_nothing(page, tmp_path):
+    keys(page, "f", ["r"], ["quit"], "n q", ["yes"])
+    expect(page.locator("#name")).to_have_text("1 of 1: a")
+    (only,) = saved(page, tmp_path)
+    assert (only["privacy_reviewed"], (tmp_path / "b.png").exists()) == (False, False)
 
 
 def test_a_blackout_destroys_the_pixels_the_text_and_the_approval(page, tmp_path):
-    keys(page, "r x Space Shift+ArrowRight Shift+ArrowDown Space", ["ann@example.com"])
+    keys(page, "r", ["yes"], "x Space Shift+ArrowRight Shift+ArrowDown Space", ["ann@example.com"])
     keys(page, "b Space Shift+ArrowLeft Shift+ArrowUp Space", ["no"])
     assert (tmp_path / "a.jpg").exists()
     keys(page, "Space Shift+ArrowRight Shift+ArrowDown Space", ["yes"])
@@ -113,6 +131,7 @@ def test_a_blackout_destroys_the_pixels_the_text_and_the_approval(page, tmp_path
     assert (pixels[50:82, 50:82] == 0).all()
     assert (pixels[:88] == 0).all(axis=2).sum() == 32 * 32
     assert (first["texts"], first["privacy_reviewed"], len(first["targets"])) == ([], False, 1)
+    assert (first["targets"][0]["box"], first["targets"][0]["boxes"]) == ([10, 10, 30, 30], [])
     assert not (tmp_path / "a.jpg").exists()
 
 

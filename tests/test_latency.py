@@ -128,6 +128,19 @@ def test_on_another_machine_two_agents_take_turns_and_the_ratio_judges(corpus, t
     assert (tmp_path / "run" / "pyperf-against.json").exists()
 
 
+def test_a_ratio_stands_in_only_for_what_it_judges(corpus, tmp_path):
+    elsewhere = {"cpu": "Z80", "cores": 1, "system": "CP/M"}
+    file = budgets(tmp_path, {"perceive.paced": 9, "direct": 9}, machine=elsewhere, memory_mb=200)
+    agent = paced(megabytes=200, point=[1, 1])
+    found = verdicts(api.run_latency(corpus, agent, against=paced(), budgets=file, processes=2, values=1))
+    assert (found["budget direct"], found["ratio memory"]) == ("no verdict", "fail")
+
+
+def test_an_agent_that_answers_nonsense_quickly_is_not_timed(corpus):
+    with pytest.raises(api.ScreengaugeError, match="direct: 2 of 2 answers were unreadable"):
+        api.run_latency(corpus, paced(point=[1]), calls="direct", processes=2, values=1)
+
+
 def test_a_busy_machine_gives_no_verdict_unless_the_load_is_watched(corpus, tmp_path):
     me = psutil.Process()
     cores = me.cpu_affinity()
@@ -142,6 +155,10 @@ def test_a_busy_machine_gives_no_verdict_unless_the_load_is_watched(corpus, tmp_
         try:
             options = {"budgets": file, "processes": 2, "values": 10}
             busy = api.run_latency(corpus, paced(megabytes=200), **options)
+            meters = Meter({}, set()), Meter({"watched": [spinner]}, set())
+            with meters[0].running(), meters[1].running():
+                spun = spinner.cpu_times().user
+                wait_until(lambda: spinner.cpu_times().user > spun + 1)
             options |= {"budgets": None, "watch": str(spinner.pid)}
             watched = api.run_latency(corpus, paced(megabytes=200), **options)
         finally:
@@ -150,8 +167,7 @@ def test_a_busy_machine_gives_no_verdict_unless_the_load_is_watched(corpus, tmp_
         me.cpu_affinity(cores)
     assert busy.judgement.verdict == "no verdict"
     assert "the machine was busy: other programs took" in busy.judgement.checks[0].reason
-    shares = [min(each.others_share for each in run.timing.conditions.rounds) for run in (watched, busy)]
-    assert shares[0] < shares[1]
+    assert meters[1].round.others_share < meters[0].round.others_share - 0.05
     assert watched.latency.phases["perceive"].watched_cpu_ms > 0
     assert watched.latency.footprints["watched"].threads == 1
 
@@ -211,6 +227,9 @@ def test_the_reference_agent_has_every_phase_that_is_budgeted(agent_file, tmp_pa
 )
 def test_a_failing_call_stops_the_run_and_leaves_no_old_verdict(corpus, tmp_path, fault, cause):
     api.run_latency(corpus, paced(), tmp_path / "run", processes=2, values=1)
+    with pytest.raises(api.ScreengaugeError, match="does not exist"):
+        api.run_latency(corpus, "typo.toml", tmp_path / "run")
+    assert api.open_checks(tmp_path / "run").latency.looks == 1
     with pytest.raises(api.ScreengaugeError, match=f"failed in perceive on f.: .*{cause}"):
         api.run_latency(corpus, paced(fault=fault), tmp_path / "run", timeout=1)
     assert screengauge("gate", tmp_path / "run").returncode == 3

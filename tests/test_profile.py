@@ -1,6 +1,7 @@
 import json
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -145,6 +146,7 @@ def test_a_commit_that_would_not_really_be_run_is_refused(project):
     for options, cause in (
         ({"against": "nowhere"}, "not an agent file, nor a commit"),
         ({"against": "--help"}, "not an agent file, nor a commit"),
+        ({"against": ""}, "is empty"),
         ({"against": "typo.toml"}, "typo.toml does not exist"),
         ({"against": "HEAD", "build": "exit 4"}, "exit status 4"),
         (
@@ -163,3 +165,14 @@ def test_a_commit_that_would_not_really_be_run_is_refused(project):
             {"kind": "python", "factory": "scripted:Scripted", "options": {"log": "log"}},
             against="HEAD",
         )
+
+
+def test_a_command_must_be_the_commits_own(project):
+    def against_head(script):
+        (project / "agent.toml").write_text(f'kind = "command"\ncommand = ["{sys.executable}", "{script}"]')
+        return api.run_latency("corpus", "agent.toml", against="HEAD", margin=1000, processes=2, values=1)
+
+    assert against_head("src/paced.py").latency.ratios["direct.encode"].total.estimate == 1
+    for script, cause in ((project / "src/paced.py", "from the working tree"), (PACED, "none of its code")):
+        with pytest.raises(api.ScreengaugeError, match=cause):
+            against_head(script)

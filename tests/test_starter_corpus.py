@@ -1,4 +1,3 @@
-
 from conftest import STARTER, starter_frames
 from screengauge.collect.recipe import read_steps
 from screengauge.corpus.datasheet import datasheet

@@ -134,6 +134,13 @@ def test_a_command_is_sent_points_in_batches():
         ({"monitors": [{"origin": [0, 0], "size": [9, 9]}] * 2}, "overlap"),
         ({"windows": [{"origin": [99, 0], "size": [9, 9]}]}, "on no monitor"),
         ({"content": {"origin": [5, 5], "size": [9, 9]}}, "outside the capture"),
+        (
+            {
+                "platform": "macos",
+                "monitors": [{"origin": [x, 0], "size": [9, 9], "origin_points": [0, 0]} for x in (0, 9)],
+            },
+            "in points",
+        ),
         ({"capture": [99_999, 9]}, "16384"),
     ],
 )

@@ -6,6 +6,7 @@ from msgspec import Meta, Struct
 
 Platform = Literal["windows", "macos", "x11"]
 Offset = Annotated[int, Meta(ge=-100_000, le=100_000)]
+Points = Annotated[float, Meta(ge=-100_000, le=100_000)]
 Length = Annotated[int, Meta(ge=1, le=16_384)]
 
 
@@ -18,7 +19,7 @@ class Monitor(Rectangle, frozen=True):
     """In screen pixels."""
 
     scale: Annotated[float, Meta(ge=0.5, le=8)] = 1.0
-    origin_points: tuple[float, float] | None = None
+    origin_points: tuple[Points, Points] | None = None
     """On macOS, its origin in points. The default is ``origin``."""
 
 

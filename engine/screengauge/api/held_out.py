@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from datetime import UTC, datetime
+from functools import cache
 from pathlib import Path
 
 from screengauge.api.results import Result
@@ -15,10 +16,12 @@ def is_held_out(corpus: str | Path) -> bool:
     return read_manifest(labels_file(Path(corpus))).held_out
 
 
-def guarded(corpus: str | Path, final: bool, suite: str, measure: Callable[[], Result]) -> Result:
-    """The start is logged too, since a run that is cut off still leaves rows to look at."""
+def guarded(
+    corpus: str | Path, final: bool, suite: str, measure: Callable[[Callable[[], None]], Result]
+) -> Result:
+    """``measure`` is given what to call at its first rows, since a run that is cut off leaves those."""
     if not is_held_out(corpus):
-        return measure()
+        return measure(lambda: None)
     log = labels_file(Path(corpus)).with_name(FINAL_LOG)
     if not final:
         raise UsageError(f"{corpus} is held out, and is never for tuning; --final runs it, and adds to {log}")
@@ -27,8 +30,10 @@ def guarded(corpus: str | Path, final: bool, suite: str, measure: Callable[[], R
         with log.open("ab") as stream:
             stream.write(encoded({"at": datetime.now(UTC).replace(microsecond=0), "suite": suite} | fields))
 
-    add(event="start")
-    header = (result := measure()).header
+    log.touch()  # One that cannot be written stops the run now.
+    began = cache(lambda: add(event="start"))
+    header = (result := measure(began)).header
+    began()
     overall = result.rates.filter(by="overall").drop("by", "name").iter_rows()
     rates = {
         path: {"hits": hits, "n": n, "low": round(low, 4), "high": round(high, 4)}
@@ -38,6 +43,7 @@ def guarded(corpus: str | Path, final: bool, suite: str, measure: Callable[[], R
     add(
         event="result",
         commit=header.commit,
+        split=header.split,
         corpus_digest=header.corpus_digest[:16],
         agent=agent,
         rates=rates,

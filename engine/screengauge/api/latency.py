@@ -73,8 +73,8 @@ def run_latency(
         open_run(folder) as writer,
         xvfb.private_display(screen) if private else nullcontext() as display,
     ):
-        writer.discard("latency")
         subjects = suite.subjects_of(agent, against, commit, build, writer.scratch, say)
+        writer.discard("latency")
         timer = Timer(subjects, frames, Workplace(writer.scratch, writer.log, timeout), display, watched)
 
         def so_far(looks: int) -> Timing:

@@ -49,8 +49,8 @@ def profile(
     frames = suite.frames_of(checked, None)
     values = max(-(-len(frames) // processes), min(len(frames), _FEWEST_VALUES))
     with run_folder(out) as folder, open_run(folder) as writer:
-        writer.discard("profile")
         subjects = suite.subjects_of(agent, against, commit, build, writer.scratch, say, perception_only=True)
+        writer.discard("profile")
         timer = Timer(subjects, frames, Workplace(writer.scratch, writer.log, timeout), scored=True)
         with progress("Timing, %") as advance:
             timer.rounds_until(processes, ["perceive"], values, advance)

@@ -52,7 +52,7 @@ def run_grounding(
         return GroundingSuite(checked, wanted, rule), chosen.prepare(say, wanted, cache)
 
     run = partial(_run, prepare, corpus, split, out, (workers, timeout, trials, resume), say, progress)
-    return guarded(corpus, final, "grounding", lambda: result_of(run(), bar))
+    return guarded(corpus, final, "grounding", lambda began: result_of(run(began), bar))
 
 
 def run_perception(
@@ -79,7 +79,7 @@ def run_perception(
         return PerceptionSuite(checked), chosen.perception(say, cache)
 
     run = partial(_run, prepare, corpus, split, out, (workers, timeout, trials, resume), say, progress)
-    return guarded(corpus, final, "perception", lambda: result_of(run()))
+    return guarded(corpus, final, "perception", lambda began: result_of(run(began)))
 
 
 def score(
@@ -110,7 +110,7 @@ def score(
     rule, bar = edge_rule(edges, corpus), fraction(viable)
     with run_folder(out) as folder:
         run = partial(score_predictions, Path(corpus), Path(predictions), folder, reading, rule, split, say)
-        return guarded(corpus, final, "score", lambda: result_of(run(), bar))
+        return guarded(corpus, final, "score", lambda began: result_of(run(), bar))
 
 
 def _run(
@@ -121,6 +121,7 @@ def _run(
     given: tuple[int | None, float, int, bool],
     say: Say,
     progress: Progress,
+    began: Callable[[], None],
 ) -> Run:
     from screengauge.suites.measuring import Options, measure
 
@@ -130,4 +131,10 @@ def _run(
     within("--trials", options.trials, 1, 1000)
     suite, spec = prepare(checked_corpus(corpus, say, progress, split, final=True))
     with run_folder(out) as folder, progress("Measuring frames") as advance:
-        return measure(suite, spec, folder, options, say, advance)
+
+        def on_progress(done: int, total: int) -> None:
+            if done:
+                began()
+            advance(done, total)
+
+        return measure(suite, spec, folder, options, say, on_progress)

@@ -26,6 +26,11 @@ def gate(
     from screengauge.report import markdown as as_markdown
     from screengauge.report.terminal.comparison import gate_result
 
+    if baseline and baseline.resolve() in {file.resolve() for file in (markdown, junit) if file}:
+        raise typer.BadParameter(f"{baseline} is the baseline; write to another file")
+    if (run / "run.json").exists():
+        with suppress(PermissionError):
+            record.forget(run)  # If this gate ends in an error, the last one's verdict must not stand for it.
     judgement, before = verdict.gate(run, baseline, margin)
     summary, cases = as_markdown.markdown(judgement).encode(), as_junit.junit(judgement)
     if (run / "run.json").exists():

@@ -109,10 +109,11 @@ def record(
     keeper, kept, paused = Keeper(corpus, game, session, "person", limits.most_change), 0, None
     with perceiver(agent, say) if agent else nullcontext() as perceive, suppress(KeyboardInterrupt):
         say("Capturing. Ctrl-C stops.")
-        deadline = time.monotonic() + limits.seconds
+        deadline, rest_s = time.monotonic() + limits.seconds, 0.0
         while kept < limits.frames and time.monotonic() < deadline:
             try:
-                glimpse = source.glimpse()
+                source.rest(rest_s)
+                glimpse, rest_s = source.glimpse(), limits.every_s
             except GoneError:
                 say("The window was closed.")
                 break
@@ -124,7 +125,6 @@ def record(
                     f"Kept {name}"
                     + (f": {len(perceive(Frame(glimpse.pixels)).marks)} marks." if perceive else ".")
                 )
-            source.rest(limits.every_s)
     return kept
 
 

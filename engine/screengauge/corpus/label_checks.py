@@ -53,7 +53,7 @@ def shape_problems(targets: pl.DataFrame, shaped: dict[int, Target]) -> Iterator
     pairs = list(zip(places, shaped.values(), strict=True))
     yield from box_problems("target", [(*place, *box) for place, target in pairs for box in target.boxes])
     for (line, name, width, height), target in pairs:
-        if target.polygon and not _has_area(target.polygon, target.box or (0, 0, width, height)):
+        if target.polygon and not has_area(target.polygon, target.box or (0, 0, width, height)):
             yield (
                 line,
                 f"target {name!r}: its polygon has no area inside its {'box' if target.box else 'frame'}",
@@ -77,7 +77,7 @@ def _bad_boxes(noun: str, boxes: pl.DataFrame) -> Iterator[Problem]:
         yield line, f"{noun} {name!r}: box [{shown}] {cause}; a box is [x1, y1, x2, y2] in frame pixels"
 
 
-def _has_area(polygon: Sequence[tuple[float, float]], box: Sequence[float]) -> bool:
+def has_area(polygon: Sequence[tuple[float, float]], box: Sequence[float]) -> bool:
     import cv2
     import numpy as np
 

@@ -10,7 +10,7 @@ import polars as pl
 from screengauge.gate.verdict import OUTCOME_OF, Verdict
 from screengauge.runs.budgets import Budget, Budgets, call_of
 from screengauge.runs.rows import check_rows
-from screengauge.runs.timing import Timing
+from screengauge.runs.timing import Footprint, Timing
 from screengauge.stats.durations import Times, percentile_interval, total_ratio, typical_ratio
 from screengauge.stats.intervals import TAIL, Interval
 from screengauge.stats.latency import by_phase, by_process, paired, why_busy
@@ -56,11 +56,13 @@ def _budgets(timing: Timing, budgets: Budgets) -> Iterator[Finding]:
     if not budgets.machine.matches(conditions.machine):
         obstacle = f"the budgets are for {budgets.machine}, and this is {conditions.machine}"
 
-    def unless_unfit(finding: Finding, measured: str) -> Finding:
+    compared = set(paired(timing.samples))
+
+    def unless_unfit(finding: Finding, measured: str, stood_in: bool) -> Finding:
         if not obstacle:
             return replace(finding, reason=f"{measured}: {finding.reason}")
-        verdict: Verdict = "not judged" if conditions.against else "no verdict"
-        remedy = "The ratio stands in" if conditions.against else "--against would give a verdict by ratio"
+        verdict: Verdict = "not judged" if stood_in else "no verdict"
+        remedy = "The ratio stands in" if stood_in else "--against an agent that has it would give a ratio"
         return Finding(finding.path, finding.phase, verdict, f"{measured}, but {obstacle}. {remedy}")
 
     for name, budget in budgets.phases.items():
@@ -68,17 +70,27 @@ def _budgets(timing: Timing, budgets: Budgets) -> Iterator[Finding]:
             interval = percentile_interval(by_process(phases[name]), budget.percentile, _LOOK_TAIL)
             estimate, low, high = map(milliseconds, interval)
             measured = f"p{budget.percentile:g} is {estimate} ms ({low} to {high}), against {budget.ms:g}"
-            yield unless_unfit(_budget(name, budget, interval), measured)
+            yield unless_unfit(_budget(name, budget, interval), measured, name in compared)
         else:
             named = ", ".join(each for each in phases if call_of(each) == call_of(name))
             why = conditions.unmeasured.get(call_of(name), f"the agent's phases there are {named}")
             yield Finding("budget", name, "no verdict", f"it was not measured: {why}")
     if budgets.memory_mb is not None:
-        peak = max(each.footprints["agent"].memory_mb for each in conditions.rounds)
+        peak, other = (
+            max(each.footprints.get(side, Footprint()).memory_mb for each in conditions.rounds)
+            for side in ("agent", "against")
+        )
         finding = Finding("budget", "memory", "pass", "under the cap")
         if not 0 < peak <= budgets.memory_mb:
             finding = replace(finding, verdict="fail" if peak else "no verdict", reason="not under the cap")
-        yield unless_unfit(finding, f"the peak is {peak:,.0f} MB, against {budgets.memory_mb:g}")
+        yield unless_unfit(finding, f"the peak is {peak:,.0f} MB, against {budgets.memory_mb:g}", other > 0)
+        if obstacle and other:
+            grew = peak > max(budgets.memory_mb, other * (1 + conditions.margin))
+            reason = (
+                f"the peak is {peak:,.0f} MB, and the other's {other:,.0f}"
+                + ": larger, and over the cap" * grew
+            )
+            yield Finding("ratio", "memory", "fail" if grew else "pass", reason)
 
 
 def _budget(name: str, budget: Budget, interval: Interval) -> Finding:

@@ -25,6 +25,11 @@ def keep(run: Path, judgement: Judgement, baseline: Side | None) -> None:
     (run / _RECORD).write_bytes(msgspec.json.encode(record))
 
 
+def forget(run: Path) -> None:
+    for name in (_RECORD, "gate.md", "gate.xml"):
+        (run / name).unlink(missing_ok=True)
+
+
 def recall(run: Path) -> tuple[Judgement | None, Side | None]:
     if not (run / _RECORD).exists():
         return None, None

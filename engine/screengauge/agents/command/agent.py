@@ -1,5 +1,6 @@
 """The engine's side of the protocol. A command that crashes or hangs is started again for the next call."""
 
+import os
 import reprlib
 import shutil
 import tempfile
@@ -52,16 +53,20 @@ class CommandPart(ForeignPart[CommandSettings]):
         found = shutil.which(program) if Path(program).name == program else None
         return [found or shutil.which(beside) or program, *arguments]
 
-    def build(self, workplace: Workplace) -> Built:
-        agent = CommandAgent(self, workplace)
+    @property
+    def files(self) -> list[Path]:
+        """What can be seen of its code: the program, and its script or ``-m`` module."""
         program, *arguments = map(Path, self.command)
         scripts = [self.folder / name for name in arguments if name.suffix in _SCRIPT_SUFFIXES]
-        code = [file for file in (program, *scripts[:1]) if file.is_file()]
+        code = [program, *(scripts or [self.folder / name for name in arguments if not name.suffix])[:1]]
         for module in (name.replace(".", "/") for flag, name in pairwise(self.command) if flag == "-m"):
-            package = self.folder / module
-            code += [file for file in (package.with_suffix(".py"), package / "__main__.py") if file.is_file()]
+            code += [(self.folder / module).with_suffix(".py"), self.folder / module / "__main__.py"]
+        return [file for file in code if os.path.isfile(file)]  # noqa: PTH113  # An argument may be no path.
+
+    def build(self, workplace: Workplace) -> Built:
+        agent = CommandAgent(self, workplace)
         methods: dict[str, Any] = {name: getattr(agent, name) for name in agent.hello.methods}
-        return Built(self.completed(agent.hello.declaration, *code), close=agent.close, **methods)
+        return Built(self.completed(agent.hello.declaration, *self.files), close=agent.close, **methods)
 
 
 class DeclinedError(CallError):

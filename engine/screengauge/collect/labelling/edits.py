@@ -66,15 +66,36 @@ class Edits:
                 each.fields.update(
                     image=new.resolve().relative_to(folder.resolve()).as_posix(), privacy_reviewed=False
                 )
-                for field in {"texts", "targets", "elements"} & set(each.fields):
-                    pairs = zip(each.fields[field], getattr(each.labels, field), strict=True)
-                    least = 0 if field == "texts" else 0.5
-                    each.fields[field] = [
-                        raw for raw, label in pairs if not label.box or _hidden(label.box, box) <= least
-                    ]
+                each.fields.update(_without_hidden(each, box))
         if ours and old.resolve() != new.resolve():
             old.unlink()
         return _shown(_find(read_lines(self._file), name))
+
+    def discard(self, name: str, revision: str) -> None:
+        """Its image goes too, if that is in the corpus's folder and is no other frame's."""
+        folder = self._file.parent
+        with editing(self._file) as lines:
+            lines.remove(line := _find(lines, name, revision))
+        image, others = (
+            image_path(folder, line.labels),
+            {image_path(folder, each.labels).resolve() for each in lines},
+        )
+        if image.resolve().is_relative_to(folder.resolve()) and image.resolve() not in others:
+            image.unlink(missing_ok=True)
+
+
+def _without_hidden(line: Line, black: FrameBox) -> Fields:
+    """Text goes if it is touched, and any other box if it is mostly hidden."""
+    shown, kept = _shown(line), {}
+    for field, most in {"texts": 0, "targets": 0.5, "elements": 0.5}.items():
+        kept[field] = labels = list[Fields]()
+        for label in shown[field]:
+            boxes = [*filter(None, [label.get("box"), *label.get("boxes", ())])]
+            if (left := [box for box in boxes if _hidden(box, black) <= most]) == boxes:
+                labels.append(label)
+            elif left:
+                labels.append(label | {"box": left[0], "boxes": left[1:]})
+    return kept
 
 
 def _shown(line: Line) -> Fields:

@@ -36,7 +36,7 @@ function send(target, change, then) {
       if (began !== epoch) return;
       const saved = await call("frames", { id: target.id, revision: target.revision, ...change() });
       target.revision = saved.revision;
-      then(saved);
+      await then(saved);
       if (unsaved === 1) status("Saved");
     } catch (error) {
       epoch += 1;
@@ -64,7 +64,7 @@ function edit(change) {
 
 async function load() {
   frames = await call("frames");
-  if (!frames.length) return status("The corpus has no frames yet.", true);
+  if (!frames.length) throw new Error("The corpus has no frames.");
   go(place);
 }
 
@@ -151,12 +151,15 @@ function finishBox() {
   if (box[0] === box[2] || box[1] === box[3]) return (corner = null);
   if (sort !== "black") {
     const label = { box };
-    return askWords(sort, label, () => (target[sort].push(label), (chosen = { sort, label })));
+    return askWords(sort, label, () => (target[sort].push(label), (chosen = { sort, label, fresh: true })));
   }
-  ask("This changes the image for good, and deletes labels under it. Type yes:", "", [], (reply) => {
-    if (reply.toLowerCase() !== "yes") return status("Nothing was blacked out.", true);
-    send(target, () => ({ black_out: box }), (saved) => (Object.assign(target, saved), target === frame() && go(place)));
-  });
+  confirmed("Black this out for good, with the labels under it?", () =>
+    send(target, () => ({ black_out: box }), (saved) => (Object.assign(target, saved), target === frame() && go(place))));
+}
+
+// A word, since a description typed at the wrong moment presses every key in it.
+function confirmed(question, then) {
+  ask(`${question} Type yes:`, "", [], (reply) => (reply.toLowerCase() === "yes" ? then() : status("Nothing was changed.", true)));
 }
 
 function moved(box, [dx, dy], sides) {
@@ -194,7 +197,10 @@ const KEYS = {
   "+": () => zoomTo(zoom * 2), "=": () => zoomTo(zoom * 2), "-": () => zoomTo(zoom / 2), 0: () => zoomTo(1),
   c: () => ask("Scene class", frame().scene_class, frames.map((each) => each.scene_class), (name) => name && edit(() => (frame().scene_class = name))),
   f: () => edit(() => (frame().exhaustive = !frame().exhaustive)),
-  r: () => edit(() => (frame().privacy_reviewed = !frame().privacy_reviewed)),
+  r: () => frame().privacy_reviewed
+    ? edit(() => (frame().privacy_reviewed = false))
+    : confirmed("Is there nothing private on this frame?", () => edit(() => (frame().privacy_reviewed = true))),
+  q: () => confirmed("Discard this frame and its image for good?", () => send(frame(), () => ({ discard: true }), load)),
   n: () => go(place + 1), p: () => go(place - 1),
   g: () => {
     const waiting = [...frames.keys()].filter((i) => !frames[i].privacy_reviewed);
@@ -223,12 +229,13 @@ function pointed(event) {
   return inFrame([x, y]);
 }
 
-// On the chosen box, a drag moves the edges that it starts on, or else the whole box. Elsewhere it draws.
+// On a box that was picked, a drag moves the edges that it starts on, or else the whole box. Elsewhere it draws,
+// as it does on a box that was just drawn, since its neighbour often shares an edge with it.
 $("stage").onpointerdown = (event) => {
   if (answering || event.button || !frames.length) return;
   $("stage").setPointerCapture(event.pointerId);
   cursor = pointed(event);
-  const box = chosen?.label.box, reach = 6 / $("stage").getScreenCTM().a;
+  const box = !chosen?.fresh && chosen?.label.box, reach = 6 / $("stage").getScreenCTM().a;
   if (box && [0, 1].every((axis) => box[axis] - reach <= cursor[axis] && cursor[axis] <= box[axis + 2] + reach)) {
     const edges = [0, 1, 2, 3].filter((side) => Math.abs(box[side] - cursor[side % 2]) <= reach);
     drag = { box, from: cursor, sides: edges.length ? edges : [0, 1, 2, 3], before: editable(frame()) };

@@ -32,6 +32,7 @@ class _Change(msgspec.Struct):
     revision: str
     fields: dict[str, Any] = {}  # msgspec copies an empty default.
     black_out: FrameBox | None = None
+    discard: bool = False
 
 
 class Server(ThreadingHTTPServer):
@@ -81,6 +82,9 @@ class _Handler(BaseHTTPRequestHandler):
         if not 0 < (length := int(self.headers.get("Content-Length", 0))) <= MAX_LINE_BYTES:
             raise ValueError("a change is up to 16 MiB of JSON")
         change, edits = msgspec.json.decode(self.rfile.read(length), type=_Change), self.server.edits
+        if change.discard:
+            edits.discard(change.id, change.revision)
+            return "application/json", b"{}"
         if change.black_out:
             return "application/json", msgspec.json.encode(
                 edits.black_out(change.id, change.revision, change.black_out)

@@ -49,6 +49,8 @@ class _CocoAnnotation(Struct):
     image_id: int | str
     category_id: int | str
     bbox: Box
+    element: bool = False
+    """Ours."""
 
 
 class _Coco(Struct):
@@ -72,7 +74,7 @@ def coco(source: Path, form: BoxFormat | None) -> Iterator[Record]:
                     f"{place}: its image {each.image_id!r} or category {each.category_id!r} is not listed"
                 )
             records[each.image_id].labels.append(
-                boxed(place, names[each.category_id], each.bbox, form or "xywh")
+                boxed(place, names[each.category_id], each.bbox, form or "xywh", element=each.element)
             )
         yield from records.values()
 
@@ -93,35 +95,35 @@ def voc(source: Path, form: BoxFormat | None) -> Iterator[Record]:
                 Label(f"{place}: object {number}", each.findtext("name", ""), (x1 - 1, y1 - 1, x2, y2))
             )
         width, height = (round(float(root.findtext(f"size/{side}") or 0)) for side in ("width", "height"))
-        return Record(
-            root.findtext("filename", "").strip() or file.stem,
-            labels,
-            (width, height) if width and height else None,
-        )
+        # Files are often renamed after they were labelled, which leaves a stale name within.
+        name, size = root.findtext("filename", "").strip(), (width, height) if width and height else None
+        return Record(name or file.stem, labels, size, likelier_image=file.stem)
 
-    return each_or_faults(((str(file), file) for file in files_in(source, ".xml")), read)
+    return each_or_faults([(str(source), source)], read)
 
 
 def yolo(source: Path, form: BoxFormat | None) -> Iterator[Record]:
     """``source`` is the data set's folder, or its YAML file."""
     root = source.parent if source.is_file() else source
-    names = _class_names(source)
+    names, poses = _classes(source)
 
     def read(place: str, line: str) -> Label:
         number, *rest = line.split()
         values = list(map(float, rest))
-        if number not in names or len(values) < 4 or (len(values) > 5 and len(values) % 2):
+        if number not in names or len(values) < 4 or (len(values) > 5 and len(values) % 2 and not poses):
             raise ValueError(
                 f"expected one of {len(names)} class numbers, and then a centre and size, or an outline"
             )
-        if len(values) > 5:
+        if len(values) > 5 and not poses:
             xs, ys = values[::2], values[1::2]
             return Label(place, names[number], (min(xs), min(ys), max(xs), max(ys)), unit=True)
         x, y, width, height = values[:4]
         return boxed(place, names[number], (x - width / 2, y - height / 2, width, height), "unit-xywh")
 
     for file in files_in(root, ".txt"):
-        if not re.fullmatch(_NOT_LABELS, file.stem, re.IGNORECASE):
+        among_labels = "labels" in file.parts[-3:-1] and file.stem.lower() != "classes"
+        pictured = any(file.with_suffix(suffix).exists() for suffix in IMAGE_SUFFIXES)
+        if among_labels or pictured or not re.fullmatch(_NOT_LABELS, file.stem, re.IGNORECASE):
             lines = [
                 (f"{file}:{n}", line) for n, line in enumerate(text_of(file).splitlines(), 1) if line.strip()
             ]
@@ -130,29 +132,33 @@ def yolo(source: Path, form: BoxFormat | None) -> Iterator[Record]:
             yield Record(image, list(each_or_faults(lines, read)))
 
 
-def _class_names(source: Path) -> dict[str, str]:
+def _classes(source: Path) -> tuple[dict[str, str], bool]:
+    """Their names, and whether each box is followed by a pose's points."""
     for file in files_in(source, ".yaml", ".yml", ".names", ".txt"):
         if file.suffix.lower() == ".names" or file.name.lower() == "classes.txt":
-            return {str(n): name.strip() for n, name in enumerate(text_of(file).splitlines())}
+            return {str(n): name.strip() for n, name in enumerate(text_of(file).splitlines())}, False
         if file.suffix.lower() != ".txt":
             try:
-                names = yaml.load(text_of(file), yaml.CBaseLoader)["names"]
+                names = (settings := yaml.load(text_of(file), yaml.CBaseLoader))["names"]
                 pairs = names.items() if isinstance(names, dict) else enumerate(names)
-                return {str(n): str(name) for n, name in pairs}
+                return {str(n): str(name) for n, name in pairs}, "kpt_shape" in settings
             except (yaml.YAMLError, KeyError, TypeError) as error:
                 raise InputError(f"{file}: expected YAML with the classes under names ({error})") from error
     raise InputError(f"{source} names no classes; it needs a data.yaml, classes.txt or .names file")
 
 
-class _Rectangle(Struct):
-    x: float
-    y: float
-    width: float
-    height: float
+class _Region(Struct):
+    """In percent of the image."""
+
+    x: float = 0
+    y: float = 0
+    width: float = 0
+    height: float = 0
+    radiusX: float = 0
+    radiusY: float = 0
     rotation: float = 0
-    rectanglelabels: list[str] = []  # msgspec copies an empty default.
-    labels: list[str] = []
-    text: list[str] = []
+    points: tuple[tuple[float, float], ...] = ()
+    text: tuple[str, ...] = ()
 
 
 class _Result(Struct):
@@ -168,7 +174,7 @@ class _Annotation(Struct):
 
 
 class _Task(Struct):
-    data: dict[str, Any]
+    data: dict[str, Any] = {}
     annotations: list[_Annotation] = []
 
 
@@ -181,21 +187,24 @@ def label_studio(source: Path, form: BoxFormat | None) -> Iterator[Record]:
             (a for a in addresses if a.lower().endswith(IMAGE_SUFFIXES)), None
         )
         if not isinstance(address, str):
-            raise ValueError("its data names no image")
+            raise ValueError("its data names no image; export as JSON, not JSON-MIN")
         done = [each.result for each in task.annotations if not each.was_cancelled]
         regions: dict[str, dict[str, Any]] = {}
         size = None
         for number, result in enumerate(done[-1] if done else ()):
-            if "width" in result.value:  # A region's box, class and text are results that share its id.
+            if {"x", "points", "rle"} & set(
+                result.value
+            ):  # A region's box, class and text are results that share its id.
                 regions.setdefault(result.id or str(number), {}).update(result.value)
                 size = (result.original_width, result.original_height) if result.original_height else size
         labels = []
         for name, region in regions.items():
-            box = msgspec.convert(region, _Rectangle)
-            for description in box.text[:1] or box.rectanglelabels or box.labels or [""]:
-                labels.append(
-                    Label(f"{place}: region {name}", description, _upright(box, size or (1, 1)), unit=True)
-                )
+            shape = msgspec.convert(region, _Region)
+            classes = [str(each) for key in region if key.endswith("labels") for each in region[key] or ()]
+            box = _upright(shape, size or (1, 1))
+            fault = None if box[3] > box[1] else "it is not a rectangle, a polygon or an ellipse"
+            for description in shape.text[:1] or classes or [""]:
+                labels.append(Label(f"{place}: region {name}", description, box, unit=True, fault=fault))
         return Record(
             unquote(address.rpartition("?d=")[2] if "?d=" in address else urlsplit(address).path),
             labels,
@@ -205,14 +214,16 @@ def label_studio(source: Path, form: BoxFormat | None) -> Iterator[Record]:
     return each_or_faults(json_records(source, _Task), read)
 
 
-def _upright(box: _Rectangle, size: tuple[int, int]) -> Box:
-    """Round a rectangle in percent, which is turned clockwise about its first corner."""
-    cos, sin, aspect = (
-        math.cos(math.radians(box.rotation)),
-        math.sin(math.radians(box.rotation)),
-        size[0] / size[1],
-    )
-    corners = [(w, h) for w in (0, box.width) for h in (0, box.height)]
-    xs = [(box.x + w * cos - h * sin / aspect) / 100 for w, h in corners]
-    ys = [(box.y + w * sin * aspect + h * cos) / 100 for w, h in corners]
-    return min(xs), min(ys), max(xs), max(ys)
+def _upright(shape: _Region, size: tuple[int, int]) -> Box:
+    """Round it. A rectangle is turned clockwise about its first corner, and an ellipse about its centre."""
+    turn, aspect = math.radians(shape.rotation), size[0] / size[1]
+    outline = [(w, h) for w in (0, shape.width) for h in (0, shape.height)]
+    if shape.radiusX:
+        angles = [math.radians(degrees) for degrees in range(360)]
+        outline = [(shape.radiusX * math.cos(angle), shape.radiusY * math.sin(angle)) for angle in angles]
+    cos, sin = math.cos(turn), math.sin(turn)
+    turned = [
+        (shape.x + w * cos - h * sin / aspect, shape.y + w * sin * aspect + h * cos) for w, h in outline
+    ]
+    xs, ys = zip(*(shape.points or turned), strict=True)
+    return min(xs) / 100, min(ys) / 100, max(xs) / 100, max(ys) / 100

@@ -15,6 +15,7 @@ from screengauge.corpus.labels import read_labels
 from screengauge.corpus.loading import image_path
 from screengauge.corpus.schema import LabelledFrame
 from screengauge.errors import InputError
+from screengauge.images import Encoding, StoredFrame, encode
 
 Named = Sequence[tuple[str, LabelledFrame]]
 """Frames, with their images' names."""
@@ -24,14 +25,16 @@ def _coco(frames: Named, left_out: Counter[str]) -> object:
     categories: dict[str, int] = {}
     annotations: list[dict[str, object]] = []
     for number, (_, frame) in enumerate(frames, 1):
-        labels = [(element.role or "element", element.box) for element in frame.elements]
+        labels = [(element.role or "element", element.box, True) for element in frame.elements]
         for target in frame.targets:
             if target.absent or target.polygon:
                 left_out["absent" if target.absent else "a polygon"] += 1
             else:
-                labels += [(target.description, box) for box in filter(None, (target.box, *target.boxes))]
-        for name, (x1, y1, x2, y2) in labels:
-            ids = {"id": len(annotations) + 1, "image_id": number}
+                labels += [
+                    (target.description, box, False) for box in filter(None, (target.box, *target.boxes))
+                ]
+        for name, (x1, y1, x2, y2), element in labels:
+            ids = {"id": len(annotations) + 1, "image_id": number} | ({"element": True} if element else {})
             ids["category_id"] = categories.setdefault(name, len(categories) + 1)
             annotations.append(
                 ids | {"bbox": [x1, y1, x2 - x1, y2 - y1], "area": (x2 - x1) * (y2 - y1), "iscrowd": 0}
@@ -89,20 +92,28 @@ def export_corpus(name: str, corpus: Path, out: Path, split: str | None) -> Iter
     ]
     if 0 < len(missing) < len(lines):
         raise InputError(listed(missing))
-    frames = [
-        (f"{n:05}-{plain_name(frame.id)}{images[n].suffix.lower()}", frame) for n, frame in chosen.items()
-    ]
     left_out: Counter[str] = Counter()
     with new_folder(out) as folder:
-        (folder / "annotations.json").write_bytes(
-            msgspec.json.format(msgspec.json.encode(EXPORTS[name](frames, left_out)))
-        )
-        for line, (image, _) in zip([] if missing else lines, frames, strict=False):
-            (folder / "images").mkdir(exist_ok=True)
-            shutil.copyfile(images[line.number], folder / "images" / image)
+        frames = []
+        for number, frame in chosen.items():
+            stem, image = f"{number:05}-{plain_name(frame.id)}", images[number]
+            frames.append(
+                (stem + (image.suffix if missing else _copy(image, folder / "images", stem)), frame)
+            )
+        document = msgspec.json.encode(EXPORTS[name](frames, left_out))
+        (folder / "annotations.json").write_bytes(msgspec.json.format(document))
         for game, licence in {(line.labels.game, line.provenance.licence) for line in lines}:
             text = (file.parent / (licence or "")).resolve()
             if text.is_file() and text.is_relative_to(file.parent.resolve()):
                 shutil.copyfile(text, folder / f"LICENSE-{plain_name(game)}.txt")
     yield from (f"Targets left out, since {name} cannot say {what}: {n:,}" for what, n in left_out.items())
     yield f"Exported {len(frames):,} frames{', with no images,' * bool(missing)} to {out}."
+
+
+def _copy(image: Path, folder: Path, stem: str) -> str:
+    """Returns its suffix. Only the pixels were reviewed, so a file that holds more is written afresh."""
+    frame = StoredFrame(image)
+    encoding: Encoding = "jpeg" if frame.plain_encoding == "jpeg" else "png"
+    folder.mkdir(exist_ok=True)
+    (file := folder / f"{stem}.{encoding.replace('jpeg', 'jpg')}").write_bytes(encode(frame, encoding))
+    return file.suffix

@@ -5,7 +5,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 from screengauge.corpus.formats.detections import IMAGE_SUFFIXES
 from screengauge.errors import ImageError
@@ -19,33 +19,44 @@ class Finder:
     def __init__(self, source: Path, images: Path | None) -> None:
         home = source.absolute() if source.is_dir() else source.absolute().parent
         beside = [home.parent / name for name in _USUAL_FOLDERS]
+        self._told = images is not None
         self.roots: Sequence[Path] = [images] if images else [home, *filter(Path.is_dir, beside)]
 
-    def find(self, name: str) -> Path | None:
-        """The file that shares most of the end of its path, in any letter case. It may lack its suffix."""
+    def find(self, name: str, labels: Path) -> Path | None:
+        """Beside its label file, or else the file whose path ends most alike, in any letter case.
+
+        The name may lack its suffix.
+        """
         path = Path(name.replace("\\", "/"))
-        if exact := next((root / path for root in self.roots if (root / path).is_file()), None):
+        homes = self.roots if self._told else [labels.absolute().parent, *self.roots]
+        if exact := next((home / path for home in homes if (home / path).is_file()), None):
             return exact
         *folders, last = _folded(path) or [""]
-        found = self._index.get(last) or self._index.get(re.sub(_UPLOAD_PREFIX, "", last), [])
+        elsewhere = PureWindowsPath(name).anchor or ".." in folders
         ranked = defaultdict(list)
-        for file in found:
-            pairs = zip(reversed(folders), reversed(_folded(file.parent)), strict=False)
-            ranked[next((i for i, (a, b) in enumerate(pairs) if a != b), len(folders))].append(file)
-        if len(best := ranked[max(ranked, default=0)]) > 1:
+        for file, own in self._index.get(last) or self._index.get(re.sub(_UPLOAD_PREFIX, "", last), []):
+            pairs = zip(reversed(_telling(folders)), reversed(own), strict=False)
+            alike = [a == b for a, b in pairs]
+            # Another machine's folders say little. The set's own must not disagree.
+            if elsewhere or all(alike):
+                ranked[[*alike, False].index(False), file.parent == homes[0]].append(file)
+        if len(best := ranked[max(ranked, default=(0, False))]) > 1:
             raise ImageError(f"{name} could be {best[0]} or {best[1]}; say which folder with --images")
         return next(iter(best), None)
 
     @cached_property
-    def _index(self) -> dict[str, list[Path]]:
+    def _index(self) -> dict[str, list[tuple[Path, list[str]]]]:
+        """By name and by stem: each file, with its folders below its root."""
         index = defaultdict(list)
-        files = {
-            file for root in self.roots for file in root.rglob("*") if file.suffix.lower() in IMAGE_SUFFIXES
-        }
-        for file in sorted(files):
+        roots = {file: root for root in self.roots for file in root.rglob("*")}
+        for file in sorted(file for file in roots if file.suffix.lower() in IMAGE_SUFFIXES):
             for key in {_folded(file)[-1], _folded(file.with_suffix(""))[-1]}:
-                index[key].append(file)
+                index[key].append((file, _telling(_folded(file.parent.relative_to(roots[file])))))
         return index
+
+
+def _telling(folders: list[str]) -> list[str]:
+    return [name for name in folders if name not in map(str.casefold, _USUAL_FOLDERS)]
 
 
 def _folded(path: Path) -> list[str]:

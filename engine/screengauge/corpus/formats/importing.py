@@ -15,7 +15,8 @@ import msgspec
 from screengauge.corpus.editing import Fields, encoded, new_folder, plain_name
 from screengauge.corpus.formats import benchmarks, detections
 from screengauge.corpus.formats.finding import Finder
-from screengauge.corpus.formats.records import BoxFormat, Label, Record, listed
+from screengauge.corpus.formats.records import BoxFormat, Label, Record, files_in, listed
+from screengauge.corpus.label_checks import has_area
 from screengauge.corpus.labels import read_labels
 from screengauge.corpus.likeness import Miniature, miniature, near_duplicates
 from screengauge.corpus.regions import EdgeRule
@@ -27,21 +28,24 @@ from screengauge.images import StoredFrame
 
 class Format(NamedTuple):
     read: Callable[[Path, BoxFormat | None], Iterator[Record]]
+    suffixes: tuple[str, ...]
+    """Of its label files. With none, it reads the whole source for itself."""
     edges: EdgeRule = "half-open"
     by_class: bool = False
     """Whether a frame's labels with one description are one target."""
 
 
+_JSON = (".json", ".jsonl")
 FORMATS = {
-    "screenspot": Format(benchmarks.screenspot, "inclusive"),
-    "screenspot-pro": Format(benchmarks.screenspot_pro, "inclusive"),
-    "osworld-g": Format(benchmarks.osworld_g, "inclusive"),
-    "mmbench-gui": Format(benchmarks.mmbench_gui, "inclusive"),
-    "csv": Format(benchmarks.table),
-    "coco": Format(detections.coco, by_class=True),
-    "voc": Format(detections.voc, by_class=True),
-    "yolo": Format(detections.yolo, by_class=True),
-    "label-studio": Format(detections.label_studio, by_class=True),
+    "screenspot": Format(benchmarks.screenspot, _JSON, "inclusive"),
+    "screenspot-pro": Format(benchmarks.screenspot_pro, _JSON, "inclusive"),
+    "osworld-g": Format(benchmarks.osworld_g, _JSON, "inclusive"),
+    "mmbench-gui": Format(benchmarks.mmbench_gui, _JSON, "inclusive"),
+    "csv": Format(benchmarks.table, (".csv", ".tsv")),
+    "coco": Format(detections.coco, _JSON, by_class=True),
+    "voc": Format(detections.voc, (".xml",), by_class=True),
+    "yolo": Format(detections.yolo, (), by_class=True),
+    "label-studio": Format(detections.label_studio, _JSON, by_class=True),
 }
 _SUSPECT_SHARE = 0.2
 _SLIGHT_PX = 8
@@ -76,17 +80,12 @@ class _Tally:
 
 def import_corpus(name: str, source: Path, out: Path, options: Options, threads: int) -> Iterator[str]:
     """Yields what the user should know."""
-    form, finder = FORMATS[name], Finder(source, options.images)
+    form = FORMATS[name]
     with new_folder(out) as folder:
-        merged: dict[str, Record] = {}
-        for record in form.read(source, options.box_format):
-            merged.setdefault(record.image.replace("\\", "/"), replace(record, labels=[])).labels.extend(
-                record.labels
-            )
-        if not merged:
+        if not (found := _gathered(form, source, options)):
             raise InputError(f"{source} holds no labels in the {name} format")
         with ThreadPoolExecutor(threads) as pool:
-            frames = list(pool.map(lambda record: _located(record, finder, options), merged.values()))
+            frames = list(pool.map(lambda frame: _measured(frame, options), found))
         tally = _Tally([frame.fault for frame in frames if frame.fault])
         if missing := [frame.record.image for frame in frames if not (frame.file or frame.fault)]:
             if len(missing) == len(frames):
@@ -123,14 +122,36 @@ def import_corpus(name: str, source: Path, out: Path, options: Options, threads:
     yield f"Imported {targets:,} targets on {len(lines):,} frames into {out}."
 
 
-def _located(record: Record, finder: Finder, options: Options) -> _Frame:
+def _gathered(form: Format, source: Path, options: Options) -> list[_Frame]:
+    """One for each image, with the labels of every record that names it."""
+    finder, frames = Finder(source, options.images), dict[object, _Frame]()
+    for labels in files_in(source, *form.suffixes) if form.suffixes else [source]:
+        for record in form.read(labels, options.box_format):
+            frame, path = _Frame(replace(record, labels=[])), Path(record.image.replace("\\", "/").casefold())
+            try:
+                names = [] if options.no_images else filter(None, (record.likelier_image, record.image))
+                frame.file = next(filter(None, (finder.find(name, labels) for name in names)), None)
+            except ImageError as error:
+                frame.fault = str(error)
+            # Two detection files may each have their own 1.png. A benchmark's files share one set.
+            frame = frames.setdefault(frame.file or (labels if form.by_class else None, path), frame)
+            if Path(frame.record.image.replace("\\", "/").casefold()).parent != path.parent:
+                frame.fault = f"{frame.file} could be {frame.record.image} or {record.image}"
+            frame.record.labels.extend(record.labels)
+    return list(frames.values())
+
+
+def _measured(frame: _Frame, options: Options) -> _Frame:
+    record = frame.record
+    if frame.file is None or frame.fault:
+        return replace(frame, record=replace(record, size=record.size or options.size))
     try:
-        if options.no_images or (file := finder.find(record.image)) is None:
-            return _Frame(replace(record, size=record.size or options.size))
-        image = StoredFrame(file)
+        image = StoredFrame(frame.file)
         if record.size and record.size != image.size:
-            raise ImageError(f"image {file} is {image.size}, but its labels are for {Size(*record.size)}")
-        return _Frame(replace(record, size=image.size), file, miniature(image.pixels))
+            raise ImageError(
+                f"image {frame.file} is {image.size}, but its labels are for {Size(*record.size)}"
+            )
+        return _Frame(replace(record, size=image.size), frame.file, miniature(image.pixels))
     except ImageError as error:
         return _Frame(record, fault=str(error))
 
@@ -152,7 +173,7 @@ def _lines(
         if frame.file:
             (folder / "images").mkdir(exist_ok=True)
             shutil.copyfile(frame.file, folder / image)
-        targets = _targets(id_, record, FORMATS[name], tally)
+        targets, elements = _labels(id_, record, FORMATS[name], tally)
         yield {
             "id": id_,
             "image": image,
@@ -161,8 +182,9 @@ def _lines(
             "session": spelt("session", record.session or id_),
             "scene_class": spelt("class", record.scene_class or "screen"),
             **({"duplicate_of": duplicates[id_]} if id_ in duplicates else {}),
+            **({"elements": elements} if elements else {}),
             "source_image": record.image,
-            "labelled_by": f"the authors of the {name} source",
+            "labelled_by": f"whoever made the imported {name} labels",
             "privacy_reviewed": options.reviewed,
             "targets": [
                 each | {"kind": spelt("kind", each["kind"])} if "kind" in each else each for each in targets
@@ -170,7 +192,8 @@ def _lines(
         }
 
 
-def _targets(frame: str, record: Record, form: Format, tally: _Tally) -> list[Fields]:
+def _labels(frame: str, record: Record, form: Format, tally: _Tally) -> tuple[list[Fields], list[Fields]]:
+    elements: list[Fields] = []
     targets: dict[object, Fields] = {}
     for number, label in enumerate(record.labels):
         assert record.size is not None
@@ -180,7 +203,9 @@ def _targets(frame: str, record: Record, form: Format, tally: _Tally) -> list[Fi
             tally.faults.append(f"{label.place}: {error}")
             continue
         key = label.description.strip() if form.by_class else number
-        if key in targets:
+        if label.element:
+            elements.append(shape | {"role": label.description})
+        elif key in targets:
             targets[key].setdefault("boxes", []).append(shape["box"])
         else:
             named = {
@@ -188,12 +213,14 @@ def _targets(frame: str, record: Record, form: Format, tally: _Tally) -> list[Fi
                 "description": label.description.strip(),
             }
             targets[key] = named | shape | ({"kind": label.kind} if (label.kind or "").strip() else {})
-    return list(targets.values())
+    return list(targets.values()), elements
 
 
 def _shape(label: Label, size: Size, tally: _Tally) -> Fields:
-    if not label.description.strip():
-        raise ValueError("it has no description or class")
+    if label.fault or not label.description.strip():
+        raise ValueError(label.fault or "it has no description or class")
+    if label.polygon and not has_area(label.polygon, (0, 0, *size)):
+        raise ValueError(f"its polygon has no area inside the {size} image")
     if label.box is None:
         return {"polygon": label.polygon} if label.polygon else {"absent": True}
     scales = size * 2 if label.unit else (1,) * 4

@@ -31,6 +31,9 @@ class Label:
     polygon: Sequence[tuple[float, float]] | None = None
     id: str | None = None
     kind: str | None = None
+    element: bool = False
+    """Whether it is no target, and its description is its role."""
+    fault: str | None = None
 
 
 @dataclass(frozen=True)
@@ -43,6 +46,7 @@ class Record:
     game: str | None = None
     session: str | None = None
     scene_class: str | None = None
+    likelier_image: str | None = None
 
 
 def boxed(place: str, description: str, numbers: Sequence[float], form: BoxFormat, **fields: Any) -> Label:
@@ -74,20 +78,19 @@ def files_in(source: Path, *suffixes: str) -> list[Path]:
     return found
 
 
-def json_records(source: Path, kind: type[T]) -> list[tuple[str, T]]:
+def json_records(file: Path, kind: type[T]) -> list[tuple[str, T]]:
     """With their places. A file is a JSON list, one object, or JSON Lines, whatever its name."""
     raw: list[tuple[str, object]] = []
-    for file in files_in(source, ".json", ".jsonl"):
-        text = text_of(file)
-        lines = enumerate(text.split("\n"), 1) if re.match(r"\s*\{.*\}\s*\n\s*\{", text) else [(0, text)]
-        for number, line in ((number, line) for number, line in lines if line.strip()):
-            place = f"{file}:{number}" if number else str(file)
-            try:
-                value = msgspec.json.decode(line)
-            except (msgspec.DecodeError, RecursionError) as error:
-                raise InputError(f"{place}: not JSON: {error}") from error
-            listed = enumerate(value, 1) if isinstance(value, list) else ()
-            raw += [(f"{place}: record {i}", item) for i, item in listed] if listed else [(place, value)]
+    text = text_of(file)
+    lines = enumerate(text.split("\n"), 1) if re.match(r"\s*\{.*\}\s*\n\s*\{", text) else [(0, text)]
+    for number, line in ((number, line) for number, line in lines if line.strip()):
+        place = f"{file}:{number}" if number else str(file)
+        try:
+            value = msgspec.json.decode(line)
+        except (msgspec.DecodeError, RecursionError) as error:
+            raise InputError(f"{place}: not JSON: {error}") from error
+        listed = enumerate(value, 1) if isinstance(value, list) else ()
+        raw += [(f"{place}: record {i}", item) for i, item in listed] if listed else [(place, value)]
     return list(each_or_faults(raw, lambda place, value: (place, msgspec.convert(value, kind, strict=False))))
 
 
@@ -97,7 +100,7 @@ def each_or_faults(items: Iterable[tuple[str, Any]], read: Callable[[str, Any], 
     for place, item in items:
         try:
             yield read(place, item)
-        except (ValueError, msgspec.ValidationError) as error:
+        except (ValueError, OverflowError, msgspec.ValidationError) as error:
             faults.append(f"{place}: {error}")
     if faults:
         raise InputError(listed(faults))

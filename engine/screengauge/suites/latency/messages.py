@@ -54,6 +54,8 @@ class Timed(Struct, tag=True):
     spans: list[Span]
     """The whole call first."""
     perception: Perception | None
+    unreadable: str | None
+    """The reply, if it was no answer."""
     pyperf: str | None = None
     """With the last step of a series."""
 

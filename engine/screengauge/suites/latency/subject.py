@@ -40,25 +40,24 @@ class Subject:
         self.source, file = source, read_agent(source)
         self.spec = file.perception(say) if perception_only else file.prepare(say)
         parts = list(filter(None, (self.spec.grounder, self.spec.perceiver)))
-        self.relayed = all(isinstance(part, CommandPart) for part in parts)
+        self._commands = [part for part in parts if isinstance(part, CommandPart)]
+        self.relayed = self._commands == parts
         """Whether the worker only passes calls on."""
-        self._imports_code = any(isinstance(part, PythonPart) for part in parts)
+        self._has_code = any(isinstance(part, PythonPart | CommandPart) for part in parts)
 
     def check_origin(self, modules: list[str]) -> None:
         """Otherwise two commits would be the same code, and always be found alike."""
         if self.export is None:
             return
-        files = [Path(name) for name in modules]
+        files = [Path(name) for name in modules] + [file for each in self._commands for file in each.files]
         stale = next((file for file in files if self.export.counterpart(file)), None)
         loaded = any(file.is_relative_to(self.export.folder) for file in files)
         named = isinstance(self.source, Path) and self.source.is_relative_to(self.export.folder)
-        if stale or not (loaded or (named and not self._imports_code)):
-            found = (
-                f"it imports {stale} from the working tree" if stale else "none of its code is the commit's"
-            )
+        if stale or not (loaded or (named and not self._has_code)):
+            found = f"it takes {stale} from the working tree" if stale else "none of its code is the commit's"
             raise UsageError(
-                f"{self.title} cannot be timed: {found}. Keep the agent file in the repository, and put "
-                "the folder that holds its packages on PYTHONPATH"
+                f"{self.title} cannot be timed: {found}. Keep the agent file in the repository. Name a "
+                "command's program or script from there, and put a Python agent's packages on PYTHONPATH"
             )
 
 

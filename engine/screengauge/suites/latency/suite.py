@@ -33,6 +33,8 @@ def subjects_of(
     perception_only: bool = False,
 ) -> dict[SideName, Subject]:
     """``against`` is another agent or, where no file has that name, a commit of this one."""
+    if "" in (against, commit):  # Such as a variable that was not set.
+        raise UsageError("--against and --commit need a name, and one of them is empty")
     near = Path(agent).absolute().parent if isinstance(agent, str | Path) else Path()
 
     def subject(source: AgentSource, revision: str | None) -> Subject:

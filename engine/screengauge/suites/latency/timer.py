@@ -14,6 +14,7 @@ from screengauge.agents.parts import Workplace
 from screengauge.contract import Perception
 from screengauge.corpus.loading import CorpusFrame
 from screengauge.desktop.xvfb import Display
+from screengauge.errors import AgentError
 from screengauge.images import StoredFrame
 from screengauge.phases import Operator
 from screengauge.runs.timing import Round, SideName
@@ -63,6 +64,19 @@ class Timer:
                     on_progress(int(100 * (done + share) / more), 100)
             if not self.samples:
                 return
+        for (side, call), replies in self._replies().items():
+            # A model gives a bad reply now and then. An agent that gives little else is not doing the work.
+            if 2 * len(bad := [reply for reply in replies if reply is not None]) > len(replies):
+                raise AgentError(
+                    f"{self.subjects[side].title} failed in {call}: {len(bad)} of {len(replies)} answers "
+                    f"were unreadable, such as {bad[0]!r}"
+                )
+
+    def _replies(self) -> dict[tuple[SideName, str], list[str | None]]:
+        replies = defaultdict(list)
+        for sample in self.samples:
+            replies[sample.side, sample.call].append(sample.timed.unreadable)
+        return replies
 
     def _round(self, calls: Sequence[str], values: int) -> Generator[float]:
         with ExitStack() as stack:

@@ -17,7 +17,7 @@ import pyperf
 
 from screengauge.agents.agent_file import read_agent
 from screengauge.agents.parts import Built, Workplace
-from screengauge.contract import Frame, Perception
+from screengauge.contract import Answer, Choice, Frame, Perception
 from screengauge.errors import AgentError, describe
 from screengauge.images import StoredFrame
 from screengauge.phases import HARNESS, recording
@@ -103,7 +103,8 @@ class _Worker:
             *((str(s[0]), *s[1:]) for s in spans[:_MOST_TRACED_SPANS]),
         ]
         perception = result if step.call == "perceive" and isinstance(result, Perception) else None
-        self._reply = Timed(ms, max(cpu_ns / 1e6 - ours_ms, 0), phases, traced, perception)
+        unreadable = result.reply[:200] if isinstance(result, Answer | Choice) and result.unreadable else None
+        self._reply = Timed(ms, max(cpu_ns / 1e6 - ours_ms, 0), phases, traced, perception, unreadable)
         return ms
 
     def _bound(self, step: Step) -> Callable[[], object]:

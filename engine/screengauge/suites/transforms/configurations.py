@@ -32,6 +32,11 @@ class Configuration(Struct, frozen=True, forbid_unknown_fields=True):
                 raise ValueError(
                     f"{self.name}: the monitors at {list(a.origin)} and {list(b.origin)} overlap"
                 )
+            if self.platform == "macos" and overlap(_in_points(a), _in_points(b)):
+                raise ValueError(
+                    f"{self.name}: the displays at {list(a.origin)} and {list(b.origin)} "
+                    "overlap in points; set origin_points"
+                )
         if self.logical and (self.capture or self.content):
             raise ValueError(
                 f"{self.name}: a logical capture has its window's size, so it takes no capture or content"
@@ -73,3 +78,8 @@ def read_configurations(files: list[Path]) -> list[Configuration]:
             if found.setdefault(configuration.name, configuration) is not configuration:
                 raise InputError(f"{file}: there is already a configuration named {configuration.name!r}")
     return list(found.values())
+
+
+def _in_points(monitor: Monitor) -> Rectangle:
+    (x, y), (width, height) = monitor.origin_points or monitor.origin, monitor.size
+    return Rectangle((round(x), round(y)), (int(width / monitor.scale), int(height / monitor.scale)))

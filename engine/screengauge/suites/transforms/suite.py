@@ -77,10 +77,10 @@ def run_transforms(
     }
     settings = spec.settings() if spec else {}
     with open_run(out) as writer:
-        writer.discard("transforms")
         workplace, jobs = Workplace(writer.scratch, writer.log, timeout_s), []
 
         def begin(declared: Declaration) -> None:
+            writer.discard("transforms")
             writer.begin(new_header("transforms", Path(), stack_of(declared), agent=settings, **fields))
 
         if spec is None:
