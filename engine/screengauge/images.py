@@ -74,6 +74,16 @@ class StoredFrame(Frame):
         plain = self._head.mode == "RGB" and set(self._head.info) <= _HARMLESS_METADATA
         return str(self._head.format).lower() if plain else None
 
+    def verify(self) -> NDArray[np.uint8] | None:
+        """A PNG has checksums. In the other formats only decoding finds damage, and gives the pixels."""
+        if self._head.format != "PNG":
+            return self.pixels
+        try:
+            self._head.verify()
+        except (OSError, SyntaxError, IndexError) as error:
+            raise ImageError(self._corrupt) from error
+        return None
+
 
 def lossless(pixels: NDArray[np.uint8], effort: int = 1) -> tuple[str, bytes]:
     """A suffix and a file's content. ``effort`` is from 0 to 6."""

@@ -25,7 +25,7 @@ def marks(
     if out.suffix.lower() != ".png":
         raise typer.BadParameter(f"expected a name ending in .png, found {out.name!r}", param_hint="--out")
     frame = StoredFrame(image)
-    _ = frame.pixels  # A damaged image shows before any model loads.
+    frame.verify()  # A damaged image shows before any model loads.
     if out.exists() and out.samefile(image):
         raise typer.BadParameter("that would overwrite the screenshot; give another name", param_hint="--out")
     out = out.absolute()  # A Python agent moves to its own folder.

@@ -21,7 +21,8 @@ class CorpusFrame:
     labels: LabelledFrame
     image: Path
     image_sha256: str
-    miniature: Miniature = field(compare=False)
+    miniature: Miniature | None = field(compare=False)
+    """Where checking the image meant decoding it."""
     first_target: int
     """The index of its first target in ``Labels.targets``."""
 
@@ -35,12 +36,10 @@ class Corpus:
     def folder(self) -> Path:
         return self.labels.file.parent
 
-    def near_duplicates(self) -> dict[str, str]:
+    def near_duplicates(self, abandoned: Callable[[], bool] = lambda: False) -> dict[str, str]:
         """By frame, the one that it nearly repeats."""
-        return (
-            near_duplicates((frame.labels.id, frame.miniature) for frame in self.frames)
-            | self.labels.duplicates
-        )
+        miniatures = ((frame.labels.id, _miniature_of(frame)) for frame in self.frames if not abandoned())
+        return near_duplicates(miniatures) | self.labels.duplicates
 
     @property
     def digest(self) -> str:
@@ -93,9 +92,14 @@ def image_path(folder: Path, frame: LabelledFrame) -> Path:
     return folder / frame.image.replace("\\", "/")
 
 
-def _check_image(folder: Path, frame: LabelledFrame) -> tuple[Path, str, Miniature]:
+def _check_image(folder: Path, frame: LabelledFrame) -> tuple[Path, str, Miniature | None]:
     path = image_path(folder, frame)
     image = StoredFrame(path)
     if image.size != frame.size:
         raise ImageError(f"image {path} is {image.size}, but the frame's size says {Size(*frame.size)}")
-    return path.absolute(), image.digest, miniature(image.pixels)
+    pixels = image.verify()
+    return path.absolute(), image.digest, None if pixels is None else miniature(pixels)
+
+
+def _miniature_of(frame: CorpusFrame) -> Miniature:
+    return miniature(StoredFrame(frame.image).pixels) if frame.miniature is None else frame.miniature

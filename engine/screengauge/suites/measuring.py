@@ -1,10 +1,13 @@
 """Corpus and agent in, run folder out: what every suite over a corpus's frames has in common."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from threading import Event
 from typing import NamedTuple
 
 import polars as pl
@@ -76,7 +79,7 @@ def measure(
     plan = plan_workers(options.workers, len(tasks), spec.threads, spec.grounder.concurrency)
     if (threads := len(plan.lanes) * (spec.threads or 0)) > usable_cores():
         say(f"{threads} threads share {usable_cores()} cores; fewer workers would be faster.")
-    with open_run(out) as writer:
+    with open_run(out) as writer, _duplicates_meanwhile(suite.corpus) as duplicates:
         if writer.used and not (spec.knowable or options.resume):
             raise RunFolderError(
                 f"{out} already holds a run, and a change to this agent's code or weights would go "
@@ -87,7 +90,6 @@ def measure(
         with Pool(partial(Asker, spec, workplace), plan, *limits) as pool:
             pool.start()
             compile_kernels()  # While the workers load models, and before any of them can call a kernel.
-            duplicates = suite.corpus.near_duplicates()
             agent = pool.identity()
             paths = suite.paths(agent)
             header = new_header(
@@ -123,10 +125,21 @@ def measure(
                 on_progress(done := done + len(jobs), len(tasks))
         if reused:
             say(f"Results reused from the cache: {reused:,}. --no-cache works them out again.")
-        rows = with_clusters(writer.rows(), duplicates)
+        rows = with_clusters(writer.rows(), duplicates.result())
         if moved := rows.drop_nulls("cluster")["frame"].n_unique():
             say(f"Frames that nearly repeat one of another session, and are clustered with it: {moved:,}")
         return writer.finish(rows, suite.findings(rows))
+
+
+@contextmanager
+def _duplicates_meanwhile(corpus: Corpus) -> Iterator[Future[dict[str, str]]]:
+    """Finding them decodes every image, which an agent that is sent the files need not wait for."""
+    over = Event()
+    with ThreadPoolExecutor(1) as background:
+        try:
+            yield background.submit(corpus.near_duplicates, over.is_set)
+        finally:
+            over.set()
 
 
 def _cost(frame: CorpusFrame) -> tuple[int, int]:
