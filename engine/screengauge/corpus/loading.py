@@ -36,10 +36,16 @@ class Corpus:
     def folder(self) -> Path:
         return self.labels.file.parent
 
-    def near_duplicates(self, abandoned: Callable[[], bool] = lambda: False) -> dict[str, str]:
+    def near_duplicates(
+        self, threads: int = 1, abandoned: Callable[[], bool] = lambda: False
+    ) -> dict[str, str]:
         """By frame, the one that it nearly repeats."""
-        miniatures = ((frame.labels.id, _miniature_of(frame)) for frame in self.frames if not abandoned())
-        return near_duplicates(miniatures) | self.labels.duplicates
+
+        def named(frame: CorpusFrame) -> tuple[str, Miniature] | None:
+            return None if abandoned() else (frame.labels.id, _miniature_of(frame))
+
+        with ThreadPoolExecutor(threads) as decoding:
+            return near_duplicates(filter(None, decoding.map(named, self.frames))) | self.labels.duplicates
 
     @property
     def digest(self) -> str:
