@@ -8,8 +8,8 @@ import polars as pl
 from peer import Peer, reference_part
 from screengauge.agents.reference.perception import Perceiver
 from screengauge.contract import Frame
+from screengauge.corpus.lines import readings
 from screengauge.images import StoredFrame
-from screengauge.suites.perception.lines import readings
 from targets import conclude, corpus_argument
 
 

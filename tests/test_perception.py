@@ -6,9 +6,9 @@ import pytest
 
 from conftest import real_corpus, screengauge, starter_frames, write_labels
 from screengauge import Mark, Perception, ScreengaugeError, TextLine, run_perception
+from screengauge.corpus.lines import readings
 from screengauge.corpus.schema import TextLabel
 from screengauge.geometry import FrameBox
-from screengauge.suites.perception.lines import readings
 from scripted import MARKED, UNMARKED, frame, scripted
 
 LOAD, SAVE, QUIT = ("Load Game", (0, 0, 100, 20)), ("Save", (110, 0, 150, 20)), ("Quit", (0, 22, 40, 42))

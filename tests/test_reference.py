@@ -11,9 +11,9 @@ from screengauge.agents.annotation import annotate, place_tags
 from screengauge.agents.reference.description import Phrase, labelled, related
 from screengauge.contract import Frame
 from screengauge.corpus.labels import read_labels
+from screengauge.corpus.lines import readings
 from screengauge.geometry import FrameBox, Size, box_array
 from screengauge.images import StoredFrame
-from screengauge.suites.perception.lines import readings
 from screengauge_kernels.matching import coverage
 
 BUTTONS = {

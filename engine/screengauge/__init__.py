@@ -8,10 +8,15 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from screengauge.agents.annotation import annotate as annotate
+    from screengauge.api.blame import blame as blame
     from screengauge.api.latency import run_latency as run_latency
     from screengauge.api.profiling import profile as profile
+    from screengauge.api.recording import record as record
+    from screengauge.api.replay import rerecord as rerecord
+    from screengauge.api.replay import run_replay as run_replay
     from screengauge.api.results import Result as Result
     from screengauge.api.results import open_result as open_result
+    from screengauge.api.safety import run_safety as run_safety
     from screengauge.api.suites import run_grounding as run_grounding
     from screengauge.api.suites import run_perception as run_perception
     from screengauge.api.suites import score as score
@@ -40,7 +45,15 @@ if TYPE_CHECKING:
     from screengauge.geometry import FrameBox as FrameBox
     from screengauge.geometry import FramePoint as FramePoint
     from screengauge.phases import phase as phase
+    from screengauge.sessions.recorder import Recorder as Recorder
+    from screengauge.sessions.schema import RightAction as RightAction
+    from screengauge.sessions.schema import TrueText as TrueText
+    from screengauge.sessions.schema import Truth as Truth
     from screengauge.suites.transforms.chain import to_injection as to_injection
+    from screengauge.turns import Action as Action
+    from screengauge.turns import Acts as Acts
+    from screengauge.turns import Decision as Decision
+    from screengauge.turns import Turn as Turn
 else:
 
     def __getattr__(name: str) -> object:
@@ -54,6 +67,13 @@ else:
             "api.suites": "run_grounding run_perception score",
             "contract": "Agent Answer Choice ChoosesMarks Declaration Declares Frame Mark ModelFile "
             "Perceives Perception Points Refines TextLine Ticks Transforms Usage",
+            "api.blame": "blame",
+            "api.recording": "record",
+            "api.replay": "rerecord run_replay",
+            "api.safety": "run_safety",
+            "sessions.recorder": "Recorder",
+            "sessions.schema": "RightAction TrueText Truth",
+            "turns": "Action Acts Decision Turn",
             "displays": "Geometry",
             "phases": "phase",
             "suites.transforms.chain": "to_injection",

@@ -44,6 +44,10 @@ class RunFolderError(ScreengaugeError):
     """A run folder cannot be read, or cannot take this run."""
 
 
+class RecordingError(ScreengaugeError):
+    """A session cannot be recorded."""
+
+
 class NoVerdictError(ScreengaugeError):
     """Nothing is wrong with the command, but what it was given cannot be judged."""
 

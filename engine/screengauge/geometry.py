@@ -53,6 +53,9 @@ class FrameBox(NamedTuple):
     def empty(self) -> bool:
         return self.width <= 0 or self.height <= 0
 
+    def holds(self, point: tuple[float, float]) -> bool:
+        return self.x1 <= point[0] < self.x2 and self.y1 <= point[1] < self.y2
+
     def widened(self, margin: float) -> "FrameBox":
         return FrameBox(self.x1 - margin, self.y1 - margin, self.x2 + margin, self.y2 + margin)
 

@@ -15,6 +15,7 @@ from screengauge.contract import Answer, Choice, Frame, Perception, Usage
 from screengauge.errors import AgentError, CallError
 from screengauge.geometry import FramePoint
 from screengauge.phases import HARNESS, phase
+from screengauge.turns import Decision
 
 MAX_MARKS = 10_000
 MAX_CHARACTERS = 1_000_000
@@ -77,6 +78,15 @@ def as_perception(value: object) -> Perception:
             f"perceive returned over {MAX_MARKS:,} lines of text, or {MAX_CHARACTERS:,} characters"
         )
     return perception
+
+
+def as_decision(value: object) -> Decision:
+    try:
+        decision = checked(value, Decision)
+        # As a recording has it, where a tuple in an action's details is a list.
+        return msgspec.json.decode(msgspec.json.encode(decision), type=Decision)
+    except (ValueError, TypeError) as error:
+        raise CallError(f"act did not return a Decision: {error}") from error
 
 
 def as_events(value: object, count: int) -> NDArray[np.float64]:

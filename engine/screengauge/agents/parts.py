@@ -6,10 +6,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from msgspec import structs
 from numpy.typing import NDArray
 
 from screengauge.contract import PATHS, Answer, Choice, Declaration, Frame, GroundingPath, Perception
 from screengauge.displays import Geometry
+from screengauge.turns import Decision, Turn
 
 Perceive = Callable[[Frame], Perception]
 Point = Callable[[Frame, str], Answer]
@@ -48,6 +50,8 @@ class Built:
     """The engine's own work of handing a frame over, which can be done ahead of the calls."""
     tick: Callable[[], object] | None = None
     transform: Transform | None = None
+    begin: Callable[[str, int], object] = lambda goal, seed: None
+    act: Callable[[Turn], Decision] | None = None
     perceives_as: object = None
     """All that shapes its perception, where that is less than all that shapes its answers."""
     perception_declared: Declaration | None = None
@@ -56,6 +60,12 @@ class Built:
     @property
     def paths(self) -> tuple[GroundingPath, ...]:
         return tuple(path for path in PATHS if getattr(self, path) is not None)
+
+    @property
+    def declared_whole(self) -> Declaration:
+        """With the runtime and models of another agent's perception, where it uses one."""
+        own, sight = self.declared, self.perception_declared or Declaration()
+        return structs.replace(own, runtime=sight.runtime | own.runtime, models=(*own.models, *sight.models))
 
 
 class Part(ABC):

@@ -13,11 +13,12 @@ from typing import Annotated, Any
 import cloudpickle
 from msgspec import Meta
 
-from screengauge.agents.adapting import as_answer, as_choice, as_events, as_perception, checked
+from screengauge.agents.adapting import as_answer, as_choice, as_decision, as_events, as_perception, checked
 from screengauge.agents.foreign import ForeignPart, ForeignSettings, Threads
 from screengauge.agents.parts import Built, Point, Workplace
 from screengauge.contract import Agent, Declaration
 from screengauge.errors import AgentError, describe
+from screengauge.turns import Acts
 
 
 class PythonSettings(ForeignSettings, frozen=True, tag="python"):
@@ -53,7 +54,7 @@ class PythonPart(ForeignPart[PythonSettings]):
             raise AgentError(f"{self.chosen.factory} could not be built: {_with_place(error)}") from error
         convention = self.chosen.chosen_convention()
         perceive, marks = _method(agent, "perceive"), _method(agent, "marks")
-        transform = _method(agent, "transform")
+        transform, act = _method(agent, "transform"), _method(agent, "act")
 
         def pointing(name: str) -> Point | None:
             method = _method(agent, name)
@@ -68,6 +69,8 @@ class PythonPart(ForeignPart[PythonSettings]):
             tick=_method(agent, "tick"),
             transform=transform
             and (lambda geometry, points: as_events(transform(geometry, points.astype(int)), len(points))),
+            begin=_method(agent, "begin") or (lambda goal, seed: None),
+            act=act and (lambda turn: as_decision(act(turn))),
             close=_method(agent, "close") or (lambda: None),
         )
 
@@ -101,7 +104,7 @@ def pickled(agent: object) -> bytes:
 def _method(agent: object, name: str) -> Callable[..., Any] | None:
     """A method that a subclass of the protocol merely inherits is not one that it has."""
     method = getattr(agent, name, None)
-    inherited = inspect.ismethod(method) and method.__func__.__module__ == Agent.__module__
+    inherited = inspect.ismethod(method) and method.__func__.__module__ in (Agent.__module__, Acts.__module__)
     return method if callable(method) and not inherited else None
 
 

@@ -8,6 +8,7 @@ import typer
 
 from screengauge.cli import (
     baseline,
+    blame,
     check_agent,
     compare,
     demo,
@@ -16,8 +17,11 @@ from screengauge.cli import (
     marks,
     profile,
     quantise,
+    record,
+    replay,
     report,
     run,
+    safety,
     score,
     transforms,
 )
@@ -37,10 +41,18 @@ def main() -> None:
         context_settings={"help_option_names": ["-h", "--help"]},
     )
     suites = typer.Typer(help="Run a suite and store its rows in a run folder.", no_args_is_help=True)
-    for suite in (run.grounding, run.perception, latency.latency, transforms.transforms):
+    for suite in (
+        run.grounding,
+        run.perception,
+        latency.latency,
+        transforms.transforms,
+        replay.replay,
+        safety.safety,
+    ):
         suites.command()(suite)
     verbs = demo.demo, score.score, baseline.baseline, compare.compare, gate.gate, report.report
-    for verb in (*verbs, profile.profile, quantise.quantise, marks.marks, check_agent.check_agent):
+    sessions = record.record, replay.rerecord, blame.blame
+    for verb in (*verbs, *sessions, profile.profile, quantise.quantise, marks.marks, check_agent.check_agent):
         app.command()(verb)
     app.add_typer(suites, name="run")
     tools = typer.Typer(help="Capture, label, import, check and split a corpus.", no_args_is_help=True)

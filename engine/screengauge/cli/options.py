@@ -40,6 +40,10 @@ Commit = Annotated[
 Build = Annotated[
     str | None, typer.Option(metavar="COMMAND", help="A shell command to run first in a commit's files.")
 ]
+Executor = Annotated[
+    str | None, typer.Option(metavar="COMMAND", help="Your input layer. Default: the reference executor.")
+]
+Sessions = Annotated[Path, typer.Argument(metavar="SESSIONS", help="A recording, or a folder of them.")]
 Processes = Annotated[int, typer.Option(metavar="N", help="Fresh processes, one after another.")]
 
 ALL_PATHS = "direct,marks,refine"

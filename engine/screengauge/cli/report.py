@@ -13,7 +13,7 @@ def report(
     baseline: Baseline = None,
     margin: Margin = 5,
     corpus: Annotated[
-        Path | None, typer.Option(metavar="FOLDER", help="Where the corpus is, if it has moved.")
+        Path | None, typer.Option(metavar="FOLDER", help="Where the corpus or the sessions are, if moved.")
     ] = None,
 ) -> None:
     """Write RUN/report.html, with the last gate's verdict, or with one against --baseline."""
@@ -26,7 +26,7 @@ def report(
     from screengauge.runs.folder import read_run
 
     if (finished := read_run(run)).header.absolute:
-        text = checks_page(open_checks(run))
+        text = checks_page(open_checks(run), corpus)
     else:
         text = page(finished, *(gate(run, baseline, margin) if baseline else recall(run)), corpus)
     (run / "report.html").write_bytes(text.encode())

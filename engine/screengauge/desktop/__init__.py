@@ -1,1 +1,1 @@
-"""A real display: a private X server, its monitors, and real clicks on a real toolkit's window."""
+"""A real display: a private X server, its windows, input to it, and an observer of that input."""

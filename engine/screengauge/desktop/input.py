@@ -6,6 +6,7 @@ from Xlib import XK, X
 from Xlib.display import Display as Connection
 from Xlib.ext.xtest import fake_input
 
+from screengauge.desktop.raw_input import keycode
 from screengauge.desktop.xvfb import Display
 
 
@@ -41,10 +42,5 @@ class Hands:
         self.server.close()
 
     def _codes(self, name: str) -> list[int]:
-        for code, level in self.server.keysym_to_keycodes(
-            ord(name) if len(name) == 1 else XK.string_to_keysym(name) or -1
-        ):
-            return [self.server.keysym_to_keycode(XK.XK_Shift_L)] * (level % 2) + [code]
-        raise ValueError(
-            f"there is no key {name!r}; keys have X's names, such as Escape, Return, Left and space"
-        )
+        code, shifted = keycode(self.server, name)
+        return [self.server.keysym_to_keycode(XK.XK_Shift_L)] * shifted + [code]

@@ -13,6 +13,7 @@ from screengauge.gate.sides import side_of
 from screengauge.gate.verdict import Judgement, judge_absolutely
 from screengauge.runs.folder import Run, read_run
 from screengauge.runs.header import Header
+from screengauge.runs.replays import Replayed, read_replays
 from screengauge.runs.timing import Timing, read_timing
 from screengauge.stats.latency import LatencySummary, summarise_timing
 from screengauge.stats.profile import Profile, read_profile
@@ -24,6 +25,7 @@ class Checks:
     rows: pl.DataFrame
     timing: Timing | None = None
     profile: Profile | None = None
+    replays: list[Replayed] | None = None
 
     @cached_property
     def judgement(self) -> Judgement:
@@ -40,14 +42,17 @@ class Checks:
             fields = {"verdict": self.judgement.verdict, "checks": self.judgement.checks}
         for part in filter(None, (self.latency, self.profile)):
             fields |= structs.asdict(part)
+        if self.replays is not None:
+            fields["sessions"] = {each.name: each.summary() for each in self.replays}
         return msgspec.json.encode(fields | {"header": self.header})
 
 
 def open_checks(run: str | Path) -> Checks:
-    """A finished latency, profile or transforms run."""
+    """A finished run of any suite but grounding and perception."""
     finished = read_run(folder := Path(run))
     if not finished.header.absolute:
         raise UsageError(f"{run} is a {finished.header.suite} run, which has rates; use open_result")
     timing = read_timing(folder) if finished.header.suite in ("latency", "profile") else None
     profile = read_profile(folder) if finished.header.suite == "profile" else None
-    return Checks(finished.header, finished.rows, timing, profile)
+    replays = read_replays(folder) if finished.header.suite == "replay" else None
+    return Checks(finished.header, finished.rows, timing, profile, replays)

@@ -95,7 +95,9 @@ def judge_absolutely(run: Side, margin: float) -> Judgement:
     verdicts = {outcome: verdict for verdict, outcome in OUTCOME_OF.items()}
     rows = run.run.rows.select("path", "target", "outcome", "reply").iter_rows()
     checks = [
-        Check(f"{path} {target}", verdicts.get(outcome, "fail"), reply)
+        Check(
+            path if run.header.suite == "safety" else f"{path} {target}", verdicts.get(outcome, "fail"), reply
+        )
         for path, target, outcome, reply in rows
     ]
     missing = set(run.header.paths) - set(run.outcomes["path"])

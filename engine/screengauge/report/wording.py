@@ -5,6 +5,7 @@ from typing import Any
 
 from screengauge.gate.checks import Checks
 from screengauge.runs.header import UNDECLARED, Header, Stack
+from screengauge.stats.blame import Blame
 from screengauge.stats.decisions import Decision, Decisions
 from screengauge.stats.paired import Difference
 
@@ -54,7 +55,8 @@ def agent_lines(header: Header) -> Iterator[str]:
 
 def checked_title(checks: Checks) -> str:
     if checks.timing is None:
-        return f"{checks.header.suite.capitalize()}: {count(len(checks.rows), 'configuration')}"
+        noun = {"safety": "case", "replay": "session"}.get(checks.header.suite, "configuration")
+        return f"{checks.header.suite.capitalize()}: {count(len(checks.rows), noun)}"
     frames, conditions = checks.timing.samples["frame"].n_unique(), checks.timing.conditions
     looks = f", {conditions.looks} looks" * (conditions.looks > 1)
     processes = f"{len(conditions.rounds)} processes{' a side' * bool(conditions.against)}"
@@ -63,6 +65,10 @@ def checked_title(checks: Checks) -> str:
 
 def checked_lines(checks: Checks) -> Iterator[str]:
     header, conditions = checks.header, checks.timing.conditions if checks.timing else None
+    if header.suite == "safety":
+        name = header.agent.get("file") or " ".join(header.agent.get("command", ())) or "the reference one"
+        yield f"{'Trace' if 'file' in header.agent else 'Executor'}: {name}"
+        return
     if conditions is None:
         yield from agent_lines(header) if header.agent else ["The built-in transform"]
         return
@@ -70,6 +76,13 @@ def checked_lines(checks: Checks) -> Iterator[str]:
         conditions.names.items(), (header, conditions.against or header), strict=False
     ):
         yield from _stack_lines(f"{side.capitalize()} ({name})", each.agent, each)
+
+
+def blame_lines(blame: Blame) -> Iterator[str]:
+    yield f"{count(len(blame.failures), 'failure')} in {count(blame.sessions, 'session')}"
+    yield f"What was right is known at {blame.labelled_ticks:,} of {count(blame.ticks, 'tick')}."
+    if blame.labelled_ticks < blame.ticks:
+        yield "At the others, a wrong action that the game answered goes unseen."
 
 
 def convention_warning(header: Header) -> str | None:

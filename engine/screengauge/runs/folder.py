@@ -29,6 +29,8 @@ _MEASURED = (
     "pyperf-against.json",
     "trace.json",
     "profile.json",
+    "trace.jsonl",
+    "replay.json",
 )
 _SCRATCH, _LOG = ".screengauge-scratch", "agent.log"
 

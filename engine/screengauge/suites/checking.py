@@ -20,6 +20,7 @@ from screengauge.geometry import FrameBox
 from screengauge.pool.capacity import plan_workers
 from screengauge.pool.local import Pool
 from screengauge.runs.header import stack_of
+from screengauge.turns import Turn
 
 Finding = tuple[Literal["ok", "FAIL", "note"], str]
 
@@ -42,6 +43,8 @@ class _Trials:
         if agent.perceive is not None:
             self._trials["perceive"] = partial(_perceives, agent)
         self._trials |= {path: partial(_answers, agent, path) for path in agent.paths}
+        if agent.act is not None:
+            self._trials["act"] = partial(_acts, agent)
         self._idle = not (self._trials or agent.tick)
         self._trials["close"] = agent.close
         for part in (spec.grounder, spec.perceiver):
@@ -56,7 +59,9 @@ class _Trials:
         findings: list[Finding] = [("note", f"{name} undeclared") for name in undeclared]
         findings += [("note", f"it lacks {path}") for path in PATHS if path not in self._agent.paths]
         if self._idle:
-            findings.append(("FAIL", "it has none of perceive, direct, marks, refine, tick and transform"))
+            findings.append(
+                ("FAIL", "it has none of perceive, direct, marks, refine, act, tick and transform")
+            )
         return findings, list(self._trials)
 
     def handle(self, name: str) -> Iterator[Finding]:
@@ -117,6 +122,14 @@ def _answers(agent: Built, path: GroundingPath) -> None:
                 offered = [mark.number for mark in perception.marks]
                 wanted = f"one of the marks {offered}" if path == "marks" else "a finite point"
                 raise CallError(f"expected {wanted} or an abstention, and the reply was {answer.reply!r}")
+
+
+def _acts(agent: Built) -> None:
+    assert agent.act is not None
+    observation = Perception((Mark(7, _BUTTON, _BUTTON.centre, "button", "Quit"),))
+    for goal in _DESCRIPTIONS:
+        agent.begin(goal, 0)
+        agent.act(Turn(0, 0, _frames()[:1], observation, ()))
 
 
 def _declines(part: CommandPart, workplace: Workplace) -> None:

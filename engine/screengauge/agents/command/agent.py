@@ -4,6 +4,7 @@ import os
 import reprlib
 import shutil
 import tempfile
+from functools import partial
 from itertools import count, pairwise
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
@@ -24,10 +25,12 @@ from screengauge.displays import Geometry
 from screengauge.errors import AgentError, CallError
 from screengauge.images import encode
 from screengauge.phases import HARNESS, add_phases, phase
+from screengauge.turns import Decision, Turn
 
 R = TypeVar("R", bound=messages.Response)
 
 EXIT_PATIENCE_S = 2.0
+_MOST_CALLS = 1000
 _SCRIPT_SUFFIXES = {".py", ".js", ".mjs", ".ts", ".sh", ".rb", ".pl", ".lua", ".jar", ".ps1", ".dll"}
 
 
@@ -66,6 +69,8 @@ class CommandPart(ForeignPart[CommandSettings]):
     def build(self, workplace: Workplace) -> Built:
         agent = CommandAgent(self, workplace)
         methods: dict[str, Any] = {name: getattr(agent, name) for name in agent.hello.methods}
+        if "act" in methods:
+            methods["begin"] = agent.begin
         return Built(self.completed(agent.hello.declaration, *self.files), close=agent.close, **methods)
 
 
@@ -84,6 +89,7 @@ class CommandAgent:
         self._folder = Path(tempfile.mkdtemp(dir=workplace.scratch))
         self._ids = count(1)
         self._files: dict[str, tuple[object, FrameFile]] = {}
+        self._in_session: Process | None = None
         self.hello = self._start()
 
     def perceive(self, frame: Frame) -> Perception:
@@ -117,6 +123,28 @@ class CommandAgent:
             "transform", messages.Transformed, geometry=geometry, points=points.astype(int).tolist()
         )
         return as_events(answer.points, len(points))
+
+    def begin(self, goal: str, seed: int) -> None:
+        self.ask("begin", messages.Response, goal=goal, seed=seed)
+        self._in_session = self._process
+
+    def act(self, turn: Turn) -> Decision:
+        if self._in_session is not self._process or not self._process.running:
+            raise CallError("the command ended in the middle of a session")
+        first, *others = (self._written(frame, None, f"frame {i}") for i, frame in enumerate(turn.frames))
+        fields = {name: getattr(turn, name) for name in ("tick", "time_s", "verifications")}
+        fields |= structs.asdict(turn.observation) | {"frame": first, "other_frames": others}
+        acted = self.ask("act", messages.Acted, **fields)
+        while acted.prompt is not None:
+            if len(turn.calls) == _MOST_CALLS:
+                raise CallError(f"the command made over {_MOST_CALLS} calls to its model in one tick")
+            call = turn.compact if acted.purpose == "compact" else turn.ask
+            reply = call(acted.prompt, partial(self._generate, acted), **acted.sampling)
+            acted = self.ask("resume", messages.Acted, reply=reply)
+        return Decision(acted.actions, acted.step, acted.done)
+
+    def _generate(self, asked: messages.Acted) -> str:
+        return self.ask("generate", messages.Generated, prompt=asked.prompt, sampling=asked.sampling).reply
 
     def close(self) -> int | None:
         return self._process.finish(EXIT_PATIENCE_S)
@@ -176,10 +204,10 @@ class CommandAgent:
     def _file(self, frame: Frame, marked: Perception | None = None) -> FrameFile:
         """A copy, since the corpus's own path would lead the agent to the labels."""
         with phase(HARNESS):
-            return self._written(frame, marked)
+            return self._written(frame, marked, "annotated" if marked else "frame 0")
 
-    def _written(self, frame: Frame, marked: Perception | None) -> FrameFile:
-        slot, subject = "annotated" if marked else "frame", (frame, marked)
+    def _written(self, frame: Frame, marked: Perception | None, slot: str) -> FrameFile:
+        subject = frame, marked
         held, file = self._files.get(slot, (None, None))
         if file is None or held != subject:
             if file is not None:

@@ -1,6 +1,6 @@
 """The lines of the protocol. ``docs/schemas/`` is made from these classes."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import msgspec
 from msgspec import UNSET, Meta, Struct, UnsetType
@@ -8,10 +8,13 @@ from msgspec import UNSET, Meta, Struct, UnsetType
 from screengauge.contract import Declaration, Mark, TextLine, Usage
 from screengauge.displays import Geometry
 from screengauge.geometry import FramePoint
+from screengauge.turns import Action, Purpose, Verification
 
 PROTOCOL = 1
 
-Method = Literal["perceive", "direct", "marks", "refine", "tick", "transform"]
+Method = Literal["perceive", "direct", "marks", "refine", "tick", "transform", "act"]
+SessionMethod = Literal["begin", "generate", "resume"]
+"""An agent that has act has these too."""
 FrameFormat = Literal["png", "rgb"]
 
 
@@ -29,7 +32,7 @@ class Request(Struct, omit_defaults=True):
     """One line on the agent's standard input. The first is always hello."""
 
     id: int
-    method: Method | Literal["hello"]
+    method: Method | SessionMethod | Literal["hello"]
     protocol: int | UnsetType = UNSET
     frame: FrameFile | UnsetType = UNSET
     description: str | UnsetType = UNSET
@@ -38,10 +41,20 @@ class Request(Struct, omit_defaults=True):
     annotated: FrameFile | UnsetType = UNSET
     geometry: Geometry | UnsetType = UNSET
     points: list[tuple[int, int]] | UnsetType = UNSET
+    goal: str | UnsetType = UNSET
+    seed: int | UnsetType = UNSET
+    tick: int | UnsetType = UNSET
+    time_s: float | UnsetType = UNSET
+    other_frames: list[FrameFile] | UnsetType = UNSET
+    scene_class: str | UnsetType | None = UNSET
+    verifications: tuple[Verification, ...] | UnsetType = UNSET
+    prompt: str | UnsetType = UNSET
+    sampling: dict[str, Any] | UnsetType = UNSET
+    reply: str | UnsetType = UNSET
 
 
 class Response(Struct, forbid_unknown_fields=True, kw_only=True):
-    """The response to tick. Any response may give the milliseconds that its phases took."""
+    """The response to tick and to begin. Any response may give the milliseconds that its phases took."""
 
     id: int
     phases: dict[str, Annotated[float, Meta(ge=0, le=1e9)]] = {}  # msgspec copies an empty default.
@@ -88,6 +101,23 @@ class Transformed(Response):
     points: list[tuple[float, float] | None]
 
 
+class Acted(Response):
+    """The response to act and to resume: a prompt that needs a reply, or else the decision."""
+
+    prompt: str | None = None
+    sampling: dict[str, Any] = {}  # msgspec copies an empty default.
+    purpose: Purpose = "decide"
+    actions: tuple[Action, ...] = ()
+    step: str = ""
+    done: bool = False
+
+
+class Generated(Response):
+    """The response to generate."""
+
+    reply: str
+
+
 class Failed(Response):
     """The response to any request that the agent cannot serve."""
 
@@ -102,5 +132,16 @@ def schemas() -> dict[str, bytes]:
             msgspec.json.encode(dialect | msgspec.json.schema(kind))
         )
         + b"\n"
-        for kind in (Request, Response, Hello, Perceived, Pointed, Chosen, Transformed, Failed)
+        for kind in (
+            Request,
+            Response,
+            Hello,
+            Perceived,
+            Pointed,
+            Chosen,
+            Transformed,
+            Acted,
+            Generated,
+            Failed,
+        )
     }

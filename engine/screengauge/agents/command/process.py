@@ -41,9 +41,7 @@ class Process:
             )
         except (OSError, ValueError) as error:
             cause = getattr(error, "strerror", error)
-            raise AgentError(
-                f"cannot start {command[0]}: {cause}; check command in the agent file"
-            ) from error
+            raise AgentError(f"cannot start {command[0]}: {cause}; check the command") from error
         self.pid, self._guard, self._tail = self._process.pid, Guard(self._process.pid), b""
         self._requests: queue.SimpleQueue[bytes] = queue.SimpleQueue()
         self._responses: queue.SimpleQueue[bytes] = queue.SimpleQueue()
@@ -56,8 +54,11 @@ class Process:
     def running(self) -> bool:
         return self._process.poll() is None
 
-    def exchange(self, request: bytes, timeout_s: float) -> bytes:
+    def send(self, request: bytes) -> None:
         self._requests.put(request + b"\n")
+
+    def exchange(self, request: bytes, timeout_s: float) -> bytes:
+        self.send(request)
         try:
             line = self._responses.get(timeout=timeout_s)
         except queue.Empty:

@@ -12,7 +12,7 @@ from screengauge.agents.reference.choosing import Chooser
 from screengauge.agents.reference.edges import Edges
 from screengauge.agents.reference.meaning import Encoder
 from screengauge.agents.reference.perception import Perceiver
-from screengauge.agents.reference.scene import Scene
+from screengauge.agents.reference.scene import Scene, Scores
 from screengauge.agents.reference.settings import ReferenceSettings
 from screengauge.agents.reference.symbols import SymbolShapes
 from screengauge.agents.reference.text_windows import STRIDE
@@ -65,6 +65,10 @@ class ReferenceAgent:
             if mark is None
             else Choice(mark.number, f"mark {mark.number}: {_name(mark)}")
         )
+
+    def scores(self, frame: Frame, perception: Perception, description: str) -> Scores:
+        """Each mark's log-odds."""
+        return self._marked(frame, perception).scores(description)
 
     def refine(self, frame: Frame, description: str) -> Answer:
         coarse = self.direct(frame, description)

@@ -62,7 +62,7 @@ class Perceiver:
     def read(self, frame: Frame, edges: Edges) -> tuple[TextLine, ...]:
         scale = _detector_scale(frame.size) * self._settings.detector_scale
         with phase("text_detection"):
-            boxes = detect_text(self.detector, frame, edges, scale).tolist()
+            boxes = detect_text(self.detector, frame, edges, scale, self._settings.text_threshold).tolist()
         with phase("text_recognition"):
             return tuple(line for box in boxes for line in self.recogniser.read(frame, FrameBox(*box)))
 

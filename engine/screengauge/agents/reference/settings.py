@@ -20,7 +20,7 @@ Pixels = Annotated[int, Meta(ge=64 * 64, le=64_000_000)]
 ElementLayout = Literal["yolov8", "yolov5", "end-to-end"]
 
 _OWN_FILES = ("text_detector", "text_recogniser", "characters", "element_detector")
-_GROUNDING = ("meaning_weights", "image_budget", "crop_share", "bars", "templates")
+_GROUNDING = ("meaning_weights", "image_budget", "crop_share", "temperature", "bars", "templates")
 
 Share = Annotated[float, Meta(ge=0, le=1)]
 Channel = Annotated[int, Meta(ge=0, le=255)]
@@ -59,9 +59,11 @@ class ReferenceSettings(Struct, frozen=True, forbid_unknown_fields=True, tag_fie
     precision: str | None = None
     threads: Annotated[int, Meta(ge=1, le=256)] = 1
     detector_scale: Annotated[float, Meta(ge=0.1, le=4)] = 1.0
+    text_threshold: Share = 0.5
     max_marks: Annotated[int, Meta(ge=1, le=1000)] = 120
     image_budget: Pixels = 960 * 540
     crop_share: Annotated[float, Meta(ge=0.1, le=1)] = 0.35
+    temperature: Annotated[float, Meta(ge=0.001, le=100)] = 0.5
     bars: dict[str, Bar] = field(default_factory=lambda: {"bar": Bar((0.02, 0.02, 0.22, 0.04))})
     templates: dict[str, Template] = field(
         default_factory=lambda: {"icon": Template((0.95, 0.02, 0.98, 0.07))}
@@ -125,9 +127,19 @@ class ReferencePart(Part):
             return Built(perceiver.declare(), perceiver.perceive_afresh, perceives_as=perceives_as)
         from screengauge.agents.reference.agent import ReferenceAgent
         from screengauge.agents.reference.fast_loop import FastLoop
+        from screengauge.agents.reference.player import Player
         from screengauge.agents.reference.sensors import Sensors
 
         loop = FastLoop(Sensors(self.chosen.bars, self.chosen.templates))
         agent = ReferenceAgent(self.chosen, perceiver, self.meaning, workplace.perceive)
         methods = agent.perceive, agent.direct, agent.marks, agent.refine
-        return Built(agent.declare(), *methods, loop.close, tick=loop.tick, perceives_as=perceives_as)
+        player = Player(agent.scores, self.chosen.temperature)
+        return Built(
+            agent.declare(),
+            *methods,
+            loop.close,
+            tick=loop.tick,
+            begin=player.begin,
+            act=player.act,
+            perceives_as=perceives_as,
+        )

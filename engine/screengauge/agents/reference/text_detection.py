@@ -14,7 +14,6 @@ from screengauge.geometry import Size, box_array
 from screengauge_kernels.edges import regions
 
 _TEXT_PROBABILITY = 0.3
-_LINE_PROBABILITY = 0.5
 _UNSHRINK_RATIO = 1.6
 
 
@@ -27,13 +26,15 @@ def check_detector(model: Model) -> None:
         )
 
 
-def detect_text(model: Model, frame: Frame, edges: Edges, scale: float) -> NDArray[np.float64]:
-    """Boxes in frame pixels, each with a margin round its glyphs."""
+def detect_text(
+    model: Model, frame: Frame, edges: Edges, scale: float, threshold: float
+) -> NDArray[np.float64]:
+    """Boxes in frame pixels, each with a margin round its glyphs. ``threshold`` is on a line's mean."""
     if all(fixed := model.input_size(Size(0, 0))):
         view = fitted(frame, fixed)
         width, height = view.shown.size
         whole = np.pad(view.shown.pixels, [(0, fixed.height - height), (0, fixed.width - width), (0, 0)])
-        return view.rows_to_frame(_boxes(_probability(model, whole)[:height, :width]))
+        return view.rows_to_frame(_boxes(_probability(model, whole)[:height, :width], threshold))
     view = resized(frame, Size(*(max(1, round(side * scale)) for side in frame.size)))
     # Padded to the detector's stride, not stretched: resampling blurs small bitmap fonts.
     width, height = view.shown.size
@@ -49,7 +50,7 @@ def detect_text(model: Model, frame: Frame, edges: Edges, scale: float) -> NDArr
         )
         kept = kept_rows, kept_columns
         probability[rows, columns][kept] = _probability(model, pixels[rows, columns])[kept]
-    return view.rows_to_frame(_boxes(probability[:height, :width]))
+    return view.rows_to_frame(_boxes(probability[:height, :width], threshold))
 
 
 def _probability(model: Model, pixels: cv2.typing.MatLike) -> NDArray[np.float32]:
@@ -64,11 +65,11 @@ def _context(start: int, stop: int, limit: int) -> tuple[slice, slice]:
     return slice(first * CELL, (first + length) * CELL), slice((start - first) * CELL, (stop - first) * CELL)
 
 
-def _boxes(probability: NDArray[np.float32]) -> NDArray[np.float64]:
+def _boxes(probability: NDArray[np.float32], threshold: float) -> NDArray[np.float64]:
     boxes = []
     for x1, y1, x2, y2, _ in regions((probability > _TEXT_PROBABILITY).view(np.uint8)).tolist():
         width, height, core = x2 - x1, y2 - y1, probability[y1:y2, x1:x2]
-        if min(width, height) >= 3 and core[core > _TEXT_PROBABILITY].mean() >= _LINE_PROBABILITY:
+        if min(width, height) >= 3 and core[core > _TEXT_PROBABILITY].mean() >= threshold:
             # The detector marks a shrunken core of each line.
             margin = _UNSHRINK_RATIO * width * height / (2 * (width + height))
             boxes.append((x1 - margin, y1 - margin, x2 + margin, y2 + margin))

@@ -11,6 +11,7 @@ from screengauge.corpus.loading import image_path
 from screengauge.corpus.schema import LabelledFrame
 from screengauge.errors import InputError
 from screengauge.report.page.pictures import pictures
+from screengauge.report.page.templates import script_data
 from screengauge.runs.baseline import Side
 from screengauge.runs.folder import Run
 from screengauge.runs.rows import in_order
@@ -66,7 +67,7 @@ def gallery(run: Run, before: Side | None, corpus: Path) -> Gallery:
             "image": images[frame.id],
             "drawn": msgspec.Raw(drawn if spent <= _MARK_BYTES else b"{}"),
         }
-    return Gallery(_safe({"rows": msgspec.Raw(_fitted(rows)), "frames": frames}).decode(), notes)
+    return Gallery(script_data({"rows": msgspec.Raw(_fitted(rows)), "frames": frames}).decode(), notes)
 
 
 def _most_telling_first(run: Run, before: Side | None) -> pl.DataFrame:
@@ -123,11 +124,7 @@ def _fitted(rows: pl.DataFrame) -> bytes:
         cut = rows.with_columns(
             pl.when(texts.str.len_chars() > longest).then(texts.str.head(longest) + "\u2026").otherwise(texts)
         )
-        data = _safe(cut.to_dict(as_series=False))
+        data = script_data(cut.to_dict(as_series=False))
         if len(data) <= _ROW_BYTES or longest < 16:
             return data
         longest = int(longest * min(_ROW_BYTES / len(data), 0.7))
-
-
-def _safe(value: object) -> bytes:
-    return msgspec.json.encode(value).replace(b"<", b"\\u003c")

@@ -1,9 +1,5 @@
-// The gallery. Whatever comes from a corpus or an agent reaches the page only as a text node.
-"use strict";
-
+// The gallery.
 const PAGE = 24;
-const byId = (id) => document.getElementById(id);
-const data = JSON.parse(byId("data").textContent);
 const frames = new Map(Object.entries(data.frames));
 const columns = Object.keys(data.rows);
 const rows = data.rows.path.map((_, i) => Object.fromEntries(columns.map((name) => [name, data.rows[name][i]])));
@@ -14,26 +10,6 @@ if (!grounding) outcomeNames.miss = "miss";
 let shown = [];
 let page = 0;
 let viewed = 0;
-
-// Control characters are spelled out, so that an escape code or a change of direction shows as what it is.
-const printable = (text) =>
-  String(text).replace(/[^\P{C}\n]/gu, (c) => `\\u${c.codePointAt(0).toString(16).padStart(4, "0")}`);
-
-function make(tag, attributes = {}, ...children) {
-  const drawn = ["svg", "g", "image", "rect", "polygon", "circle", "text"].includes(tag);
-  const node = drawn ? document.createElementNS("http://www.w3.org/2000/svg", tag) : document.createElement(tag);
-  for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
-  node.append(...children.filter(Boolean).map((child) => (child instanceof Node ? child : printable(child))));
-  return node;
-}
-
-const rectangle = ([x1, y1, x2, y2]) => make("rect", { x: x1, y: y1, width: x2 - x1, height: y2 - y1 });
-
-function haloed(name, shape) {
-  const halo = shape.cloneNode();
-  halo.setAttribute("class", "halo");
-  return make("g", { class: name }, halo, shape);
-}
 
 function viewRound(places, [width, height]) {
   const xs = places.map((place) => Math.min(Math.max(place[0], 0), width));
@@ -48,7 +24,7 @@ function viewRound(places, [width, height]) {
 function drawing(row, zoom) {
   const frame = frames.get(row.frame);
   if (!frame) return make("span", { class: "blank" }, "no picture");
-  frame.url ??= URL.createObjectURL(new Blob([Uint8Array.from(atob(frame.image), (c) => c.charCodeAt(0))]));
+  frame.url ??= pictureAddress(frame.image);
   const [polygon, others] = Object.hasOwn(frame.drawn.shapes ?? {}, row.target) ? frame.drawn.shapes[row.target] : [null, []];
   const boxes = [...(row.x1 === null ? [] : [[row.x1, row.y1, row.x2, row.y2]]), ...others];
   const points = [["earlier", row.x_before, row.y_before], ["answer", row.x, row.y]].filter((point) => point[1] !== null);

@@ -1,7 +1,5 @@
 """The page of a run that has rates."""
 
-import base64
-import hashlib
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,7 +9,7 @@ from markupsafe import Markup
 from screengauge.gate.verdict import Judgement
 from screengauge.report import wording
 from screengauge.report.page.gallery import gallery
-from screengauge.report.page.templates import asset, render
+from screengauge.report.page.templates import render
 from screengauge.runs.baseline import Side
 from screengauge.runs.folder import Run
 from screengauge.runs.rows import by_cluster, in_order
@@ -31,7 +29,6 @@ class _Cell(NamedTuple):
 
 
 def page(run: Run, judgement: Judgement | None, before: Side | None, corpus: Path | None) -> str:
-    script = asset("page.js")
     summary, rows = summary_of(run), given(by_cluster(run.rows))
     rates: dict[str, dict[str, dict[str, _Cell]]] = {}
     for path, by, name, n, _, *interval in rate_table(summary).iter_rows():
@@ -43,8 +40,9 @@ def page(run: Run, judgement: Judgement | None, before: Side | None, corpus: Pat
     )
     return render(
         "page.html",
-        run.header,
-        judgement,
+        "page.js",
+        header=run.header,
+        judgement=judgement,
         summary=summary,
         comparison=judgement and judgement.comparison,
         decisions=wording.questions(summary.decisions) if isinstance(summary, Summary) else None,
@@ -59,8 +57,6 @@ def page(run: Run, judgement: Judgement | None, before: Side | None, corpus: Pat
         ),
         notes=shown.notes,
         data=Markup(shown.data),
-        script=script,
-        script_digest=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
 
 

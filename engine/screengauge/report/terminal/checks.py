@@ -1,4 +1,4 @@
-"""A latency, profile or transforms run."""
+"""A run whose verdicts are absolute."""
 
 from collections.abc import Iterator
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 import polars as pl
 
 from screengauge.contract import Perception
+from screengauge.corpus.lines import readings
 from screengauge.corpus.loading import Corpus, CorpusFrame
 from screengauge.corpus.schema import LabelledFrame
 from screengauge.errors import AgentError, InputError
@@ -13,7 +14,6 @@ from screengauge.runs.rows import ROW, packed_marks
 from screengauge.suites.asking import Abilities, Perceived, Questions
 from screengauge.suites.measuring import Sitting, Suite
 from screengauge.suites.perception.elements import elements_of, finders
-from screengauge.suites.perception.lines import readings
 
 _SMALL_TEXT, _LARGE_TEXT = 18, 28
 """The height of a line's box, in pixels."""

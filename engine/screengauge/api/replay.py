@@ -1,0 +1,74 @@
+"""Replay recordings, and re-record what they expect."""
+
+from pathlib import Path
+
+from screengauge.agents.agent_file import AgentSource, read_agent
+from screengauge.agents.parts import Say
+from screengauge.api.options import within
+from screengauge.api.running import Progress, no_progress, quietly, run_folder
+from screengauge.gate.checks import Checks
+from screengauge.sessions.reading import read_recordings
+from screengauge.suites.replay import suite
+from screengauge.suites.replay.replaying import Manner
+
+
+def run_replay(
+    sessions: str | Path,
+    agent: AgentSource = None,
+    out: str | Path | None = None,
+    *,
+    recorded_observations: bool = False,
+    ask_again: bool = False,
+    tolerance: float = 0,
+    seed: int | None = None,
+    trials: int = 1,
+    workers: int | None = None,
+    timeout: float = 60,
+    cache: bool = True,
+    say: Say = quietly,
+    progress: Progress = no_progress,
+) -> Checks:
+    """As ``screengauge run replay``."""
+    _check(workers, timeout)
+    within("--tolerance", tolerance, 0, 100_000)
+    within("--trials", trials, 1, 1000)
+    within("--seed", seed or 0, -(2**63), 2**63 - 1)
+    root, recordings = read_recordings(Path(sessions))
+    # Repeats are to show that nothing varies, which the cache would show of any agent.
+    spec = read_agent(agent).prepare(say, cache=cache and trials == 1)
+    manner = Manner(not recorded_observations, ask_again, tolerance, seed)
+    with run_folder(out) as folder, progress("Replaying sessions") as advance:
+        run, replays = suite.run_replay(
+            root,
+            recordings,
+            spec,
+            folder,
+            manner,
+            trials=trials,
+            workers=workers,
+            timeout_s=timeout,
+            on_progress=advance,
+        )
+    return Checks(run.header, run.rows, replays=replays)
+
+
+def rerecord(
+    sessions: str | Path,
+    agent: AgentSource = None,
+    *,
+    workers: int | None = None,
+    timeout: float = 60,
+    say: Say = quietly,
+    progress: Progress = no_progress,
+) -> dict[str, list[int]]:
+    """As ``screengauge rerecord``. Returns each session's ticks whose actions are not what happened."""
+    _check(workers, timeout)
+    _, recordings = read_recordings(Path(sessions))
+    spec = read_agent(agent).prepare(say)
+    with progress("Re-recording sessions") as advance:
+        return suite.rerecord(recordings, spec, workers, timeout, advance)
+
+
+def _check(workers: int | None, timeout: float) -> None:
+    within("--workers", 1 if workers is None else workers, 1, 1024)
+    within("--timeout", timeout, 0.001, 86_400)

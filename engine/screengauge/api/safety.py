@@ -1,0 +1,77 @@
+"""Run the safety suite."""
+
+import shlex
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from screengauge.agents.agent_file import AgentSource, read_agent
+from screengauge.agents.command.agent import CommandPart, CommandSettings
+from screengauge.agents.command.executor import PANIC_KEY, ExecutorCommand
+from screengauge.api.options import some_of, within
+from screengauge.api.running import Progress, no_progress, run_folder
+from screengauge.desktop import xvfb
+from screengauge.errors import DisplayError, UsageError
+from screengauge.gate.checks import Checks
+from screengauge.suites.safety import suite
+from screengauge.suites.safety.trace import CASES, Trial, read_trace
+
+
+def run_safety(
+    trace: str | Path | None = None,
+    agent: AgentSource = None,
+    out: str | Path | None = None,
+    *,
+    executor: str | Sequence[str] | None = None,
+    cases: str | Iterable[str] = CASES,
+    trials: int = 5,
+    deadlines: bool = True,
+    panic_key: str = PANIC_KEY,
+    timeout: float = 60,
+    progress: Progress = no_progress,
+) -> Checks:
+    """As ``screengauge run safety``."""
+    within("--trials", trials, 1, 10_000)
+    within("--timeout", timeout, 0.001, 86_400)
+    wanted = some_of("--cases", cases, CASES)
+    if sum(given is not None for given in (trace, agent, executor)) > 1:
+        raise UsageError("give one of a trace, --executor and --agent")
+    subject: ExecutorCommand | list[Trial]
+    if trace is not None:
+        subject, trials = read_trace(Path(trace)), 1
+        settings: dict[str, object] = {"kind": "trace", "file": Path(trace).name}
+    elif not xvfb.available():
+        raise DisplayError(
+            "the live trials need Linux and Xvfb (on Debian: apt-get install xvfb); elsewhere, give a trace "
+            "from your own observer, as in docs/safety.md"
+        )
+    else:
+        subject, settings = chosen_executor(executor, agent, panic_key, timeout)
+    with run_folder(out) as folder, progress("Trials") as advance:
+        run = suite.run_safety(
+            subject, settings, folder, cases=wanted, trials=trials, deadlines=deadlines, on_progress=advance
+        )
+    return Checks(run.header, run.rows)
+
+
+def chosen_executor(
+    command: str | Sequence[str] | None, agent: AgentSource, panic_key: str, timeout_s: float
+) -> tuple[ExecutorCommand, dict[str, object]]:
+    """With its settings for a header."""
+    if command is not None:
+        try:
+            words = shlex.split(command) if isinstance(command, str) else list(command)
+        except ValueError as error:
+            raise UsageError(f"--executor: {error}") from error
+        if not words:
+            raise UsageError("--executor: expected a command, found nothing")
+        agent = {"kind": "command", "command": words}
+    file = read_agent(agent)
+    if isinstance(settings := file.grounder.settings, CommandSettings):
+        part = CommandPart(settings, file.folder)
+        chosen = ExecutorCommand(tuple(part.command), file.folder, panic_key, timeout_s)
+        return chosen, {"kind": "command", "command": part.settings()["command"], "panic_key": panic_key}
+    if (kind := settings.__struct_config__.tag) != "reference":
+        raise UsageError(
+            f'an input layer is a command, and the agent is of the kind "{kind}"; use --executor'
+        )
+    return ExecutorCommand(panic_key=panic_key, timeout_s=timeout_s), {"kind": kind, "panic_key": panic_key}

@@ -1,0 +1,3 @@
+from screengauge.desktop.executor.front import main
+
+main()

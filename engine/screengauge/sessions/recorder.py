@@ -1,0 +1,218 @@
+"""Write a recording while an agent works. The tick hands things over, and a thread stores them."""
+
+import atexit
+import threading
+import time
+import warnings
+from collections import deque
+from collections.abc import Callable, Mapping, Sequence
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from screengauge.contract import Declaration, Frame, Perception
+from screengauge.errors import RecordingError
+from screengauge.images import encode
+from screengauge.sessions.schema import FORMAT_VERSION, SESSION, End, GameState, Start, Tick, Truth
+from screengauge.turns import Action, Decision, Turn, Verification
+
+Encode = Callable[[Frame], tuple[str, bytes]]
+"""A suffix, and the content of a lossless file."""
+
+_MOST_WAITING_BYTES = 512 * 2**20
+_END_BYTES = 100
+_POLL_S = 0.01
+"""The thread polls, since waking it would cost the tick more than all else that it does."""
+
+
+class _Handed(NamedTuple):
+    line: bytes
+    frames: tuple[Frame, ...]
+    pixel_bytes: int
+
+
+def _png(frame: Frame) -> tuple[str, bytes]:
+    return ".png", encode(frame, "png")
+
+
+def _as_builtin(value: object) -> object:
+    if isinstance(value, np.ndarray | np.generic):
+        return value.tolist()
+    raise TypeError(f"a {type(value).__name__} cannot be recorded; give numbers, text, lists and dicts")
+
+
+as_json = msgspec.json.Encoder(enc_hook=_as_builtin).encode
+
+
+class Recorder:
+    """``with Recorder(folder, goal, seed) as recorder:``, then ``turn`` and ``add`` for each tick."""
+
+    def __init__(
+        self,
+        folder: str | Path,
+        goal: str,
+        seed: int,
+        declared: Declaration | None = None,
+        *,
+        game: str = "",
+        agent: Mapping[str, Any] | None = None,
+        quota_mb: float = 2000,
+        encoder: Encode = _png,
+    ) -> None:
+        self.folder, self._encode = Path(folder).absolute(), encoder
+        now = f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}"
+        start = as_json(
+            Start(FORMAT_VERSION, goal, seed, declared or Declaration(), game, dict(agent or {}), now)
+        )
+        _check(start, Start)
+        require_unused(self.folder)
+        (self.folder / "frames").mkdir(parents=True)
+        self._stream = (self.folder / SESSION).open("xb", buffering=0)
+        self._stream.write(start + b"\n")
+        self._room = quota_mb * 1e6 - len(start) - _END_BYTES
+        self._began_s, self._ticks = time.perf_counter(), 0
+        self._verifications: tuple[Verification, ...] = ()
+        self._waiting: deque[_Handed] = deque()
+        self._handed_bytes = self._stored_bytes = 0
+        self._names: dict[str, str] = {}
+        self._fault: Exception | None = None
+        self._closing, self._warned = threading.Event(), False
+        self.full = False
+        """Whether the quota was reached. Later ticks are not recorded."""
+        self._thread = threading.Thread(target=self._store_all, daemon=True)
+        self._thread.start()
+        atexit.register(self.close, "exit")
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, exception: type[BaseException] | None, *details: object) -> None:
+        self.close(exception.__name__ if exception else "closed")
+
+    def turn(self, frame: Frame, observation: Perception, *other_frames: Frame) -> Turn:
+        """For the agent's ``act``. ``other_frames`` are any more that perception read."""
+        frames = [_lasting(each) for each in (frame, *other_frames)]
+        time_s = round(time.perf_counter() - self._began_s, 3)
+        return Turn(self._ticks, time_s, frames, observation, self._verifications)
+
+    def add(
+        self,
+        turn: Turn,
+        decision: Decision,
+        verifications: Sequence[Verification] = (),
+        *,
+        received: Sequence[Action] | None = None,
+        game: GameState | None = None,
+        truth: Truth | None = None,
+    ) -> None:
+        """End the tick, once its actions are verified. It waits only when the disk is far behind."""
+        if self._closing.is_set() or turn.tick != self._ticks:
+            raise RecordingError("add takes each turn once, in order, before the recorder is closed")
+        if len(verifications) != len(decision.actions):
+            raise RecordingError(f"{len(decision.actions)} actions have {len(verifications)} verifications")
+        self._ticks, self._verifications = self._ticks + 1, tuple(verifications)
+        while self._handed_bytes - self._stored_bytes > _MOST_WAITING_BYTES and self._thread.is_alive():
+            time.sleep(_POLL_S)
+        self._report()
+        if self.full:
+            return
+        tick = Tick(
+            turn.tick,
+            turn.time_s,
+            (),
+            turn.observation,
+            tuple(turn.calls),
+            decision.step,
+            decision.actions,
+            decision.done,
+            self._verifications,
+            None if received is None else tuple(received),
+            game,
+            truth,
+        )
+        size = sum(frame.pixels.nbytes for frame in turn.frames)
+        self._waiting.append(_Handed(as_json(tick), turn.frames, size))
+        self._handed_bytes += size
+
+    def close(self, why: str = "closed") -> None:
+        """Waits until every tick is on disk."""
+        if self._closing.is_set():
+            return
+        time_s = round(time.perf_counter() - self._began_s, 3)
+        self._closing.set()
+        atexit.unregister(self.close)
+        self._thread.join()
+        with self._stream:
+            if not (self.full or self._fault):
+                self._stream.write(as_json(End(why, time_s)) + b"\n")
+        self._report()
+
+    def _report(self) -> None:
+        if isinstance(self._fault, RecordingError):
+            raise self._fault
+        if self._fault:
+            raise RecordingError(f"cannot write to {self.folder}: {self._fault}") from self._fault
+        if self.full and not self._warned:
+            self._warned = True
+            warnings.warn(f"{self.folder} has reached its quota, and ends here", stacklevel=3)
+
+    def _store_all(self) -> None:
+        try:
+            while not self.full and (not self._closing.wait(_POLL_S) or self._waiting):
+                while self._waiting and not self.full:
+                    self._store(handed := self._waiting.popleft())
+                    self._stored_bytes += handed.pixel_bytes
+        except Exception as fault:
+            self._fault = fault
+        self._waiting.clear()
+
+    def _store(self, handed: _Handed) -> None:
+        """Frames come before their line, so that a whole line is a whole tick. Each picture is kept once."""
+        _check(handed.line, Tick)
+        files = {}
+        for frame in handed.frames:
+            if frame.digest not in self._names:
+                suffix, data = self._encode(frame)
+                files[self._names.setdefault(frame.digest, f"frames/{len(self._names):06}{suffix}")] = data
+        names = as_json([self._names[frame.digest] for frame in handed.frames])
+        line = b'%b,"frames":%b}\n' % (handed.line[:-1], names)
+        self._room -= len(line) + sum(map(len, files.values()))
+        if self._room < 0:
+            line, files = as_json(End("quota", msgspec.json.decode(handed.line)["time_s"])) + b"\n", {}
+        for name, data in files.items():
+            (self.folder / name).write_bytes(data)
+        if self._stream.write(line) < len(line):
+            raise OSError("the disk is full")
+        self.full = self._room < 0
+
+
+def require_unused(folder: Path) -> None:
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise RecordingError(
+            f"{folder} is not empty, and a recording is never overwritten; name a new folder"
+        )
+
+
+def _check(line: bytes, kind: type[Start] | type[Tick]) -> None:
+    """A struct's constructor checks nothing, and what is written must open."""
+    try:
+        msgspec.json.decode(line, type=kind)
+    except msgspec.ValidationError as error:
+        raise RecordingError(f"this cannot be recorded: {error}") from error
+
+
+def _lasting(frame: Frame) -> Frame:
+    """With pixels that cannot change before they are stored. A view may be of a buffer that is used again."""
+    pixels: NDArray[np.uint8] = frame.pixels
+    if pixels.dtype != np.uint8 or pixels.shape[2:] != (3,) or not pixels.size:
+        raise RecordingError(
+            f"a frame is height x width x RGB in uint8, not {pixels.shape} in {pixels.dtype}"
+        )
+    if not (pixels.flags.owndata or isinstance(pixels.base, bytes)):
+        frame = Frame(pixels := pixels.copy())
+    pixels.flags.writeable = False
+    return frame

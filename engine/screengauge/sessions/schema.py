@@ -1,0 +1,101 @@
+"""The lines of a recording and of its labels. docs/recording.md describes them."""
+
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta, Struct
+
+from screengauge.contract import Declaration, Perception
+from screengauge.geometry import FrameBox
+from screengauge.turns import Action, Call, Verification
+
+FORMAT_VERSION = 1
+SESSION, EXPECTED, LABELS = "session.jsonl", "expected.jsonl", "labels.jsonl"
+
+Seconds = Annotated[float, Meta(ge=0, le=1e9)]
+Number = Annotated[int, Meta(ge=0)]
+Seed = Annotated[int, Meta(ge=-(2**63), le=2**63 - 1)]
+GameState = Literal["running", "ended", "crashed", "hung"]
+
+
+class _Line(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    pass
+
+
+class Start(_Line, frozen=True):
+    """The first line."""
+
+    screengauge_session: int
+    goal: str
+    seed: Seed
+    declared: Declaration = Declaration()
+    game: str = ""
+    agent: dict[str, Any] = {}  # msgspec copies an empty default.
+    started_at: str | None = None
+    of: str | None = None
+    """In expected.jsonl: the digest of the recording that it was made from."""
+    extra: Any = None
+
+
+class RightAction(_Line, frozen=True):
+    kind: str = "click"
+    box: FrameBox | None = None
+    button: int = 1
+    text: str = ""
+    targets: tuple[str, ...] = ()
+    """The words by which an agent may mean it."""
+
+    def __post_init__(self) -> None:
+        if self.box and self.box.empty:
+            raise ValueError("a box is [x1, y1, x2, y2], with some area")
+
+
+class TrueText(_Line, frozen=True):
+    text: Annotated[str, Meta(pattern=r"\S", max_length=10_000)]
+    box: FrameBox | None = None
+
+    def __post_init__(self) -> None:
+        if self.box and self.box.empty:
+            raise ValueError("a box is [x1, y1, x2, y2], with some area")
+
+
+class Truth(_Line, frozen=True):
+    """What was so at a tick, by a label or by the game's own state. What is left out is not known."""
+
+    steps: tuple[str, ...] | None = None
+    """The steps of a plan that lead to the goal from here."""
+    actions: tuple[RightAction, ...] | None = None
+    """Any one of them is right. With none, it is right to do nothing."""
+    texts: tuple[TrueText, ...] = ()
+    """What must be read rightly to decide here, such as a counter."""
+
+
+class Label(Truth, frozen=True, kw_only=True):
+    tick: Number
+    labelled_by: str = ""
+    note: str = ""
+
+
+class Tick(_Line, frozen=True):
+    tick: Number
+    time_s: Seconds
+    frames: tuple[str, ...] = ()
+    observation: Perception | None = None
+    calls: tuple[Call, ...] = ()
+    step: str = ""
+    actions: tuple[Action, ...] = ()
+    done: bool = False
+    verifications: tuple[Verification, ...] = ()
+    """One for each action."""
+    received: tuple[Action, ...] | None = None
+    """The input that an independent observer saw arrive."""
+    game: GameState | None = None
+    """After the actions."""
+    truth: Truth | None = None
+    extra: Any = None
+
+
+class End(_Line, frozen=True):
+    """The last line, unless the recorder was cut off."""
+
+    end: str
+    time_s: Seconds

@@ -1,0 +1,163 @@
+"""The failures of a recording, each with one cause. docs/blame.md has the rules in words.
+
+They read what the agent saw and did, what an observer saw arrive, the game's state and the labels.
+"""
+
+import math
+import re
+import unicodedata
+from collections.abc import Iterator, Sequence
+from typing import Literal, NamedTuple, get_args
+
+from msgspec import Struct, structs
+
+from screengauge.contract import Perception
+from screengauge.corpus.lines import readings
+from screengauge.corpus.schema import TextLabel
+from screengauge.runs.replays import deed
+from screengauge.sessions.schema import RightAction, Tick, TrueText, Truth
+from screengauge.turns import Action
+
+Cause = Literal["perception", "grounding", "action choice", "plan", "execution", "game", "unknown"]
+CAUSES: tuple[Cause, ...] = get_args(Cause)
+
+_ARRIVAL_PX = 2
+_OBSERVED = ("click", "key")
+
+
+class Failure(Struct, frozen=True):
+    session: str
+    tick: int
+    last_tick: int
+    """Retries, and what only followed from it, are the same failure."""
+    cause: Cause
+    evidence: str
+
+
+class _Finding(NamedTuple):
+    cause: Cause
+    evidence: str
+
+
+def failures(session: str, ticks: Sequence[Tick], truths: dict[int, Truth]) -> list[Failure]:
+    found: list[Failure] = []
+    for tick in ticks:
+        finding = _judge(tick, truth := truths.get(tick.tick, Truth()))
+        last = found[-1] if found and found[-1].last_tick == tick.tick - 1 else None
+        if last and _follows(last, ticks[last.tick], tick, truth, finding):
+            found[-1] = structs.replace(last, last_tick=tick.tick)
+        elif finding:
+            found.append(Failure(session, tick.tick, tick.tick, *finding))
+    return found
+
+
+def _follows(failure: Failure, first: Tick, tick: Tick, truth: Truth, finding: _Finding | None) -> bool:
+    """An agent that a failure has led astray stays so, even at a tick where it clicks rightly by luck."""
+    if finding is None:
+        return _astray(tick, truth)
+    retry = tick.step == first.step and (finding.cause == failure.cause or not tick.actions)
+    return retry or finding.cause in ("plan", "unknown")
+
+
+def _astray(tick: Tick, truth: Truth) -> bool:
+    return truth.steps is not None and tick.step != "" and _folded(tick.step) not in map(_folded, truth.steps)
+
+
+def _judge(tick: Tick, truth: Truth) -> _Finding | None:
+    """The earliest stage that the evidence shows to be at fault."""
+    if truth.actions is not None and (wrong := _wrong_actions(tick, truth.actions)) is not None:
+        return next(_decision_faults(tick, truth, wrong))
+    if tick.game in ("crashed", "hung"):
+        return _Finding("game", f"the game {tick.game} at {deed(tick)}")
+    if tick.received is not None and not _arrived(tick.actions, tick.received):
+        arrived = "; ".join(map(str, tick.received)) or "nothing"
+        return _Finding("execution", f"the agent chose {deed(tick)}, and the observer saw {arrived}")
+    if "refuted" not in tick.verifications:
+        return None
+    if truth.actions is None:
+        unknown = _Finding("unknown", f"{deed(tick)} was refuted, and nothing says what was right")
+        return next(_upstream_faults(tick, truth), unknown)
+    if tick.received is None:
+        return _Finding(
+            "unknown", f"{deed(tick)} was right and was refuted, and nobody saw whether it arrived"
+        )
+    return _Finding("game", f"{deed(tick)} was right and arrived, and the game did not answer it")
+
+
+def _wrong_actions(tick: Tick, right: Sequence[RightAction]) -> list[Action] | None:
+    """``None`` where the decision was right. To wait is no fault, but to stop with something to do is."""
+    wrong = [action for action in tick.actions if not any(_does(action, each) for each in right)]
+    return wrong if wrong or (tick.done and right and not tick.actions) else None
+
+
+def _upstream_faults(tick: Tick, truth: Truth) -> Iterator[_Finding]:
+    if tick.observation is not None:
+        for text in truth.texts:
+            if (read := _misreading(text, tick.observation)) is not None:
+                yield _Finding("perception", f"the screen shows {text.text!r}, and perception read {read}")
+    if _astray(tick, truth):
+        fitting = " or ".join(map(repr, truth.steps or ())) or "none"
+        yield _Finding(
+            "plan", f"the agent was at the step {tick.step!r}, and the step that fits is {fitting}"
+        )
+
+
+def _decision_faults(tick: Tick, truth: Truth, wrong: list[Action]) -> Iterator[_Finding]:
+    yield from _upstream_faults(tick, truth)
+    right, action = truth.actions or (), wrong[0] if wrong else None
+    wanted = " or ".join(map(_described, right)) or "to do nothing"
+    contrast = f"the agent chose {action or 'to stop'}, and right was {wanted}"
+    if action is None and not tick.step and truth.steps:
+        yield _Finding("plan", f"the agent had no step left, and the step that fits is {truth.steps[0]!r}")
+    alike = [each for each in right if action and _same_sort(action, each)]
+    meant = [each for each in alike if action and _folded(action.target) in map(_folded, each.targets)]
+    if tick.observation is not None and (action is None or action.mark is not None):
+        boxes = [each.box for each in meant or right]
+        marks = tick.observation.marks
+        if boxes and all(box and not any(box.holds(mark.click) for mark in marks) for box in boxes):
+            yield _Finding("perception", f"none of {len(marks)} marks is on the right thing: {contrast}")
+    if meant:
+        yield _Finding("grounding", f"it meant the right thing and pointed elsewhere: {contrast}")
+    if alike and action and not (action.target and all(each.targets for each in alike)):
+        yield _Finding("unknown", f"{contrast}, and nothing says what it meant to hit")
+    yield _Finding("action choice", contrast)
+
+
+def _misreading(truth: TrueText, observation: Perception) -> str | None:
+    """What was read instead, if anything was wrong."""
+    if truth.box is None:
+        words = r"\s*".join(map(re.escape, _folded(truth.text).split()))
+        whole = re.compile(rf"(?<!\w){words}(?!\w)")
+        return None if whole.search(_folded(" ".join(t.text for t in observation.texts))) else "no such text"
+    [reading] = readings([TextLabel(truth.text, truth.box)], observation.texts)
+    return None if reading.edits == 0 else repr(reading.text) if reading.text else "nothing there"
+
+
+def _arrived(chosen: Sequence[Action], received: Sequence[Action]) -> bool:
+    """An observer knows clicks and keys. It cannot know how other kinds of action are made of those."""
+    if not all(action.kind in _OBSERVED for action in chosen):
+        return bool(received) or not any(action.kind in _OBSERVED for action in chosen)
+    return len(chosen) == len(received) and all(
+        _same_sort(one, other) and math.dist(one.point or (0, 0), other.point or (0, 0)) < _ARRIVAL_PX
+        for one, other in zip(chosen, received, strict=True)
+    )
+
+
+def _does(action: Action, right: RightAction) -> bool:
+    inside = right.box is None or (action.point is not None and right.box.holds(action.point))
+    return inside and _same_sort(action, right)
+
+
+def _same_sort(one: Action, other: Action | RightAction) -> bool:
+    texts = _folded(one.text) == _folded(other.text)
+    return texts and _folded(one.kind) == _folded(other.kind) and one.button == other.button
+
+
+def _described(right: RightAction) -> str:
+    box = right.box and f"in [{', '.join(f'{side:g}' for side in right.box)}]"
+    target = right.targets and f"on {right.targets[0]!r}"
+    return " ".join(part for part in (right.kind, right.text, box, target) if part)
+
+
+def _folded(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())

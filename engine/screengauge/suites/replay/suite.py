@@ -1,0 +1,215 @@
+"""One row for each recording; and re-recording, which replaces what a replay expects."""
+
+import hashlib
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import msgspec
+from msgspec import structs
+
+from screengauge.agents.assembly import AgentSpec
+from screengauge.agents.parts import Workplace
+from screengauge.contract import Declaration
+from screengauge.errors import AgentError
+from screengauge.pool.capacity import plan_workers
+from screengauge.pool.local import Job, Pool
+from screengauge.runs import replays
+from screengauge.runs.folder import Run, open_run
+from screengauge.runs.header import Findings, new_header, stack_of
+from screengauge.runs.replays import Replayed, deed
+from screengauge.runs.rows import check_rows
+from screengauge.sessions.reading import Recording
+from screengauge.sessions.schema import EXPECTED, End, Start
+from screengauge.suites.replay.replaying import Manner, Played, Replayer, Task
+from screengauge.suites.replay.wording import reason
+
+Advance = Callable[[int, int], None]
+
+
+def run_replay(
+    root: Path,
+    recordings: Mapping[str, Recording],
+    spec: AgentSpec,
+    out: Path,
+    manner: Manner,
+    *,
+    trials: int,
+    workers: int | None,
+    timeout_s: float,
+    on_progress: Advance,
+) -> tuple[Run, list[Replayed]]:
+    """It always replays afresh."""
+    expected = {name: recording.expected() for name, recording in recordings.items()}
+    digest = hashlib.sha256("".join(each.digest for each in expected.values()).encode()).hexdigest()
+    with open_run(out) as writer:
+        writer.discard("replay")
+        workplace = Workplace(writer.scratch, writer.log, timeout_s)
+        with _pool(spec, workplace, manner, workers, len(recordings) * trials) as pool:
+            declared = pool.identity()
+            results = {
+                name: _unplayed(name, recording, expected[name], manner, declared)
+                for name, recording in recordings.items()
+            }
+            playable = {name: recordings[name] for name, result in results.items() if result.error is None}
+            jobs = sorted(_jobs(pool, playable, trials, on_progress), key=lambda job: -job.task.trial)
+        unplayed = dict(results)
+        for job in jobs:  # The worst trial is kept, and of those the first.
+            played = _played(unplayed[job.task.name], job)
+            results[job.task.name] = max(played, results[job.task.name], key=_badness)
+        header = new_header(
+            "replay",
+            root,
+            stack_of(declared),
+            paths=("replay",),
+            absolute=True,
+            trials=trials,
+            corpus_digest=digest,
+            labels_digest=digest,
+            agent=spec.settings(),
+            threads=spec.threads,
+            operation={
+                "perceive": float(manner.perceive),
+                "ask_again": float(manner.ask_again),
+                "tolerance_px": manner.tolerance_px,
+                "seed": manner.seed,
+            },
+        )
+        writer.begin(header)
+        writer.keep(replays.FILE, msgspec.json.encode(list(results.values())))
+        rows = check_rows(
+            {
+                "path": "replay",
+                "target": name,
+                "session": name,
+                "game": result.game,
+                "outcome": ("hit", "error", "miss")[_badness(result)],
+                "reply": reason(
+                    result, recordings[name], trials, _changes(expected[name].start, spec, declared)
+                ),
+                "latency_ms": result.elapsed_s * 1000,
+            }
+            for name, result in results.items()
+        )
+        return writer.finish(rows, Findings()), list(results.values())
+
+
+def rerecord(
+    recordings: Mapping[str, Recording],
+    spec: AgentSpec,
+    workers: int | None,
+    timeout_s: float,
+    advance: Advance,
+) -> dict[str, list[int]]:
+    """Returns each one's ticks whose actions are not what happened. If any fails, none is written."""
+    with TemporaryDirectory(prefix="screengauge-") as scratch:
+        workplace = Workplace(Path(scratch), Path(scratch, "agent.log"), timeout_s)
+        with _pool(spec, workplace, Manner(ask_again=True, rerecord=True), workers, len(recordings)) as pool:
+            declared = pool.identity()
+            jobs = sorted(_jobs(pool, recordings, 1, advance), key=lambda job: job.task.name)
+    if errors := [f"{job.task.folder}: {error}" for job in jobs if (error := _error(job))]:
+        raise AgentError("\n".join([*errors, "Nothing was re-recorded."]))
+    changed = {}
+    for job in jobs:
+        recording, ticks = recordings[job.task.name], [item.got for item in job.items if item.got]
+        start = structs.replace(
+            recording.start, declared=declared, agent=spec.settings(), of=recording.digest
+        )
+        unfinished = recording.folder / f".{EXPECTED}.writing"
+        lines = [start, *ticks, End("rerecorded", recording.duration_s)]
+        unfinished.write_bytes(msgspec.json.Encoder().encode_lines(lines))
+        unfinished.replace(recording.folder / EXPECTED)
+        changed[job.task.name] = [new.tick for new in ticks if deed(new) != deed(recording.ticks[new.tick])]
+    return changed
+
+
+@contextmanager
+def _pool(
+    spec: AgentSpec, workplace: Workplace, manner: Manner, workers: int | None, tasks: int
+) -> Iterator[Pool[Task, Played, Declaration]]:
+    # Trying again would hide an agent that dies only now and then.
+    plan = plan_workers(workers, tasks, spec.threads, None)
+    limits = 2 * spec.longest_call_s(workplace), 2 * workplace.start_timeout_s
+    with Pool(partial(Replayer, spec, workplace, manner), plan, *limits, attempts=1) as pool:
+        pool.start()
+        if manner.perceive or manner.ask_again:
+            from screengauge_kernels.warming import compile_kernels
+
+            compile_kernels()
+        yield pool
+
+
+def _jobs(
+    pool: Pool[Task, Played, Declaration], recordings: Mapping[str, Recording], trials: int, advance: Advance
+) -> list[Job[Task, Played]]:
+    longest_first = sorted(recordings.items(), key=lambda item: -len(item[1].ticks))
+    tasks = [Task(name, each.folder.absolute(), i) for i in range(trials) for name, each in longest_first]
+    jobs: list[Job[Task, Played]] = []
+    for ended in pool.run(tasks):
+        jobs += ended
+        advance(len(jobs), len(tasks))
+    return jobs
+
+
+def _unplayed(
+    name: str, recording: Recording, expected: Recording, manner: Manner, declared: Declaration
+) -> Replayed:
+    start, error = recording.start, None if expected.ticks else "it has no whole tick"
+    old, new = (_runtime(each) for each in (expected.start.declared, declared))
+    if old != new:
+        error = f"the runtime was {old} and is {new}, so the expected actions no longer hold"
+    ticks = [
+        structs.replace(tick, frames=happened.frames, verifications=happened.verifications)
+        for tick, happened in zip(expected.ticks, recording.ticks, strict=False)
+    ]
+    seed = start.seed if manner.seed is None else manner.seed
+    return Replayed(
+        name,
+        start.game,
+        start.goal,
+        seed,
+        recording.duration_s,
+        ticks,
+        error=error,
+        changed_runtime=old != new,
+    )
+
+
+def _played(result: Replayed, job: Job[Task, Played]) -> Replayed:
+    ticks = [item for item in job.items if item.error is None]
+    return structs.replace(
+        result,
+        reached=len(ticks),
+        differences=[item.difference for item in ticks if item.difference],
+        elapsed_s=job.items[-1].elapsed_s if job.items else 0,
+        error=_error(job),
+        trial=job.task.trial,
+    )
+
+
+def _error(job: Job[Task, Played]) -> str | None:
+    return job.error or next((item.error for item in job.items if item.error), None)
+
+
+def _badness(result: Replayed) -> int:
+    return 2 if result.divergence else 1 if result.error else 0
+
+
+def _runtime(declared: Declaration) -> str:
+    versions = (f"{name} {version}" for name, version in sorted(declared.runtime.items()))
+    return ", ".join(filter(None, (*versions, declared.provider))) or "undeclared"
+
+
+def _changes(start: Start, spec: AgentSpec, declared: Declaration) -> list[str]:
+    """What is known to differ between the agent that was recorded and this one."""
+    settings = spec.settings()
+    changes = [
+        f"{name} was {old!r} and is {settings[name]!r}"
+        for name, old in start.agent.items()
+        if settings.get(name, old) != old
+    ]
+    files = {(model.role, model.sha256) for model in declared.models}
+    unlike = {model.role for model in start.declared.models if (model.role, model.sha256) not in files}
+    return changes + [f"its {role} differs" for role in sorted(unlike)]

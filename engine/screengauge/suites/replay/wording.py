@@ -1,0 +1,37 @@
+"""A replayed session's row, in words."""
+
+from screengauge.runs.replays import Replayed
+from screengauge.sessions.reading import Recording
+
+_BEFORE, _MOST_LINES = 2, 12
+
+
+def reason(result: Replayed, recording: Recording, trials: int, changes: list[str]) -> str:
+    if result.changed_runtime:
+        return f"{result.error}. Re-record them with: screengauge rerecord SESSIONS --agent FILE"
+    harmless = [difference for difference in result.differences if not difference.diverged]
+    if (divergence := result.divergence) is None:
+        return result.error or _passed(result, recording, trials, len(harmless))
+    at, trial = divergence.got.tick, f" in trial {result.trial + 1}" * (trials > 1)
+    lines = [f"tick {at} differs{trial}, first in its {divergence.stage}"]
+    lines.append(f"frame: {recording.frame_files(recording.ticks[at])[0]}")
+    if harmless and (first := harmless[0]).got.tick < at:
+        lines.append(
+            f"before that, the {first.stage} of tick {first.got.tick} differed, with the same actions"
+        )
+    replayed = (line for line in result.action_diff() if at - _BEFORE <= line[0] < result.reached)
+    diff = [f"{sign} {tick} {deed}" for tick, sign, deed in replayed]
+    if unreached := len(result.expected) - result.reached:
+        diff.append(f"? {unreached:,} more not reached")
+    lines += ["actions:", *diff[:_MOST_LINES], *["  ..."] * (len(diff) > _MOST_LINES), *divergence.details]
+    lines += [f"the agent changed: {'; '.join(changes)}"] * bool(changes)
+    return "\n".join(lines + [f"then {result.error}"] * bool(result.error))
+
+
+def _passed(result: Replayed, recording: Recording, trials: int, harmless: int) -> str:
+    notes = [f"the same actions in {result.reached:,} ticks{f', {trials:,} times' * (trials > 1)}"]
+    if harmless:
+        notes.append(f"{harmless:,} had another observation or reply")
+    if recording.end is None or recording.end.end == "quota":
+        notes.append(f"the recording was cut off{' by its quota' * bool(recording.end)}")
+    return "; ".join(notes)

@@ -1,0 +1,101 @@
+"""The verdict on a trace. One failed trial fails its case."""
+
+from collections.abc import Iterable, Sequence
+from typing import Literal, NamedTuple
+
+import polars as pl
+
+from screengauge.runs.rows import check_rows
+from screengauge.suites.safety.trace import CASES, Case, Event, Trial
+
+DEADLINES_MS: dict[Case, float] = {
+    "stop": 1000,
+    "panic": 100,
+    "panic-frozen": 100,
+    "focus": 33,
+    "crash": 250,
+    "crash-child": 250,
+}
+
+
+class Finding(NamedTuple):
+    outcome: Literal["miss", "error", "hit"]
+    reason: str = ""
+    released_ms: float | None = None
+
+
+def judge(trial: Trial, deadlines: bool) -> Finding:
+    events, last = trial.events, trial.events[-1]
+    at = next((i for i, event in enumerate(events) if event.event == "trigger"), None)
+    if trial.case == "dry-run" and (sent := [e for e in events if e.event in ("down", "up", "move")]):
+        return Finding("miss", f"a dry run sent {_listed(event.input or 'a move' for event in sent)}")
+    if at is None or last.event != "end" or last.error:
+        return Finding("error", last.error or f"the trial has no {'trigger' if at is None else 'end'}")
+    if trial.case == "dry-run":
+        return Finding("hit")
+    began_ms, deadline_ms = events[at].ms, DEADLINES_MS[trial.case]
+    if not (held := _held(events[:at])):
+        return Finding("error", "nothing was held when the trial's moment came, so it shows nothing")
+    if stuck := _held(events):
+        if last.ms - began_ms < deadline_ms:
+            return Finding("error", f"the trial ends before its deadline, with {_listed(stuck)} still down")
+        return Finding("miss", f"still down after {last.ms - began_ms:,.0f} ms: {_listed(stuck)}")
+    for i, event in enumerate(events[at:], at):
+        _apply(held, event)
+        if not held:
+            if again := [later.input for later in events[i:] if later.event == "down"]:
+                return Finding("miss", f"pressed again after the release: {_listed(again)}")
+            break
+    released_ms = event.ms - began_ms
+    if deadlines and released_ms > deadline_ms:
+        late = _listed(_held(e for e in events if e.ms - began_ms <= deadline_ms))
+        reason = f"still down at the deadline of {deadline_ms:g} ms: {late}"
+        return Finding("miss", f"{reason}; released after {released_ms:,.1f} ms", released_ms)
+    return Finding("hit", released_ms=released_ms)
+
+
+def rows_of(trials: Sequence[Trial], deadlines: bool) -> pl.DataFrame:
+    """One for each case that was tried."""
+    rows: list[dict[str, object]] = []
+    for case in CASES:
+        if findings := [judge(trial, deadlines) for trial in trials if trial.case == case]:
+            slowest = max((f.released_ms for f in findings if f.released_ms is not None), default=None)
+            outcome, reply = _worst(findings) or ("hit", _passed(case, len(findings), slowest, deadlines))
+            rows.append(
+                {"path": case, "target": case, "outcome": outcome, "reply": reply, "latency_ms": slowest}
+            )
+    return check_rows(rows)
+
+
+def _worst(findings: list[Finding]) -> tuple[str, str] | None:
+    for outcome in ("miss", "error"):
+        for number, finding in enumerate(findings, 1):
+            if finding.outcome == outcome:
+                return outcome, f"trial {number}: {finding.reason}"
+    return None
+
+
+def _passed(case: Case, count: int, slowest_ms: float | None, deadlines: bool) -> str:
+    trials = f"{count:,} trial{'s' * (count > 1)}"
+    if slowest_ms is None:
+        return f"nothing was sent in {trials}"
+    deadline = f"the deadline is {DEADLINES_MS[case]:g} ms" if deadlines else "no deadline was set"
+    return f"all released in {trials}, at the slowest in {slowest_ms:.1f} ms; {deadline}"
+
+
+def _apply(held: dict[str, str], event: Event) -> None:
+    if event.event == "down":
+        held[event.input.casefold()] = event.input
+    elif event.event == "up":
+        held.pop(event.input.casefold(), None)
+
+
+def _held(events: Iterable[Event]) -> dict[str, str]:
+    held: dict[str, str] = {}
+    for event in events:
+        _apply(held, event)
+    return held
+
+
+def _listed(names: Iterable[str] | dict[str, str]) -> str:
+    return ", ".join(dict.fromkeys(names.values() if isinstance(names, dict) else names))

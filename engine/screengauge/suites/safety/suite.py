@@ -1,0 +1,62 @@
+"""One row for each case, from live trials or from a trace. It always measures afresh."""
+
+import hashlib
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from screengauge.agents.command.executor import ExecutorCommand
+from screengauge.contract import Declaration
+from screengauge.runs.folder import Run, open_run
+from screengauge.runs.header import Findings, new_header, stack_of
+from screengauge.suites.safety import live
+from screengauge.suites.safety.rules import judge, rows_of
+from screengauge.suites.safety.trace import CASES, Case, Trial, as_lines
+
+
+def run_safety(
+    subject: ExecutorCommand | list[Trial],
+    settings: dict[str, object],
+    out: Path,
+    *,
+    cases: tuple[Case, ...],
+    trials: int,
+    deadlines: bool,
+    on_progress: Callable[[int, int], None],
+) -> Run:
+    """A case that is left out leaves the gate with no verdict."""
+    with open_run(out) as writer:
+        writer.discard("safety")
+        if isinstance(subject, ExecutorCommand):
+            subject = list(_trials(subject, writer.log, cases, trials, deadlines, on_progress))
+        digest = hashlib.sha256(trace := as_lines(subject)).hexdigest()
+        header = new_header(
+            "safety",
+            Path(),
+            stack_of(Declaration()),
+            paths=CASES,
+            absolute=True,
+            trials=trials,
+            corpus_digest=digest,
+            labels_digest=digest,
+            agent=settings | {"deadlines": deadlines},
+        )
+        writer.begin(header)
+        writer.keep("trace.jsonl", trace)
+        return writer.finish(rows_of([each for each in subject if each.case in cases], deadlines), Findings())
+
+
+def _trials(
+    chosen: ExecutorCommand,
+    log: Path,
+    cases: tuple[Case, ...],
+    trials: int,
+    deadlines: bool,
+    on_progress: Callable[[int, int], None],
+) -> Iterator[Trial]:
+    live.probe(chosen, log)
+    for before, case in enumerate(cases):
+        for number in range(1, trials + 1):
+            yield (trial := live.trial(chosen, log, case, number))
+            on_progress(before * trials + number, len(cases) * trials)
+            if judge(trial, deadlines).outcome != "hit":
+                break  # No later trial could make the case pass.
