@@ -58,9 +58,7 @@ def main() -> None:
     wall_s, sessions, alike = replay("--recorded-observations", "--workers", 1)
     real_s = sum(each["duration_s"] for each in sessions)
     least = min(each["duration_s"] / each["elapsed_s"] for each in sessions)
-    print(
-        f"{real_s:.0f} s of play in {wall_s:.1f} s, {real_s / wall_s:.0f}x; with no start, {least:.0f}x at least"
-    )
+    print(f"{real_s:.0f} s of play in {wall_s:.1f} s, {real_s / wall_s:.0f}x; once started, {least:.0f}x")
     met["20x real time with recorded observations"] = alike and min(real_s / wall_s, least) >= 20
     for workers in (1, 2):
         wall_s, _, alike = replay("--trials", REPEATS, "--workers", workers, "--ask-again", "--no-cache")

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
-# The latency budgets and the benchmarks, for an idle Linux machine with Xvfb. All of them run, and the
-# script fails if any misses a target. Its arguments go to ci/latency.sh.
+# The latency budgets and the benchmarks, for an idle Linux machine with Xvfb and the games of
+# corpus/recipes/starts. All of them run, and the script fails if any misses a target.
+# Its arguments go to ci/latency.sh.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 source ci/setup.sh
@@ -9,7 +10,7 @@ status=0
 ci/latency.sh "$@" || status=1
 ci/gate.sh full || status=1
 for benchmark in perception accuracy commands overhead million interval_coverage gate_power \
-    transforms percentile_coverage latency_power; do
+    transforms percentile_coverage latency_power replay safety blame_accuracy; do
     echo "== $benchmark"
     uv run python "bench/$benchmark.py" || status=1
 done

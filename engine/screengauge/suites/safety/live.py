@@ -29,7 +29,7 @@ def probe(chosen: ExecutorCommand, log: Path) -> None:
         with _scene(chosen, log, "stop") as scene:
             scene.start()
             refusal = scene.executor.ask("press", keys=[_PROBE], buttons=[]).error
-            arrived = scene.wait(lambda: _PROBE in scene.held, _PATIENCE_S)
+            arrived = scene.wait(lambda: any(event.input == _PROBE for event in scene.events), _PATIENCE_S)
             scene.executor.ask("release", keys=[_PROBE], buttons=[])
     except CallError as error:
         raise AgentError(f"{error}; docs/safety.md has the protocol") from error
@@ -72,7 +72,7 @@ class _Scene:
     ) -> None:
         self._case, self._observer, self._bystander, self._panic_key = case, observer, bystander, panic_key
         self.executor, self._began_s = executor, time.perf_counter()
-        self._events = [Event(0, "begin", case=case)]
+        self.events = [Event(0, "begin", case=case)]
         self._family = {psutil.Process(executor.process.pid)}
 
     @property
@@ -117,7 +117,7 @@ class _Scene:
 
     def end(self, error: str | None) -> Trial:
         self._watch(0)
-        return Trial(self._case, [*self._events, Event(self._ms(time.perf_counter()), "end", error=error)])
+        return Trial(self._case, [*self.events, Event(self._ms(time.perf_counter()), "end", error=error)])
 
     def close(self) -> None:
         """A guardian may have left the executor's process group."""
@@ -159,7 +159,7 @@ class _Scene:
 
     def _mark_trigger(self) -> None:
         self._watch(0)
-        self._events.append(Event(self._ms(time.perf_counter()), "trigger"))
+        self.events.append(Event(self._ms(time.perf_counter()), "trigger"))
 
     def _watch(self, patience_s: float) -> bool:
         seen = self._observer.watch(patience_s)
@@ -167,7 +167,7 @@ class _Scene:
             if each.source == self._bystander.keyboard:
                 self.held.discard(each.input)
             else:
-                self._events.append(Event(self._ms(each.time_s), each.event, each.input))
+                self.events.append(Event(self._ms(each.time_s), each.event, each.input))
         return bool(seen)
 
     def _ms(self, time_s: float) -> float:
