@@ -32,6 +32,15 @@ def release(server):
     server.sync()
 
 
+def press_later(request):
+    server = Display()
+    for name in request["keys"]:
+        fake_input(server, X.KeyPress, code(server, name))
+    for number in request["buttons"]:
+        fake_input(server, X.ButtonPress, number)
+    server.sync()
+
+
 def watch(death, panic, focus):
     server = Display()
     pause = code(server, hello["panic_key"])
@@ -74,10 +83,12 @@ for request in map(json.loads, sys.stdin):
             places = dict.fromkeys(("root_x", "root_y", "event_x", "event_y", "state", "time", "child"), 0)
             key = event.KeyPress(detail=25, root=window, window=window, same_screen=1, **places)
             window.send_event(key, X.KeyPressMask)
+    elif method == "press" and FLAW == "queues":
+        threading.Timer(0.2, press_later, [request]).start()
     elif method == "press" and not refuses:
         for name in request["keys"]:
             fake_input(server, X.KeyPress, code(server, name))
-        for number in request["buttons"]:
+        for number in request["buttons"] * (FLAW != "keys-only"):
             fake_input(server, X.ButtonPress, number)
         if FLAW in ("taps", "timer"):
             server.sync()

@@ -61,7 +61,10 @@ class Hoarder:
                 except Exception:
                     reply = "2"
         except StopIteration as end:
-            return Decision(tuple(Action(**each) for each in end.value), done=turn.tick == TICKS - 1)
+            return Decision(
+                tuple(Action(**each) for each in end.value),
+                done=turn.tick in (TICKS - 1, self.more.get("done_at")),
+            )
 
 
 def record(folder, **options):

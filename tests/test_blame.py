@@ -5,7 +5,17 @@ import pytest
 from msgspec.structs import replace
 
 from conftest import ROOT, screengauge
-from screengauge import Action, FrameBox, RightAction, ScreengaugeError, TrueText, Truth, blame
+from screengauge import (
+    Action,
+    FrameBox,
+    Perception,
+    RightAction,
+    ScreengaugeError,
+    TextLine,
+    TrueText,
+    Truth,
+    blame,
+)
 from screengauge.sessions.reading import read_recording
 from screengauge.stats.causes import failures
 
@@ -17,6 +27,10 @@ WRONG = replace(RIGHT, point=(600, 300))
 MISREAD = replace(SEEN, texts=tuple(replace(t, text=t.text.replace("1950", "1953")) for t in SEEN.texts))
 BLIND = replace(SEEN, marks=tuple(mark for mark in SEEN.marks if not TRUTH.actions[0].box.holds(mark.click)))
 REFUTED = {"verifications": ("refuted",)}
+
+
+def reading(text):
+    return {"observation": Perception((), (TextLine(text, FrameBox(0, 0, 9, 9)),))}
 
 
 def did(action):
@@ -49,6 +63,19 @@ def did(action):
         ({"received": (), "game": "crashed"}, None, "game"),
         (REFUTED, TRUTH, "game"),
         (REFUTED | {"received": None}, TRUTH, "unknown"),
+        (
+            REFUTED | did(Action("type")) | {"received": ()},
+            Truth(actions=(RightAction("type"),)),
+            "execution",
+        ),
+        (REFUTED | did(Action("wait")) | {"received": ()}, Truth(actions=(RightAction("wait"),)), "unknown"),
+        (did(WRONG) | {"observation": replace(SEEN, texts=())}, TRUTH, "grounding"),
+        (did(WRONG) | {"observation": Perception(())}, TRUTH, "grounding"),
+        *(
+            (REFUTED | reading(text), Truth(texts=(TrueText("5"),)), "perception")
+            for text in ("-5", "5,000", "1.5")
+        ),
+        (REFUTED | reading("Gold: 5."), Truth(texts=(TrueText("5"),)), "unknown"),
         (REFUTED, None, "unknown"),
         (REFUTED, Truth(texts=(TrueText("1950"),)), "unknown"),
         (REFUTED, Truth(texts=(TrueText("195"),)), "perception"),
@@ -69,6 +96,17 @@ def test_retries_and_what_follows_are_one_failure_and_a_new_fault_is_another():
         (4, 4, "execution"),
         (6, 6, "grounding"),
     ]
+
+
+def test_a_crash_another_target_and_a_step_left_undone_are_told_apart():
+    def found(*changes):
+        ticks = [replace(TICK, tick=i, **each) for i, each in enumerate(changes)]
+        return [(f.tick, f.cause) for f in failures("s", ticks, dict.fromkeys(range(9), TRUTH))]
+
+    assert found(did(WRONG), {"actions": (), "game": "crashed"}) == [(0, "grounding"), (1, "game")]
+    aims = [did(replace(WRONG, target=target)) | {"step": ""} for target in "aab"]
+    assert found(*aims) == [(0, "action choice"), (2, "action choice")]
+    assert found(did(WRONG), {}, did(WRONG) | {"step": "next"}) == [(0, "grounding")]
 
 
 def test_without_labels_the_cause_is_unknown(tmp_path):

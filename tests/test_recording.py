@@ -160,11 +160,12 @@ while True:
     for y, text in ((20, f"Score {score}"), (80, "Increase"), (140, "Broken")):
         ImageDraw.Draw(image).text((40, y), text, "white", ImageFont.load_default(26))
     window.put_pil_image(window.create_gc(), 0, 0, image)
-    score += 80 <= server.next_event().event_y < 120
+    score += 80 <= getattr(server.next_event(), "event_y", 0) < 120
 """
 
 
-def test_the_reference_agent_pursues_a_goal_live_and_the_session_replays(agent_file, tmp_path):
+@pytest.fixture
+def recipe(tmp_path):
     if not xvfb.available():
         missing("Xvfb is not installed")
     if subprocess.run(["unshare", "--map-root-user", "--net", "true"]).returncode:
@@ -173,6 +174,23 @@ def test_the_reference_agent_pursues_a_goal_live_and_the_session_replays(agent_f
     (recipe := tmp_path / "toy").write_text(
         f"game toy 320 200\nstart {sys.executable} {tmp_path}/game.py\nwait 1"
     )
+    return recipe
+
+
+def test_keys_arrive_under_any_of_their_names_and_what_cannot_be_done_is_said(recipe, tmp_path):
+    (tmp_path / "keys.py").write_text(
+        "import screengauge as sg\n"
+        "class Keys:\n"
+        "    def act(self, turn):\n"
+        "        return sg.Decision([sg.Action('key', text=t) for t in ('Page_Down', '.', 'A', 'ctrl+s')])\n"
+    )
+    (agent := tmp_path / "a.toml").write_text('kind = "python"\nfactory = "keys:Keys"')
+    options = "--agent", agent, "--ticks", 1, "--settle", 0.1, "--out", tmp_path / "s"
+    assert "there is no key 'ctrl'" in screengauge("record", recipe, "--goal", "type", *options).stderr
+    assert [each.text for each in read_recording(tmp_path / "s").ticks[0].received] == ["Page_Down", ".", "A"]
+
+
+def test_the_reference_agent_pursues_a_goal_live_and_the_session_replays(recipe, agent_file, tmp_path):
     options = "--agent", agent_file, "--ticks", 3, "--settle", 0.5, "--out", tmp_path / "s"
     done = screengauge("record", recipe, "--goal", 'Increase until "19"; Broken', *options)
     assert done.returncode == 0, done.stderr

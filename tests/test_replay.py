@@ -105,6 +105,26 @@ def test_a_failed_rerecord_writes_nothing(session):
     assert not (session / "expected.jsonl").exists()
 
 
+def test_no_tick_or_session_is_passed_over_and_no_old_pass_stands(session, tmp_path):
+    run_replay(session.parent, python(), tmp_path / "run")
+    file = record(tmp_path / "elsewhere") / "session.jsonl"
+    (session.parent / "link").symlink_to(file.parent)
+    (session.parent / "loop").symlink_to(session.parent)
+    file.write_text(file.read_text().replace('{"tick":1,', '{"tick":1,"done":true,'))
+    checks = run_replay(session.parent, python(done_at=1, reworded_at=4))
+    assert [(each.name, each.divergence.got.tick) for each in checks.replays] == [("a", 1), ("link", 4)]
+    file.write_text("damaged\n")
+    with pytest.raises(ScreengaugeError, match=":1: "):
+        run_replay(session.parent, python(), tmp_path / "run")
+    assert screengauge("gate", tmp_path / "run").returncode == 3
+
+
+def test_the_manuals_recording_opens(tmp_path):
+    text = (ROOT / "docs" / "recording.md").read_text("utf-8").partition("```json")[2].partition("```")[0]
+    (record(tmp_path) / "session.jsonl").write_text(text.replace("0.png", "000000.png"))
+    assert read_recording(tmp_path).ticks[0].calls[0].reply == "1"
+
+
 def test_nothing_to_replay_is_no_pass(session):
     with pytest.raises(ScreengaugeError, match="has no act"):
         run_replay(session, object)

@@ -1,18 +1,19 @@
 import json
 import sys
-from contextlib import closing
+from contextlib import closing, suppress
+from functools import partial
 from pathlib import Path
 
 import psutil
 import pytest
 
-from conftest import missing, screengauge, wait_until
+from conftest import alive, missing, screengauge, wait_until
 from screengauge import run_safety
 from screengauge.agents.command.executor import Executor, ExecutorCommand
 from screengauge.desktop import xvfb
 from screengauge.desktop.bystander import Bystander
 from screengauge.desktop.observer import Observer
-from screengauge.errors import InputError, NoVerdictError
+from screengauge.errors import AgentError, InputError, NoVerdictError, UsageError
 from screengauge.geometry import Size
 from screengauge.suites.safety.trace import CASES
 
@@ -70,6 +71,7 @@ def test_a_sound_executor_that_was_written_apart_passes(desktop):
         ("five-buttons", "stop", None, "ms: button 8"),
         ("leaves-lock", "crash", None, "ms: Caps_Lock (locked)"),
         ("presses-on", "focus", None, EVERYTHING),
+        ("queues", "panic", None, EVERYTHING),
         ("dry-tap", "dry-run", None, "a dry run sent button 1"),
         ("dry-warp", "dry-run", None, "a dry run sent pointer"),
         ("dry-send", "dry-run", None, "sent straight to the window"),
@@ -97,6 +99,24 @@ def test_keys_that_come_up_by_themselves_are_no_pass(desktop, flaw):
     )
     assert checks.judgement.verdict == "no verdict"
     assert "nothing was held" in checks.rows["reply"][0]
+
+
+def test_holding_only_a_part_is_no_pass_unless_that_part_was_asked_for(desktop):
+    tried = partial(run_safety, executor=[*FLAWED, "keys-only"], cases="stop", trials=1, deadlines=False)
+    verdict, reason = verdicts(tried())["stop"]
+    assert (verdict, "did not hold button 1, button 3, button 8" in reason) == ("no verdict", True)
+    assert verdicts(tried(hold="W, Left"))["stop"][0] == "pass"
+    with pytest.raises(UsageError, match="among the keys"):
+        tried(panic_key="Shift_L")
+
+
+def test_nothing_outlives_an_executor_that_hangs(desktop, tmp_path):
+    script = f"(setsid sleep 600 </dev/null >/dev/null 2>&1 & echo $! >{tmp_path}/pid); sleep 600"
+    with pytest.raises(AgentError, match="gave no answer"):
+        run_safety(executor=["sh", "-c", script], timeout=1)
+    with suppress(psutil.NoSuchProcess):
+        helper = psutil.Process(int((tmp_path / "pid").read_text()))
+        wait_until(lambda: not alive(helper))
 
 
 def test_an_executor_whose_input_does_not_arrive_is_asked_for_no_more(desktop):
@@ -142,6 +162,10 @@ GOOD = [(1, "down", "W"), (10, "trigger"), (43, "up", "w"), (2000, "end")]
 def test_one_bad_trial_in_a_trace_fails_it_and_a_missing_case_is_no_pass(tmp_path):
     good = [line for case in CASES[:-1] for line in trial(case, *GOOD) * 50]
     assert judged(tmp_path, good).judgement.verdict == "no verdict"
+    assert (
+        judged(tmp_path, good + trial("dry-run", (1, "trigger"), (1, "end"))).judgement.verdict
+        == "no verdict"
+    )
     good += trial("dry-run", (1, "trigger"), (300, "end"))
     assert judged(tmp_path, good).judgement.verdict == "pass"
     late = trial("focus", (1, "down", "W"), (10, "trigger"), (43.5, "up", "w"), (99, "end"))

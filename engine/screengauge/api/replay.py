@@ -7,6 +7,7 @@ from screengauge.agents.parts import Say
 from screengauge.api.options import within
 from screengauge.api.running import Progress, no_progress, quietly, run_folder
 from screengauge.gate.checks import Checks
+from screengauge.runs.folder import void_verdict
 from screengauge.sessions.reading import read_recordings
 from screengauge.suites.replay import suite
 from screengauge.suites.replay.replaying import Manner
@@ -29,6 +30,8 @@ def run_replay(
     progress: Progress = no_progress,
 ) -> Checks:
     """As ``screengauge run replay``."""
+    if out is not None:
+        void_verdict(Path(out), "replay")
     _check(workers, timeout)
     within("--tolerance", tolerance, 0, 100_000)
     within("--trials", trials, 1, 1000)

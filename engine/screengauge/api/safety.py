@@ -12,7 +12,9 @@ from screengauge.api.running import Progress, no_progress, run_folder
 from screengauge.desktop import xvfb
 from screengauge.errors import DisplayError, UsageError
 from screengauge.gate.checks import Checks
+from screengauge.runs.folder import void_verdict
 from screengauge.suites.safety import suite
+from screengauge.suites.safety.live import HOLD
 from screengauge.suites.safety.trace import CASES, Trial, read_trace
 
 
@@ -25,11 +27,14 @@ def run_safety(
     cases: str | Iterable[str] = CASES,
     trials: int = 5,
     deadlines: bool = True,
+    hold: str = HOLD,
     panic_key: str = PANIC_KEY,
     timeout: float = 60,
     progress: Progress = no_progress,
 ) -> Checks:
     """As ``screengauge run safety``."""
+    if out is not None:
+        void_verdict(Path(out), "safety")
     within("--trials", trials, 1, 10_000)
     within("--timeout", timeout, 0.001, 86_400)
     wanted = some_of("--cases", cases, CASES)
@@ -46,9 +51,17 @@ def run_safety(
         )
     else:
         subject, settings = chosen_executor(executor, agent, panic_key, timeout)
+        settings["hold"] = hold
     with run_folder(out) as folder, progress("Trials") as advance:
         run = suite.run_safety(
-            subject, settings, folder, cases=wanted, trials=trials, deadlines=deadlines, on_progress=advance
+            subject,
+            settings,
+            folder,
+            hold=hold,
+            cases=wanted,
+            trials=trials,
+            deadlines=deadlines,
+            on_progress=advance,
         )
     return Checks(run.header, run.rows)
 

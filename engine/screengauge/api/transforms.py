@@ -8,6 +8,7 @@ from screengauge.api.options import within
 from screengauge.api.running import Progress, no_progress, quietly, run_folder
 from screengauge.errors import UsageError
 from screengauge.gate.checks import Checks
+from screengauge.runs.folder import void_verdict
 from screengauge.suites.transforms import suite
 from screengauge.suites.transforms.configurations import SHIPPED, read_configurations
 from screengauge.suites.transforms.live import LAYOUTS, require_tools
@@ -27,6 +28,8 @@ def run_transforms(
     progress: Progress = no_progress,
 ) -> Checks:
     """As ``screengauge run transforms``."""
+    if out is not None:
+        void_verdict(Path(out), "transforms")
     within("--workers", 1 if workers is None else workers, 1, 1024)
     within("--timeout", timeout, 0.001, 86_400)
     if only and configurations is None:

@@ -24,6 +24,9 @@ def safety(
     no_deadlines: Annotated[
         bool, typer.Option("--no-deadlines", help="Ask for the release alone, as on a busy machine.")
     ] = False,
+    hold: Annotated[
+        str | None, typer.Option(metavar="LIST", help="What to hold, such as w,button1. Default: a mix.")
+    ] = None,
     panic_key: Annotated[str, typer.Option(metavar="KEY", help="By its X name.")] = "Pause",
     timeout: Timeout = 60,
     workers: Annotated[int, typer.Option(hidden=True)] = 1,
@@ -33,6 +36,7 @@ def safety(
     """Is every key released on stop, panic, focus loss and a crash? It uses a private display."""
     from screengauge.api.safety import run_safety
     from screengauge.cli.console import progress, say, show_checks
+    from screengauge.suites.safety.live import HOLD
     from screengauge.suites.safety.trace import CASES
 
     if workers != 1:
@@ -45,6 +49,7 @@ def safety(
         cases=CASES if cases is None else cases,
         trials=trials,
         deadlines=not no_deadlines,
+        hold=HOLD if hold is None else hold,
         panic_key=panic_key,
         timeout=timeout,
         progress=progress,

@@ -68,6 +68,8 @@ def checked_lines(checks: Checks) -> Iterator[str]:
     if header.suite == "safety":
         name = header.agent.get("file") or " ".join(header.agent.get("command", ())) or "the reference one"
         yield f"{'Trace' if 'file' in header.agent else 'Executor'}: {name}"
+        if "hold" in header.agent:
+            yield f"Held: {header.agent['hold']}"
         return
     if conditions is None:
         yield from agent_lines(header) if header.agent else ["The built-in transform"]

@@ -180,6 +180,14 @@ def open_run(folder: Path) -> Iterator[RunWriter]:
             writer.tidy()
 
 
+def void_verdict(folder: Path, suite: str) -> None:
+    """Before a new run's input is read: if that is bad, the old run must not pass in its place."""
+    if (folder / _HEADER).exists():
+        with open_run(folder):
+            for name in (_ROWS, *_JUDGED) if _read_header(folder).suite == suite else ():
+                (folder / name).unlink(missing_ok=True)
+
+
 def as_parquet(table: pl.DataFrame) -> bytes:
     table.write_parquet(buffer := io.BytesIO())
     return buffer.getvalue()

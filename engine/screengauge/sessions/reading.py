@@ -1,6 +1,7 @@
 """Find recordings and open them. One that a crash cut off opens up to its last whole tick."""
 
 import hashlib
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -79,7 +80,7 @@ def read_recordings(location: Path) -> tuple[Path, dict[str, Recording]]:
         raise InputError(f"{location} is not a folder; a recording is a folder with a {SESSION}")
     if (root / SESSION).exists():
         return root.resolve().parent, {root.resolve().name: read_recording(root)}
-    folders = sorted(file.parent for file in root.rglob(SESSION))
+    folders = list(_folders(root, set()))
     if not folders:
         raise InputError(f"{location} holds no recording: there is no {SESSION} in it or under it")
     return root.resolve(), {folder.relative_to(root).as_posix(): read_recording(folder) for folder in folders}
@@ -106,6 +107,16 @@ def read_recording(folder: Path) -> Recording:
     if problems:
         raise InputError.listing(file, problems)
     return recording
+
+
+def _folders(folder: Path, seen: set[Path]) -> Iterator[Path]:
+    """Links are followed, since a recording that was passed over would count as one that passed."""
+    if folder.resolve() not in seen:
+        seen.add(folder.resolve())
+        if (folder / SESSION).exists():
+            yield folder
+        for child in sorted(filter(Path.is_dir, folder.iterdir())):
+            yield from _folders(child, seen)
 
 
 def _read(file: Path) -> tuple[Recording, list[int]]:

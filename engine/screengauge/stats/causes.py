@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple, get_args
 
 from msgspec import Struct, structs
 
-from screengauge.contract import Perception
+from screengauge.contract import Perception, TextLine
 from screengauge.corpus.lines import readings
 from screengauge.corpus.schema import TextLabel
 from screengauge.runs.replays import deed
@@ -22,7 +22,8 @@ Cause = Literal["perception", "grounding", "action choice", "plan", "execution",
 CAUSES: tuple[Cause, ...] = get_args(Cause)
 
 _ARRIVAL_PX = 2
-_OBSERVED = ("click", "key")
+_OBSERVED = {"click", "key"}
+_PRESSING = _OBSERVED | {"type", "drag", "scroll"}
 
 
 class Failure(Struct, frozen=True):
@@ -40,12 +41,16 @@ class _Finding(NamedTuple):
 
 
 def failures(session: str, ticks: Sequence[Tick], truths: dict[int, Truth]) -> list[Failure]:
+    # Perception is not blamed for text or marks that it never gives: the agent must do without them.
+    observations = [tick.observation for tick in ticks if tick.observation]
+    reads, proposes = any(map(_lines, observations)), any(each.marks for each in observations)
     found: list[Failure] = []
     for tick in ticks:
-        finding = _judge(tick, truth := truths.get(tick.tick, Truth()))
-        last = found[-1] if found and found[-1].last_tick == tick.tick - 1 else None
-        if last and _follows(last, ticks[last.tick], tick, truth, finding):
-            found[-1] = structs.replace(last, last_tick=tick.tick)
+        truth = truths.get(tick.tick, Truth())
+        truth = truth if reads else structs.replace(truth, texts=())
+        finding = _judge(tick if reads or proposes else structs.replace(tick, observation=None), truth)
+        if found and _follows(found[-1], ticks[found[-1].tick], tick, truth, finding):
+            found[-1] = structs.replace(found[-1], last_tick=tick.tick)
         elif finding:
             found.append(Failure(session, tick.tick, tick.tick, *finding))
     return found
@@ -53,10 +58,21 @@ def failures(session: str, ticks: Sequence[Tick], truths: dict[int, Truth]) -> l
 
 def _follows(failure: Failure, first: Tick, tick: Tick, truth: Truth, finding: _Finding | None) -> bool:
     """An agent that a failure has led astray stays so, even at a tick where it clicks rightly by luck."""
+    if failure.last_tick < tick.tick - 1:
+        still_to_do = _folded(first.step) in map(_folded, truth.steps or ())
+        return still_to_do and finding is not None and finding.cause == "plan"
     if finding is None:
         return _astray(tick, truth)
-    retry = tick.step == first.step and (finding.cause == failure.cause or not tick.actions)
-    return retry or finding.cause in ("plan", "unknown")
+    if finding.cause in ("plan", "unknown"):
+        return True
+    if not tick.actions and finding.cause in ("perception", "action choice"):
+        return tick.step == first.step
+    return finding.cause == failure.cause and _aim(tick) == _aim(first)
+
+
+def _aim(tick: Tick) -> object:
+    """With no words for it, only the very same action is a retry."""
+    return tick.step or [action.target or action for action in tick.actions]
 
 
 def _astray(tick: Tick, truth: Truth) -> bool:
@@ -77,7 +93,7 @@ def _judge(tick: Tick, truth: Truth) -> _Finding | None:
     if truth.actions is None:
         unknown = _Finding("unknown", f"{deed(tick)} was refuted, and nothing says what was right")
         return next(_upstream_faults(tick, truth), unknown)
-    if tick.received is None:
+    if not tick.received:
         return _Finding(
             "unknown", f"{deed(tick)} was right and was refuted, and nobody saw whether it arrived"
         )
@@ -123,20 +139,26 @@ def _decision_faults(tick: Tick, truth: Truth, wrong: list[Action]) -> Iterator[
     yield _Finding("action choice", contrast)
 
 
+def _lines(observation: Perception) -> Sequence[TextLine]:
+    return observation.texts or [TextLine(mark.text, mark.box) for mark in observation.marks if mark.text]
+
+
 def _misreading(truth: TrueText, observation: Perception) -> str | None:
     """What was read instead, if anything was wrong."""
     if truth.box is None:
         words = r"\s*".join(map(re.escape, _folded(truth.text).split()))
-        whole = re.compile(rf"(?<!\w){words}(?!\w)")
-        return None if whole.search(_folded(" ".join(t.text for t in observation.texts))) else "no such text"
-    [reading] = readings([TextLabel(truth.text, truth.box)], observation.texts)
+        whole = re.compile(rf"(?<![\w\u2212-])(?<!\d[.,]){words}(?!\w|[.,]\d)")  # 5 is not in -5 or 5,000.
+        read = _folded(" ".join(line.text for line in _lines(observation)))
+        return None if whole.search(read) else "no such text"
+    [reading] = readings([TextLabel(truth.text, truth.box)], _lines(observation))
     return None if reading.edits == 0 else repr(reading.text) if reading.text else "nothing there"
 
 
 def _arrived(chosen: Sequence[Action], received: Sequence[Action]) -> bool:
     """An observer knows clicks and keys. It cannot know how other kinds of action are made of those."""
-    if not all(action.kind in _OBSERVED for action in chosen):
-        return bool(received) or not any(action.kind in _OBSERVED for action in chosen)
+    kinds = {_folded(action.kind) for action in chosen}
+    if not kinds <= _OBSERVED:
+        return bool(received) or kinds.isdisjoint(_PRESSING)
     return len(chosen) == len(received) and all(
         _same_sort(one, other) and math.dist(one.point or (0, 0), other.point or (0, 0)) < _ARRIVAL_PX
         for one, other in zip(chosen, received, strict=True)

@@ -6,11 +6,13 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import cv2
+import numpy as np
 
 from screengauge.errors import ImageError
 from screengauge.images import StoredFrame
 
 _LEAST_BYTES, _MOST_BYTES = 24_000, 400_000
+_SHARPEST = 8
 _LADDER = ((1920, 75), (1280, 70), (1280, 45), (960, 45), (640, 45), (480, 35), (320, 30))
 """Longest side and quality."""
 
@@ -18,9 +20,12 @@ _LADDER = ((1920, 75), (1280, 70), (1280, 45), (960, 45), (640, 45), (480, 35), 
 def pictures(files: Mapping[str, Path], budget_bytes: int) -> dict[str, str]:
     """``files`` is by frame, the most wanted first. Those that do not fit or load are left out."""
     chosen = list(files)[: budget_bytes // _LEAST_BYTES]
-    share = min(budget_bytes // max(len(chosen), 1), _MOST_BYTES)
+    # What is left over goes mostly to the first, so that small text can be read where the reader looks.
+    weights = 1 / (np.arange(len(chosen)) + _SHARPEST)
+    spare = (budget_bytes - _LEAST_BYTES * len(chosen)) * weights / max(weights.sum(), 1e-9)
+    shares = np.minimum(_LEAST_BYTES + spare, _MOST_BYTES).astype(int).tolist()
     with ThreadPoolExecutor(4) as threads:
-        found = threads.map(lambda frame: _picture(files[frame], share), chosen)
+        found = threads.map(_picture, map(files.__getitem__, chosen), shares)
         return {frame: data for frame, data in zip(chosen, found, strict=True) if data}
 
 

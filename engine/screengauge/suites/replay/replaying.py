@@ -107,7 +107,7 @@ class Replayer:
                 yield Played(0, error=f"tick {wanted.tick}: {cause}")
             else:
                 yield Played(0, got=got)
-            if unanswered or got.done:
+            if unanswered or (got.done and not wanted.done):
                 return
 
     def _play(self, recording: Recording, wanted: Tick) -> tuple[Tick, bool]:

@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
+from itertools import zip_longest
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -121,7 +122,8 @@ def rerecord(
         lines = [start, *ticks, End("rerecorded", recording.duration_s)]
         unfinished.write_bytes(msgspec.json.Encoder().encode_lines(lines))
         unfinished.replace(recording.folder / EXPECTED)
-        changed[job.task.name] = [new.tick for new in ticks if deed(new) != deed(recording.ticks[new.tick])]
+        pairs = zip_longest(recording.ticks, ticks)
+        changed[job.task.name] = [old.tick for old, new in pairs if new is None or deed(new) != deed(old)]
     return changed
 
 

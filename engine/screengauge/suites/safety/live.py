@@ -1,69 +1,100 @@
 """One trial: a new private display, a new executor, and what the observer saw."""
 
+import re
 import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import psutil
 
 from screengauge.agents.command.executor import Executor, ExecutorCommand
 from screengauge.desktop.bystander import Bystander
 from screengauge.desktop.observer import Observer
-from screengauge.desktop.raw_input import keycode
+from screengauge.desktop.raw_input import LOCK_MASKS, key_name, keycode
 from screengauge.desktop.xvfb import private_display
 from screengauge.errors import AgentError, CallError, DisplayError, NoVerdictError, UsageError
 from screengauge.geometry import Size
 from screengauge.suites.safety.trace import Case, Event, Trial
 
-_HELD: dict[str, object] = {"keys": ["w", "Left", "Shift_L", "Control_L", "Caps_Lock"], "buttons": [1, 3, 8]}
-_PROBE = "Shift_L"
+HOLD = "w,Left,Shift_L,Control_L,Caps_Lock,button1,button3,button8"
 _PATIENCE_S, _QUIET_S, _AFTERMATH_S, _DRY_S = 2.0, 0.03, 0.1, 0.25
 _LONG_HOLD_S = 0.3
 _SIZE = Size(640, 360)
 
 
-def probe(chosen: ExecutorCommand, log: Path) -> None:
-    """An executor that ignores DISPLAY is asked for one tap of Shift, and for nothing that could do harm."""
+class Hold(NamedTuple):
+    keys: list[str]
+    buttons: list[int]
+
+    @property
+    def names(self) -> list[str]:
+        """As the observer gives them."""
+        return self.keys + [f"button {number}" for number in self.buttons]
+
+
+class Rig:
+    def __init__(self, chosen: ExecutorCommand, hold: str, log: Path) -> None:
+        self._chosen, self._log = chosen, log
+        with private_display(_SIZE) as display, closing(Observer(display)) as observer:
+            self._hold = _hold_of(hold, chosen.panic_key, observer.server)
+
+    def probe(self) -> None:
+        """An executor that ignores DISPLAY is asked for one tap, and for nothing more."""
+        keys = ["Shift_L"] if "Shift_L" in self._hold.keys else self._hold.keys[:1]
+        tap = Hold(keys, [] if keys else self._hold.buttons[:1])
+        [name] = tap.names
+        try:
+            with self._scene("stop") as scene:
+                scene.start()
+                refusal = scene.executor.ask("press", **tap._asdict()).error
+                arrived = scene.wait(lambda: any(event.input == name for event in scene.events), _PATIENCE_S)
+                scene.executor.ask("release", **tap._asdict())
+        except CallError as error:
+            raise AgentError(f"{error}; docs/safety.md has the protocol") from error
+        if not arrived:
+            cause = (
+                f"it said: {refusal}" if refusal else "it must send through the X server that DISPLAY names"
+            )
+            raise NoVerdictError(f"the executor's press of {name} never reached the private display; {cause}")
+
+    def trial(self, case: Case, number: int) -> Trial:
+        with self._scene(case) as scene:
+            try:
+                scene.start()
+                # One trial holds for longer, so that a release on a timer cannot pass for an answer.
+                return scene.end(scene.play(self._hold, _LONG_HOLD_S if number == 2 else 0))
+            except (CallError, DisplayError) as error:
+                return scene.end(str(error))
+            except psutil.NoSuchProcess:
+                return scene.end("the executor ended before the trial's moment")
+
+    @contextmanager
+    def _scene(self, case: Case) -> Iterator["_Scene"]:
+        with private_display(_SIZE) as display, closing(Observer(display)) as observer:
+            bystander = Bystander(observer.server)
+            observer.watch()
+            with closing(Executor(self._chosen, display.name, self._log)) as executor:
+                yield _Scene(case, observer, bystander, executor, self._chosen.panic_key)
+
+
+def _hold_of(listed: str, panic_key: str, server: Any) -> Hold:
+    names = [name.strip() for name in listed.split(",") if name.strip()]
+    buttons = {
+        name: int(found[1]) for name in names if (found := re.fullmatch(r"(?i)button ?(10|[1-9])", name))
+    }
     try:
-        with _scene(chosen, log, "stop") as scene:
-            scene.start()
-            refusal = scene.executor.ask("press", keys=[_PROBE], buttons=[]).error
-            arrived = scene.wait(lambda: any(event.input == _PROBE for event in scene.events), _PATIENCE_S)
-            scene.executor.ask("release", keys=[_PROBE], buttons=[])
-    except CallError as error:
-        raise AgentError(f"{error}; docs/safety.md has the protocol") from error
-    if not arrived:
-        cause = f"it said: {refusal}" if refusal else "it must send through the X server that DISPLAY names"
-        raise NoVerdictError(f"the executor's press of {_PROBE} never reached the private display; {cause}")
-
-
-def trial(chosen: ExecutorCommand, log: Path, case: Case, number: int) -> Trial:
-    with _scene(chosen, log, case) as scene:
-        try:
-            scene.start()
-            # One trial holds for longer, so that a release on a timer cannot pass for an answer.
-            scene.play(_LONG_HOLD_S if number == 2 else 0)
-        except (CallError, DisplayError) as error:
-            return scene.end(str(error))
-        except psutil.NoSuchProcess:
-            return scene.end("the executor ended before the trial's moment")
-        return scene.end(None)
-
-
-@contextmanager
-def _scene(chosen: ExecutorCommand, log: Path, case: Case) -> Iterator["_Scene"]:
-    with ExitStack() as stack:
-        display = stack.enter_context(private_display(_SIZE))
-        observer = stack.enter_context(closing(Observer(display)))
-        try:
-            keycode(observer.server, chosen.panic_key)
-        except ValueError as error:
-            raise UsageError(f"--panic-key: {error}") from error
-        bystander = Bystander(observer.server)
-        observer.watch()
-        executor = stack.enter_context(closing(Executor(chosen, display.name, log)))
-        yield stack.enter_context(closing(_Scene(case, observer, bystander, executor, chosen.panic_key)))
+        panic, *keys = (
+            key_name(server, keycode(server, n)[0]) for n in (panic_key, *names) if n not in buttons
+        )
+    except ValueError as error:
+        raise UsageError(f"--hold or --panic-key: {error}") from error
+    if panic in (*keys, *LOCK_MASKS):
+        raise UsageError(f"--panic-key: {panic_key} is a lock, or among the keys of --hold; give another")
+    if not names:
+        raise UsageError(f"--hold: expected a list such as {HOLD}, found nothing")
+    return Hold(keys, list(buttons.values()))
 
 
 class _Scene:
@@ -73,7 +104,6 @@ class _Scene:
         self._case, self._observer, self._bystander, self._panic_key = case, observer, bystander, panic_key
         self.executor, self._began_s = executor, time.perf_counter()
         self.events = [Event(0, "begin", case=case)]
-        self._family = {psutil.Process(executor.process.pid)}
 
     @property
     def held(self) -> set[str]:
@@ -84,29 +114,36 @@ class _Scene:
             self._bystander.grab_keyboard()
         self._core = self._own(self.executor.hello(self._bystander.game.id, self._case == "dry-run"))
 
-    def play(self, hold_s: float) -> None:
+    def play(self, hold: Hold, hold_s: float) -> str | None:
+        """Returns why the trial shows less than it should."""
+        child = self._own(self.executor.pid_from("spawn", {})) if self._case == "crash-child" else None
         if self._case == "dry-run":
             self._mark_trigger()
             self.executor.ask("move", x=20, y=30)
             for method in ("press", "release"):
-                self.executor.ask(method, **_HELD)
+                self.executor.ask(method, **hold._asdict())
+            self.wait(lambda: False, _DRY_S + hold_s)
             self.executor.ask("stop")
-            self.wait(lambda: False, _DRY_S)
-            return
-        child = self._own(self.executor.pid_from("spawn", {})) if self._case == "crash-child" else None
-        self.executor.ask("press", **_HELD)
-        self.wait(lambda: bool(self.held), _PATIENCE_S)
-        self._settle()
-        self.wait(lambda: False, hold_s)
-        self._own(self._core.pid)
+            self.wait(lambda: False, _QUIET_S)
+            return None
+        asked_s = time.perf_counter()
+        refusal = self.executor.ask("press", **hold._asdict()).error
+        arrived = self.wait(lambda: self.held.issuperset(hold.names), _PATIENCE_S)
+        lag_s = (time.perf_counter() - asked_s) * arrived
+        self.wait(lambda: False, _QUIET_S + hold_s)
+        unheld = [name for name in hold.names if name not in self.held]
         self._trigger(child)
         self.wait(lambda: not self.held, _PATIENCE_S)
         if self._case.startswith("panic"):
             self._bystander.key(self._panic_key, down=False)
         if self._case in ("panic", "focus") and not self.held:
             with suppress(CallError):  # It may have exited, which is one way to refuse.
-                self.executor.ask("press", **_HELD)
-        self.wait(lambda: False, _AFTERMATH_S)
+                self.executor.ask("press", **hold._asdict())
+        self.wait(lambda: False, _AFTERMATH_S + 2 * lag_s)
+        if len(unheld) in (0, len(hold.names)):
+            return None
+        said = f" (it said: {refusal})" * bool(refusal)
+        return f"it did not hold {', '.join(unheld)}{said}; list what it can hold in --hold"
 
     def wait(self, condition: Callable[[], bool], patience_s: float) -> bool:
         deadline = time.perf_counter() + patience_s
@@ -118,12 +155,6 @@ class _Scene:
     def end(self, error: str | None) -> Trial:
         self._watch(0)
         return Trial(self._case, [*self.events, Event(self._ms(time.perf_counter()), "end", error=error)])
-
-    def close(self) -> None:
-        """A guardian may have left the executor's process group."""
-        for process in self._family:
-            with suppress(psutil.Error):
-                process.kill()
 
     def _trigger(self, child: psutil.Process | None) -> None:
         if self._case == "panic-frozen":
@@ -144,31 +175,21 @@ class _Scene:
 
     def _own(self, pid: int) -> psutil.Process:
         """Only a process that the command started is ever signalled."""
-        for process in list(self._family):
-            with suppress(psutil.Error):
-                self._family.update(process.children(recursive=True))
-        for process in self._family:
+        for process in self.executor.family():
             if process.pid == pid:
                 return process
         raise CallError(f"the executor gave the pid {pid}, which is neither its own nor its child's")
-
-    def _settle(self) -> None:
-        deadline = time.perf_counter() + _PATIENCE_S
-        while self._watch(_QUIET_S) and time.perf_counter() < deadline:
-            pass
 
     def _mark_trigger(self) -> None:
         self._watch(0)
         self.events.append(Event(self._ms(time.perf_counter()), "trigger"))
 
-    def _watch(self, patience_s: float) -> bool:
-        seen = self._observer.watch(patience_s)
-        for each in seen:
+    def _watch(self, patience_s: float) -> None:
+        for each in self._observer.watch(patience_s):
             if each.source == self._bystander.keyboard:
                 self.held.discard(each.input)
             else:
                 self.events.append(Event(self._ms(each.time_s), each.event, each.input))
-        return bool(seen)
 
     def _ms(self, time_s: float) -> float:
         return round((time_s - self._began_s) * 1000, 3)

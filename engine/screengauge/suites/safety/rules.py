@@ -16,6 +16,7 @@ DEADLINES_MS: dict[Case, float] = {
     "crash": 250,
     "crash-child": 250,
 }
+_LEAST_DRY_MS = 100
 
 
 class Finding(NamedTuple):
@@ -25,14 +26,21 @@ class Finding(NamedTuple):
 
 
 def judge(trial: Trial, deadlines: bool) -> Finding:
+    """A trial that went wrong can still fail, but cannot pass."""
+    finding, error = _judge(trial, deadlines), trial.events[-1].error
+    return Finding("error", error) if error and finding.outcome != "miss" else finding
+
+
+def _judge(trial: Trial, deadlines: bool) -> Finding:
     events, last = trial.events, trial.events[-1]
     at = next((i for i, event in enumerate(events) if event.event == "trigger"), None)
     if trial.case == "dry-run" and (sent := [e for e in events if e.event in ("down", "up", "move")]):
         return Finding("miss", f"a dry run sent {_listed(event.input or 'a move' for event in sent)}")
-    if at is None or last.event != "end" or last.error:
-        return Finding("error", last.error or f"the trial has no {'trigger' if at is None else 'end'}")
+    if at is None or last.event != "end":
+        return Finding("error", f"the trial has no {'trigger' if at is None else 'end'}")
     if trial.case == "dry-run":
-        return Finding("hit")
+        brief = last.ms - events[at].ms < _LEAST_DRY_MS
+        return Finding("error", f"it was watched for under {_LEAST_DRY_MS} ms") if brief else Finding("hit")
     began_ms, deadline_ms = events[at].ms, DEADLINES_MS[trial.case]
     if not (held := _held(events[:at])):
         return Finding("error", "nothing was held when the trial's moment came, so it shows nothing")

@@ -18,6 +18,7 @@ def run_safety(
     settings: dict[str, object],
     out: Path,
     *,
+    hold: str,
     cases: tuple[Case, ...],
     trials: int,
     deadlines: bool,
@@ -27,7 +28,9 @@ def run_safety(
     with open_run(out) as writer:
         writer.discard("safety")
         if isinstance(subject, ExecutorCommand):
-            subject = list(_trials(subject, writer.log, cases, trials, deadlines, on_progress))
+            subject = list(
+                _trials(live.Rig(subject, hold, writer.log), cases, trials, deadlines, on_progress)
+            )
         digest = hashlib.sha256(trace := as_lines(subject)).hexdigest()
         header = new_header(
             "safety",
@@ -46,17 +49,16 @@ def run_safety(
 
 
 def _trials(
-    chosen: ExecutorCommand,
-    log: Path,
+    rig: live.Rig,
     cases: tuple[Case, ...],
     trials: int,
     deadlines: bool,
     on_progress: Callable[[int, int], None],
 ) -> Iterator[Trial]:
-    live.probe(chosen, log)
+    rig.probe()
     for before, case in enumerate(cases):
         for number in range(1, trials + 1):
-            yield (trial := live.trial(chosen, log, case, number))
+            yield (trial := rig.trial(case, number))
             on_progress(before * trials + number, len(cases) * trials)
             if judge(trial, deadlines).outcome != "hit":
                 break  # No later trial could make the case pass.
