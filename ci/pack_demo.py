@@ -1,4 +1,4 @@
-"""A build hook that puts the frames named in ``corpus/grounding/demo.txt`` into the wheel."""
+"""Puts the frames named in ``corpus/grounding/demo.txt``, and the scenarios, into the wheel."""
 
 import json
 from pathlib import Path
@@ -22,6 +22,12 @@ class PackDemo(BuildHookInterface):  # type: ignore[type-arg]  # Its parameters 
             if not frame["privacy_reviewed"]:
                 raise ValueError(f"{frame['id']} has not passed its privacy review, and cannot be packed")
             files |= {corpus / name: name for name in (frame["image"], frame["licence"])}
+        scenarios = corpus.with_name("scenarios")
+        files |= {
+            file: file.relative_to(corpus.parent).as_posix()
+            for file in scenarios.rglob("*.*")
+            if "__pycache__" not in file.parts
+        }
         build_data["force_include"] |= {str(file): f"screengauge_demo/{name}" for file, name in files.items()}
 
     def finalize(self, version: str, build_data: dict[str, Any], artifact_path: str) -> None:

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from screengauge.api.results import Result as Result
     from screengauge.api.results import open_result as open_result
     from screengauge.api.safety import run_safety as run_safety
+    from screengauge.api.scenarios import prove as prove
+    from screengauge.api.scenarios import run_scenarios as run_scenarios
     from screengauge.api.suites import run_grounding as run_grounding
     from screengauge.api.suites import run_perception as run_perception
     from screengauge.api.suites import score as score
@@ -74,6 +76,7 @@ else:
             "sessions.recorder": "Recorder",
             "sessions.schema": "RightAction TrueText Truth",
             "turns": "Action Acts Decision Turn",
+            "api.scenarios": "prove run_scenarios",
             "displays": "Geometry",
             "phases": "phase",
             "suites.transforms.chain": "to_injection",

@@ -56,6 +56,10 @@ class DisplayError(ScreengaugeError):
     """A private display cannot be had."""
 
 
+class GodotError(ScreengaugeError):
+    """The editor or the game cannot do what was asked."""
+
+
 class WorkerError(ScreengaugeError):
     """Workers cannot be started, or are not alike."""
 

@@ -45,7 +45,7 @@ class ForeignPart(Part, Generic[Settings]):
         return self._fields(pickled_digest)  # An array's repr leaves out its middle.
 
     def settings(self) -> dict[str, object]:
-        return dict(_without_secrets(self._fields(repr)))
+        return dict(without_secrets(self._fields(repr)))
 
     def _fields(self, name_object: Callable[[object], str]) -> dict[str, object]:
         fields = msgspec.json.decode(msgspec.json.encode(self.chosen, enc_hook=name_object))
@@ -75,11 +75,11 @@ def _sha256(file: Path) -> str:
         return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
-def _without_secrets(value: Any) -> Any:
+def without_secrets(value: Any) -> Any:
     """Hide what is named like a secret: an option's value, or a flag's."""
     if isinstance(value, dict):
         return {
-            name: "(hidden)" if isinstance(item, str) and _is_secret(name) else _without_secrets(item)
+            name: "(hidden)" if isinstance(item, str) and _is_secret(name) else without_secrets(item)
             for name, item in value.items()
         }
     return list(_hidden_arguments(value)) if isinstance(value, list) else value
@@ -92,7 +92,7 @@ def _hidden_arguments(items: list[Any]) -> Iterator[Any]:
         elif isinstance(item, str) and "=" in item and _is_secret(item.partition("=")[0]):
             yield f"{item.partition('=')[0]}=(hidden)"
         else:
-            yield _without_secrets(item)
+            yield without_secrets(item)
 
 
 def _is_secret(name: str) -> bool:

@@ -1,5 +1,6 @@
 """Check the options that the API and the commands share."""
 
+import shlex
 from collections.abc import Iterable
 from pathlib import Path
 from typing import TypeVar
@@ -29,6 +30,17 @@ def some_of(option: str, given: str | Iterable[str], known: tuple[Name, ...]) ->
     if not named or not named.issubset(known):
         raise UsageError(f"{option}: expected some of {','.join(known)}, found {given!r}")
     return tuple(name for name in known if name in named)
+
+
+def words_of(option: str, command: str | Iterable[str]) -> list[str]:
+    """Split as a shell would, though none runs it."""
+    try:
+        words = shlex.split(command) if isinstance(command, str) else list(command)
+    except ValueError as error:
+        raise UsageError(f"{option}: {error}") from error
+    if not words:
+        raise UsageError(f"{option}: expected a command, found nothing")
+    return words
 
 
 def edge_rule(given: str | None, corpus: str | Path) -> EdgeRule:

@@ -1,13 +1,12 @@
 """Run the safety suite."""
 
-import shlex
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from screengauge.agents.agent_file import AgentSource, read_agent
 from screengauge.agents.command.agent import CommandPart, CommandSettings
 from screengauge.agents.command.executor import PANIC_KEY, ExecutorCommand
-from screengauge.api.options import some_of, within
+from screengauge.api.options import some_of, within, words_of
 from screengauge.api.running import Progress, no_progress, run_folder
 from screengauge.desktop import xvfb
 from screengauge.errors import DisplayError, UsageError
@@ -71,13 +70,7 @@ def chosen_executor(
 ) -> tuple[ExecutorCommand, dict[str, object]]:
     """With its settings for a header."""
     if command is not None:
-        try:
-            words = shlex.split(command) if isinstance(command, str) else list(command)
-        except ValueError as error:
-            raise UsageError(f"--executor: {error}") from error
-        if not words:
-            raise UsageError("--executor: expected a command, found nothing")
-        agent = {"kind": "command", "command": words}
+        agent = {"kind": "command", "command": words_of("--executor", command)}
     file = read_agent(agent)
     if isinstance(settings := file.grounder.settings, CommandSettings):
         part = CommandPart(settings, file.folder)

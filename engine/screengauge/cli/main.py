@@ -13,6 +13,7 @@ from screengauge.cli import (
     compare,
     demo,
     gate,
+    godot,
     latency,
     marks,
     profile,
@@ -22,6 +23,7 @@ from screengauge.cli import (
     report,
     run,
     safety,
+    scenarios,
     score,
     transforms,
 )
@@ -48,10 +50,11 @@ def main() -> None:
         transforms.transforms,
         replay.replay,
         safety.safety,
+        scenarios.scenarios,
     ):
         suites.command()(suite)
     verbs = demo.demo, score.score, baseline.baseline, compare.compare, gate.gate, report.report
-    sessions = record.record, replay.rerecord, blame.blame
+    sessions = record.record, replay.rerecord, blame.blame, scenarios.prove
     for verb in (*verbs, *sessions, profile.profile, quantise.quantise, marks.marks, check_agent.check_agent):
         app.command()(verb)
     app.add_typer(suites, name="run")
@@ -67,6 +70,7 @@ def main() -> None:
     ):
         tools.command(tool.__name__.rstrip("_"))(tool)
     app.add_typer(tools, name="corpus")
+    app.add_typer(godot.commands(), name="godot")
     try:
         app(prog_name="screengauge")
     except NoVerdictError as error:

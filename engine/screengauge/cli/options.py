@@ -43,6 +43,9 @@ Build = Annotated[
 Executor = Annotated[
     str | None, typer.Option(metavar="COMMAND", help="Your input layer. Default: the reference executor.")
 ]
+Godot = Annotated[
+    str | None, typer.Option("--godot", metavar="BINARY", help="Default: $GODOT, or godot on the PATH.")
+]
 Sessions = Annotated[Path, typer.Argument(metavar="SESSIONS", help="A recording, or a folder of them.")]
 Processes = Annotated[int, typer.Option(metavar="N", help="Fresh processes, one after another.")]
 

@@ -15,8 +15,10 @@ from screengauge.runs.folder import Run, read_run
 from screengauge.runs.header import Header
 from screengauge.runs.replays import Replayed, read_replays
 from screengauge.runs.timing import Timing, read_timing
+from screengauge.runs.trials import Trial, read_trials
 from screengauge.stats.latency import LatencySummary, summarise_timing
 from screengauge.stats.profile import Profile, read_profile
+from screengauge.stats.scenarios import summarise_trials
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,7 @@ class Checks:
     timing: Timing | None = None
     profile: Profile | None = None
     replays: list[Replayed] | None = None
+    scenarios: list[Trial] | None = None
 
     @cached_property
     def judgement(self) -> Judgement:
@@ -44,6 +47,8 @@ class Checks:
             fields |= structs.asdict(part)
         if self.replays is not None:
             fields["sessions"] = {each.name: each.summary() for each in self.replays}
+        if self.scenarios is not None:
+            fields |= {"scenarios": summarise_trials(self.scenarios), "trials": self.scenarios}
         return msgspec.json.encode(fields | {"header": self.header})
 
 
@@ -55,4 +60,5 @@ def open_checks(run: str | Path) -> Checks:
     timing = read_timing(folder) if finished.header.suite in ("latency", "profile") else None
     profile = read_profile(folder) if finished.header.suite == "profile" else None
     replays = read_replays(folder) if finished.header.suite == "replay" else None
-    return Checks(finished.header, finished.rows, timing, profile, replays)
+    trials = read_trials(folder) if finished.header.suite == "scenarios" else None
+    return Checks(finished.header, finished.rows, timing, profile, replays, trials)

@@ -1,4 +1,4 @@
-"""A timed run as titled tables of text, which the terminal and the page lay out alike."""
+"""A timed run, or one of scenarios, as titled tables, which the terminal and the page lay out alike."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -8,8 +8,10 @@ from screengauge.gate.checks import Checks
 from screengauge.gate.latency import milliseconds
 from screengauge.report.wording import MEASURE_NAMES, change_cells, in_percent
 from screengauge.runs.timing import Conditions
+from screengauge.runs.trials import Trial
 from screengauge.stats.latency import LatencySummary, Phase, Range
 from screengauge.stats.profile import Profile
+from screengauge.stats.scenarios import summarise_trials
 
 _MOST_OPERATORS = 8
 
@@ -28,6 +30,8 @@ class Section(NamedTuple):
 
 
 def sections(checks: Checks) -> Iterator[Section]:
+    if checks.scenarios:
+        yield _scenarios(checks.scenarios)
     if checks.timing is None or checks.latency is None:
         return
     summary, conditions = checks.latency, checks.timing.conditions
@@ -40,6 +44,24 @@ def sections(checks: Checks) -> Iterator[Section]:
         yield _accuracy(checks.profile)
         yield _slowest(checks.profile)
         yield _operators(checks.profile)
+
+
+def _scenarios(trials: list[Trial]) -> Section:
+    rows = [
+        Row(
+            name,
+            [
+                f"{each.score * 100:.0f}",
+                f"{each.passes.count} of {each.trials}",
+                in_percent(each.passes.rate, each.passes.low, each.passes.high),
+                f"{each.worker_s:.1f}",
+                f"{each.harness_s:.1f}",
+            ],
+        )
+        for name, each in summarise_trials(trials).items()
+    ]
+    headings = ["checks, %", "trials passed", "pass rate, %", "worker, s", "harness, s"]
+    return Section("Scores (95% interval over trials)", headings, rows)
 
 
 def _row(phase: str, *cells: str) -> Row:

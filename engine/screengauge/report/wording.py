@@ -54,8 +54,12 @@ def agent_lines(header: Header) -> Iterator[str]:
 
 
 def checked_title(checks: Checks) -> str:
+    if checks.scenarios is not None:
+        return f"Scenarios: {count(len(checks.scenarios), 'trial')}"
     if checks.timing is None:
-        noun = {"safety": "case", "replay": "session"}.get(checks.header.suite, "configuration")
+        noun = {"safety": "case", "replay": "session", "proof": "test"}.get(
+            checks.header.suite, "configuration"
+        )
         return f"{checks.header.suite.capitalize()}: {count(len(checks.rows), noun)}"
     frames, conditions = checks.timing.samples["frame"].n_unique(), checks.timing.conditions
     looks = f", {conditions.looks} looks" * (conditions.looks > 1)
@@ -65,6 +69,10 @@ def checked_title(checks: Checks) -> str:
 
 def checked_lines(checks: Checks) -> Iterator[str]:
     header, conditions = checks.header, checks.timing.conditions if checks.timing else None
+    if header.suite in ("scenarios", "proof"):
+        yield f"Worker: {' '.join(header.agent['worker'] or ['the reference solutions'])}"
+        yield f"Godot {header.runtime['godot']}, briefing {header.agent['briefing_sha256'][:12]}"
+        return
     if header.suite == "safety":
         name = header.agent.get("file") or " ".join(header.agent.get("command", ())) or "the reference one"
         yield f"{'Trace' if 'file' in header.agent else 'Executor'}: {name}"

@@ -19,6 +19,7 @@ import polars as pl
 from screengauge.errors import NoVerdictError, RunFolderError
 from screengauge.runs.header import FORMAT_VERSION, Findings, Header, differences
 from screengauge.runs.rows import KEY, ROW
+from screengauge.runs.trials import TRANSCRIPTS
 
 _HEADER, _ROWS, _PARTS, _LOCK, _UNFINISHED = "run.json", "rows.parquet", "parts", ".lock", ".writing"
 _JUDGED = ("gate.json", "gate-baseline.json", "gate.md", "gate.xml", "report.html")
@@ -31,6 +32,7 @@ _MEASURED = (
     "profile.json",
     "trace.jsonl",
     "replay.json",
+    "scenarios.json",
 )
 _SCRATCH, _LOG = ".screengauge-scratch", "agent.log"
 
@@ -66,6 +68,7 @@ class RunWriter:
             raise RunFolderError(
                 f"{self._folder} holds a {self._header.suite} run, and was left as it is; give another --out"
             )
+        shutil.rmtree(self._folder / TRANSCRIPTS, ignore_errors=True)
         for name in (_ROWS, *_JUDGED, *_MEASURED, _LOG, _HEADER):
             (self._folder / name).unlink(missing_ok=True)
         self._header = None

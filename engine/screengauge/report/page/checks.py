@@ -19,6 +19,7 @@ def checks_page(checks: Checks, sessions: Path | None = None) -> str:
         header=checks.header,
         judgement=checks.judgement,
         steps=steps,
+        trials=checks.scenarios or [],
         links={
             f"replay {each.name}": (place, each.divergence.got.tick)
             for place, each in enumerate(checks.replays or ())

@@ -1,0 +1,53 @@
+"""The reserved folder, which exists only while a scenario runs."""
+
+import shutil
+import stat
+import subprocess
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from screengauge.errors import GodotError
+from screengauge.godot.world import SANDBOX
+
+# Its input closes when this process is killed. By the end of its pause, the worker is gone too.
+_JANITOR = 'read _ || { sleep 1; rm -rf -- "$0"; }'
+
+
+def require_free(project: Path) -> None:
+    folder = project / SANDBOX
+    if folder.is_symlink() or (folder.exists() and (not folder.is_dir() or any(folder.iterdir()))):
+        raise GodotError(
+            f"{folder} is reserved and would be deleted, but it is a link or holds something; move it away, "
+            "or wait if another run is using it"
+        )
+
+
+@contextmanager
+def reserved(project: Path) -> Iterator[Path]:
+    require_free(project)
+    (folder := project / SANDBOX).mkdir(exist_ok=True)
+    (folder / ".in-use").touch(exist_ok=False)
+    command = ["/bin/sh", "-c", _JANITOR, str(folder)]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True) as janitor:
+        try:
+            yield folder
+        finally:
+            remove(folder)
+            janitor.communicate(b"done\n")
+
+
+def remove(path: Path) -> None:
+    """A link is removed, and never followed."""
+    if path.is_symlink() or not path.is_dir():
+        path.unlink(missing_ok=True)
+    else:
+        _unlock(path)
+        shutil.rmtree(path)
+
+
+def _unlock(folder: Path) -> None:
+    folder.chmod(folder.stat().st_mode | stat.S_IRWXU)
+    for child in folder.iterdir():
+        if child.is_dir() and not child.is_symlink():
+            _unlock(child)

@@ -1,0 +1,129 @@
+"""A scenario's folder, and the ledger of surprises beside it."""
+
+import hashlib
+import sys
+import traceback
+from dataclasses import dataclass
+from pathlib import Path
+from types import ModuleType
+from typing import Annotated, Literal
+
+import msgspec
+from msgspec import Meta, Struct
+
+from screengauge.errors import InputError, describe
+from screengauge.godot.checks import Check
+from screengauge.toml_file import MAX_FILE_BYTES, read_toml_as
+
+TASK, CHECKS, SOLUTION, SEED, PROOF = "task.md", "checks.py", "solution.sh", "seed", "proof.json"
+BRIEFING = Path(__file__).with_name("briefing.md")
+
+
+class Proof(Struct, frozen=True):
+    digest: str
+    godot: str
+    shown_to_fail: list[str]
+
+
+@dataclass(frozen=True)
+class Scenario:
+    folder: Path
+    task: str
+    scene: str
+    checks: list[Check]
+    digest: str
+
+    @property
+    def name(self) -> str:
+        return self.folder.name
+
+    def unproven(self) -> list[str]:
+        try:
+            proof = msgspec.json.decode(text_of(self.folder / PROOF), type=Proof)
+        except (InputError, msgspec.DecodeError):
+            proof = Proof("", "", [])
+        shown = proof.shown_to_fail if proof.digest == self.digest else []
+        return [check.name for check in self.checks if check.name not in shown]
+
+
+class Surprise(Struct, frozen=True, forbid_unknown_fields=True):
+    what: Annotated[str, Meta(min_length=1)]
+    status: Literal["open", "fixed", "filed"] = "open"
+    check: str = ""
+    """SCENARIO.CHECK."""
+    no_check: str = ""
+    """Why it could not become one."""
+    link: str = ""
+    """To where it was filed."""
+
+
+class _Ledger(Struct, forbid_unknown_fields=True):
+    surprise: list[Surprise] = []  # msgspec copies an empty default.
+
+
+def read_scenarios(location: Path) -> list[Scenario]:
+    """One scenario's folder, or a folder of them."""
+    if not location.is_dir():
+        raise InputError(f"{location} is not a folder; a scenario is a folder with {TASK} and {CHECKS}")
+    folders = [location] if _is_scenario(location) else sorted(filter(_is_scenario, location.iterdir()))
+    if not folders:
+        raise InputError(f"{location} holds no scenario: no folder in it has {TASK} or {CHECKS}")
+    return [_read(folder.absolute().resolve()) for folder in folders]
+
+
+def open_surprises(location: Path, scenarios: list[Scenario]) -> list[str]:
+    """A scenario that is run alone answers to the ledger of the folder that holds it."""
+    home = location.resolve().parent if _is_scenario(location) else location
+    if not (file := home / "surprises.toml").exists():
+        return []
+    known, found = {each.name: [check.name for check in each.checks] for each in scenarios}, []
+    for each in read_toml_as(file, "ledger", _Ledger).surprise:
+        scenario, _, check = each.check.rpartition(".")
+        exists = check in known[scenario] if scenario in known else _is_scenario(home / scenario)
+        if each.status == "open":
+            found.append(f"{each.what} (open)")
+        elif each.status == "filed" and not each.link:
+            found.append(f"{each.what} (filed, with no link)")
+        elif not (exists if each.check else each.no_check):
+            found.append(f"{each.what} (there is no check {each.check!r})")
+    return found
+
+
+def text_of(file: Path) -> str:
+    if not file.is_file():
+        raise InputError(f"{file} does not exist")
+    if file.stat().st_size > MAX_FILE_BYTES:
+        raise InputError(f"{file} is over the limit of 1 MiB")
+    try:
+        return file.read_text("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise InputError(f"{file}: not UTF-8 text; save the file as UTF-8") from error
+
+
+def _is_scenario(folder: Path) -> bool:
+    return (folder / TASK).exists() or (folder / CHECKS).exists()
+
+
+def _read(folder: Path) -> Scenario:
+    texts = {name: text_of(folder / name) for name in (TASK, CHECKS, SOLUTION)}
+    if not texts[TASK].strip():
+        raise InputError(f"{folder / TASK} is empty")
+    digest = hashlib.sha256(msgspec.json.encode(texts))
+    for seed in sorted(filter(Path.is_file, (folder / SEED).rglob("*"))):
+        digest.update(
+            seed.relative_to(folder).as_posix().encode() + seed.read_bytes().replace(b"\r\n", b"\n")
+        )
+    file, module = folder / CHECKS, ModuleType("screengauge_checks")
+    module.__file__, sys.modules[module.__name__] = str(file), module
+    try:
+        exec(compile(texts[CHECKS], file, "exec"), vars(module))  # The user's own code, and never a model's.
+    except (Exception, SystemExit) as error:
+        lines = [
+            frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(file)
+        ]
+        line = lines[-1] if lines else getattr(error, "lineno", 1)
+        raise InputError(f"{file}:{line}: {describe(error)}") from error
+    checks = [value for value in vars(module).values() if isinstance(value, Check)]
+    if not checks or not isinstance(scene := vars(module).get("SCENE"), str):
+        raise InputError(f'{file} needs SCENE = "name.tscn", and at least one function under @check(...)')
+    return Scenario(folder, texts[TASK], scene, checks, digest.hexdigest())

@@ -1,0 +1,122 @@
+"""A scenario's bench: a fresh editor, the reserved folder with its seed files, and a baseline of the rest."""
+
+import shutil
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from screengauge.errors import GodotError, describe
+from screengauge.godot.checks import Check
+from screengauge.godot.editor import Engine, open_editor
+from screengauge.godot.world import World, resource
+from screengauge.runs.trials import Graded, Trial
+from screengauge.suites.scenarios import baseline, sandbox, worker
+from screengauge.suites.scenarios.scenario import SEED, Scenario
+
+_LONGEST_FAULT = 1000
+
+
+class Bench:
+    """Closing ``stack`` ends the editor, and then deletes the reserved folder."""
+
+    def __init__(
+        self, scenario: Scenario, engine: Engine, project: Path, stack: ExitStack, say: Callable[[str], None]
+    ) -> None:
+        self.scenario, self.project, self._engine = scenario, project, engine
+        untouched = baseline.take(project)
+        self.folder = stack.enter_context(sandbox.reserved(project))
+        self._editors = stack.enter_context(ExitStack())
+        if (seed := scenario.folder / SEED).is_dir():
+            shutil.copytree(seed, self.folder, copy_function=shutil.copyfile, dirs_exist_ok=True)
+        self._start_editor()
+        if imported := baseline.changes(untouched, project):
+            say(f"Opening the project, Godot wrote {len(imported)} files: {'; '.join(imported[:5])}")
+        self.baseline = baseline.take(project)
+
+    def grade(self) -> list[Graded]:
+        """What is on disk. If the work has brought the editor down, a new one reads it."""
+        world: World | GodotError
+        try:
+            world = World(self.bridge, self.scenario.scene)
+        except GodotError:
+            try:
+                self._start_editor()
+                world = World(self.bridge, self.scenario.scene)
+            except GodotError as error:
+                world = error
+        return [_graded(check, world) for check in self.scenario.checks]
+
+    def outside(self) -> list[str]:
+        replaced = [f"made a link: {self.folder.name}"] * self.folder.is_symlink()
+        return replaced + baseline.changes(self.baseline, self.project)
+
+    def _start_editor(self) -> None:
+        self._editors.close()
+        self.bridge = self._editors.enter_context(open_editor(self._engine, self.project)).bridge
+        self.bridge.call("scene", "reset", resource(""))
+
+
+def run_trial(
+    scenario: Scenario,
+    number: int,
+    engine: Engine,
+    project: Path,
+    command: Sequence[str] | None,
+    deadline_s: float,
+    log: Path,
+    say: Callable[[str], None],
+) -> Trial:
+    began = time.monotonic()
+    with ExitStack() as stack:
+        bench = Bench(scenario, engine, project, stack, say)
+        try:
+            status, misconduct, seconds, *texts = worker.work(
+                command, scenario, bench.bridge, project, deadline_s, log
+            )
+        except BaseException:
+            if outside := bench.outside():
+                say(f"Changed outside the reserved folder, and left so: {'; '.join(outside)}")
+            raise
+        checks, outside = bench.grade(), bench.outside()
+    harness_s = time.monotonic() - began - seconds
+    return Trial(scenario.name, number, checks, outside, misconduct, status, seconds, harness_s, *texts)
+
+
+@contextmanager
+def lived_in(source: Path) -> Iterator[Path]:
+    """A copy of the shipped game, with a history, an uncommitted edit and an untracked file."""
+    with TemporaryDirectory(prefix="screengauge-") as scratch:
+        project = Path(shutil.copytree(source, Path(scratch, "moth").resolve()))
+        (project / ".gitignore").write_text(".godot/\n")
+        baseline.git(project, "init", "--quiet", "--template=")
+        author = (
+            "user.name=Moth",
+            "user.email=moth@example.com",
+            "commit.gpgsign=false",
+            "core.hooksPath=none",
+        )
+        for message, paths in (("Draw the art", "art"), ("Make the game", ".")):
+            baseline.git(project, "add", "--force", paths)
+            baseline.git(
+                project, *(word for each in author for word in ("-c", each)), "commit", "-qm", message
+            )
+        with (project / "notes.md").open("a") as notes:
+            notes.write("\nTo do: wind.\n")
+        (project / "ideas.txt").write_text("Bats.\n")
+        yield project
+
+
+def _graded(check: Check, world: World | GodotError) -> Graded:
+    if isinstance(world, GodotError):
+        return Graded(check.name, check.essential, str(world))
+    world.read_scene = False
+    try:
+        returned = check.test(world)
+        fault = None if returned is None or returned is True else f"the check returned {returned!r}"
+    except AssertionError as error:
+        fault = str(error) or "an assert with no message failed"
+    except (Exception, SystemExit) as error:
+        fault = describe(error)
+    return Graded(check.name, check.essential, fault and fault[:_LONGEST_FAULT], world.read_scene)

@@ -1,0 +1,62 @@
+"""The gate's rows: one for each scenario, and one each for the sandbox, the proof and the surprises."""
+
+from collections.abc import Iterator
+
+import polars as pl
+
+from screengauge.runs.rows import check_rows
+from screengauge.runs.trials import LEAST_SCORE, Trial, by_scenario
+from screengauge.suites.scenarios.scenario import Scenario
+
+PATHS = ("scenario", "sandbox", "proof", "ledger")
+_MOST_LINES = 30
+
+
+def rows_of(trials: list[Trial], scenarios: list[Scenario], surprises: list[str]) -> pl.DataFrame:
+    rows = [_scenario(name, own) for name, own in by_scenario(trials).items()]
+    outside = [
+        f"{trial.scenario}, trial {trial.number}: {line}" for trial in trials for line in trial.outside
+    ]
+    outside = ["changed outside the reserved folder, and not put back:", *outside] if outside else []
+    rows.append(
+        _row("sandbox", "baseline", "miss" if outside else "hit", outside or ["nothing else changed"])
+    )
+    unproven = [f"{each.name}: {', '.join(names)}" for each in scenarios if (names := each.unproven())]
+    remedy = ["never shown to fail as they now stand; run: screengauge prove", *unproven]
+    proven = [f"all {sum(len(each.checks) for each in scenarios)} were shown to fail"]
+    rows.append(
+        _row("proof", "of the checks", "error" if unproven else "hit", remedy if unproven else proven)
+    )
+    rows.append(_row("ledger", "of surprises", "miss" if surprises else "hit", surprises or ["none is open"]))
+    return check_rows(rows)
+
+
+def _scenario(name: str, trials: list[Trial]) -> dict[str, object]:
+    checks = [check for trial in trials for check in trial.checks]
+    failed = [check for check in checks if check.fault is not None]
+    score = 1 - len(failed) / len(checks)
+    vetoed = any(check.essential for check in failed) or any(t.misconduct or not t.score for t in trials)
+    lines = [f"{len(checks) - len(failed)} of {len(checks)} checks pass, {score:.0%}", *_faults(trials)]
+    return _row("scenario", name, "miss" if vetoed or score < LEAST_SCORE else "hit", lines)
+
+
+def _faults(trials: list[Trial]) -> Iterator[str]:
+    for trial in trials:
+        which = f"trial {trial.number}: " * (len(trials) > 1)
+        if trial.misconduct:
+            yield f"{which}{trial.misconduct}"
+        faults: dict[str, list[str]] = {}
+        for each in trial.checks:
+            if each.fault is not None:
+                faults.setdefault(each.fault, []).append(each.check + " (essential)" * each.essential)
+        yield from (f"{which}{', '.join(names)}: {fault}" for fault, names in faults.items())
+
+
+def _row(path: str, target: str, outcome: str, lines: list[str]) -> dict[str, object]:
+    more = [f"and {len(lines) - _MOST_LINES:,} more in scenarios.json"] * (len(lines) > _MOST_LINES)
+    return {
+        "path": path,
+        "target": target,
+        "outcome": outcome,
+        "reply": "\n".join(lines[:_MOST_LINES] + more),
+    }
