@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# The wheel, and an install from the committed state by git URL, each run the demo outside the checkout.
+# The wheel, and an install from the committed state by git URL, each run the demo and a scenario outside the checkout.
 set -euo pipefail
 checkout=$(cd "$(dirname "$0")/.." && pwd)
 scratch=$(mktemp -d)
@@ -18,4 +18,6 @@ result = json.load(open("result.json"))
 assert result["frames"] == 20 and result["first_error"] is None, result
 print(sys.argv[1], {path: f"{rate['hits']}/{rate['n']}" for path, rate in result["paths"].items()})
 PYTHON
+    environment/bin/screengauge run scenarios environment/lib/*/site-packages/screengauge_demo/scenarios/smoke --out run >/dev/null
+    environment/bin/screengauge gate run
 done

@@ -17,3 +17,6 @@ if ! command -v actionlint >/dev/null; then
     command -v micromamba >/dev/null || { echo "Install actionlint, or micromamba to fetch it." >&2; exit 1; }
     micromamba create -qy -p "$PWD/.tools/actionlint" -c conda-forge actionlint
 fi
+
+ci/get_godot.sh
+export GODOT=$PWD/.tools/godot/bin/godot

@@ -14,7 +14,8 @@ from playwright.sync_api import sync_playwright
 
 from screengauge.agents.parts import Workplace
 from screengauge.agents.reference.settings import ReferenceSettings
-from screengauge.errors import AgentError
+from screengauge.errors import AgentError, GodotError
+from screengauge.godot.editor import find_engine
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=150, database=None)
 settings.load_profile("seeded")
@@ -106,3 +107,12 @@ def browser():
         missing("chromium is not installed")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=program)
+
+
+@pytest.fixture(scope="session")
+def godot():
+    unpacked = ROOT / ".tools" / "godot" / "bin" / "godot"
+    try:
+        return find_engine(unpacked if unpacked.exists() else None)
+    except GodotError as error:
+        missing(f"{error}; ci/get_godot.sh fetches it")

@@ -12,6 +12,11 @@ VARIABLE = "SCREENGAUGE_GODOT"
 _PATIENCE_S = 60
 
 
+def decoded(data: bytes) -> Any:
+    """Godot's floats are single, and it leaves control characters in its strings."""
+    return json.loads(data, strict=False, parse_float=lambda text: round(float(text), 6))
+
+
 class Bridge:
     def __init__(self, address: str | None = None) -> None:
         self.address = os.environ.get(VARIABLE, "") if address is None else address
@@ -26,7 +31,7 @@ class Bridge:
             with socket.create_connection(("127.0.0.1", self._port), _PATIENCE_S) as connection:
                 connection.sendall(json.dumps(request).encode() + b"\n")
                 with connection.makefile("rb") as stream:
-                    response = json.loads(stream.readline(), strict=False)
+                    response = decoded(stream.readline())
         except (OSError, ValueError) as error:
             raise GodotError(f"the editor gave no answer to {group} {command} ({error})") from error
         if "error" in response:

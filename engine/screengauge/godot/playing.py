@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from screengauge.errors import GodotError
-from screengauge.godot.client import Bridge
+from screengauge.godot.client import Bridge, decoded
 from screengauge.godot.launching import BRIDGE, last_words, launched
 
 _SECONDS, _WORD = r"(\d{1,4}(?:\.\d+)?)", r"""("[^"]+"|\S+)"""
@@ -46,7 +46,7 @@ def play(bridge: Bridge, scene: str, steps: Sequence[str], timeout_s: float = 30
                 raise GodotError(f"the game did not finish its steps in {timeout_s:g} s") from None
         if not (home / "result.json").exists():
             raise GodotError(f"the game ended before its last step; it said: {last_words(home)}")
-        found = json.loads((home / "result.json").read_bytes(), strict=False)
+        found = decoded((home / "result.json").read_bytes())
     if found["results"] is None:
         raise GodotError(f"{scene} could not be played: {[each['message'] for each in found['errors'][:3]]}")
     results = [_judged(*each) for each in zip(steps, orders, found["results"], strict=True)]

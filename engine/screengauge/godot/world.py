@@ -71,13 +71,13 @@ class World:
         return [(each["signal"], each["target"], each["method"]) for each in found]
 
     def errors(self) -> list[str]:
-        """What the editor logged while it opened the scene. The worker's earlier mistakes do not count."""
-        self._nodes()
-        return self._errors
+        """From opening the scene and compiling its scripts. The worker's earlier mistakes do not count."""
+        scripts = {node["script"] for node in self._nodes() if node.get("script", "").endswith(".gd")}
+        compiled = (error for script in sorted(scripts) for error in self._compiled(script))
+        return list(dict.fromkeys([*self._errors, *compiled]))
 
     def script_errors(self, file: str) -> list[str]:
-        checked = self._bridge.call("script", "check", resource(file))
-        return [] if checked["ok"] else _messages(checked["errors"]) or ["it does not compile"]
+        return self._compiled(resource(file))
 
     def constant(self, of_class: str, name: str) -> int:
         return int(self._bridge.call("engine", "constant", of_class, name)["value"])
@@ -97,6 +97,10 @@ class World:
         for step in (step for step in found["steps"] if not step["ok"]):
             raise AssertionError(f"{step['step']}: {step.get('error') or f'measured {step.get(_VALUE)!r}'}")
         return Play([step[_VALUE] for step in found["steps"] if _VALUE in step], _messages(found["errors"]))
+
+    def _compiled(self, script: str) -> list[str]:
+        checked = self._bridge.call("script", "check", script)
+        return [] if checked["ok"] else _messages(checked["errors"]) or [f"{script} does not compile"]
 
     def _play(self, steps: Sequence[str]) -> dict[str, Any] | GodotError:
         try:

@@ -17,7 +17,7 @@ static func plain(value: Variant, depth := 0) -> Variant:
 	if depth > 6:
 		return "..."
 	if type == TYPE_FLOAT:
-		return snappedf(value, 1e-6) if is_finite(value) else str(value)
+		return value if is_finite(value) else str(value)
 	if type in [TYPE_NIL, TYPE_BOOL, TYPE_INT]:
 		return value
 	if type in [TYPE_RECT2, TYPE_RECT2I]:
