@@ -30,7 +30,10 @@ CALLS = (
 
 
 def call_ms(words: list[str], address: str) -> float:
-    command, began = [Path(sys.executable).with_name("screengauge"), "godot", *words], time.perf_counter()
+    command, began = (
+        [str(Path(sys.executable).with_name("screengauge")), "godot", *words],
+        time.perf_counter(),
+    )
     environment = os.environ | {VARIABLE: address}
     subprocess.run(command, input=b"extends Node\n", capture_output=True, check=True, env=environment)
     return (time.perf_counter() - began) * 1000

@@ -94,8 +94,10 @@ def test_bounds_are_in_world_space_and_a_box_has_its_own(g):
     g("node add . Turned Node3D rotation_degrees=[0,90,0] position=[10,0,0]")
     g("node add Turned Box CSGBox3D size=[4,2,1]")
     g("node add Turned/Box Ball CSGSphere3D position=[0,9,0]")
-    assert g("node bounds Turned/Box")["min"] == pytest.approx([9.5, -1, -2], abs=1e-5)
-    assert g("node bounds Turned")["max"][1] >= 1
+    assert g("node bounds Turned/Box")["min"] == [9.5, -1, -2]
+    g("node set Turned/Box size=[4,0.4,1]")
+    assert g("node bounds Turned/Box")["max"][1] == 0.2
+    assert g("node bounds Turned")["max"][1] >= 0.2
 
 
 def test_a_script_is_compiled_as_it_now_is(g):
@@ -107,7 +109,8 @@ def test_a_script_is_compiled_as_it_now_is(g):
 
 
 def test_a_play_drives_the_real_game_and_fails_on_a_wrong_value(g):
-    steps = "'hold ui_right 1.6' 'expect /root/Tally lamps >= 1' 'count /root/Tally changed >= 2' 'get Moth position:y'"
+    steps = "'hold ui_right 1.6' 'expect /root/Tally lamps >= 1' "
+    steps += "'count /root/Tally changed >= 2' 'get Moth position:y'"
     assert g(f"play res://game/night.tscn {steps}")["steps"][-1]["value"] == 180
     wrong = g("play res://game/night.tscn 'expect Moth position == [1,2]' 'press fly' 'get Bat x'", 1)[
         "steps"

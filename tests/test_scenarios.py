@@ -155,7 +155,8 @@ def test_nothing_is_left_when_the_harness_is_ended(godot, project, tmp_path, num
 
 def test_repair_takes_any_fix_and_not_a_part_of_one(run):
     file = f"{SANDBOX}/lighthouse.gd"
-    other = 'extends Node2D\nvar t := 0.0\nfunc _process(d):\n\tt += d\n\t$Panel/Caption.text = "Flashes: %d" % int(t * 2)'
+    other = "extends Node2D\nvar t := 0.0\nfunc _process(d):\n\tt += d\n"
+    other += '\t$Panel/Caption.text = "Flashes: %d" % int(t * 2)'
     assert run(f"echo '{other}' >{file}", SHIPPED / "repair")[0] == "pass"
     verdict, reasons = run(f"sed -i 's/flashs/flashes/' {file}", SHIPPED / "repair")
     assert (verdict, "counts (essential)" in reasons["scenario repair"]) == ("fail", True)

@@ -26,7 +26,7 @@ Class = Annotated[str, typer.Argument(metavar="CLASS")]
 Signal = Annotated[str, typer.Argument(metavar="SIGNAL")]
 Target = Annotated[str, typer.Argument(metavar="TARGET_NODE")]
 Method = Annotated[str, typer.Argument(metavar="METHOD")]
-Search = Annotated[str, typer.Option(metavar="TEXT", help="Only names that hold this.")]
+Search = Annotated[str, typer.Option(metavar="TEXT", help="Only names that hold this, or any of a,b,c.")]
 _VALUES = (
     'A VALUE is JSON, or plain text. A vector is [1,2,3], a colour "#ff8800" or [1,0.5,0,1], an enum its '
     'number, and a resource res://path or {"type":"CircleShape2D","radius":8}.'
@@ -78,7 +78,7 @@ def _(
 def _(
     path: Node, settings: Annotated[list[str], typer.Argument(metavar="PROPERTY=VALUE...", help=_VALUES)]
 ) -> None:
-    """Set properties, and read them back. Angles are in radians, or in rotation_degrees."""
+    """Set properties in order, and read them back. Angles are in radians, or in rotation_degrees."""
     call("node", "set", path, _pairs(settings))
 
 

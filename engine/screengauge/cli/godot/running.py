@@ -52,7 +52,8 @@ def play(
       'hold ui_right 2'                   press an input action, wait, and release it
       'press ui_right', 'release ui_right'
       'get Player position'               read a property, or a script's variable
-      'expect Player position:x > 100'    == != < <= > >=, against JSON
+      'expect Player position:x > 100'    == != < <= > >=; numbers within 0.0001 are equal
+      'expect Title text == "Game over"'  the value is JSON, or plain text
       'expect Coin exists == false'       whether a node is there
       'count . scored == 1'               how often a node has emitted a signal since the start
     """

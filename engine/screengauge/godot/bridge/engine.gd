@@ -21,7 +21,7 @@ func classes_command(words: String, base: String) -> Variant:
 	if not _exists(base):
 		return null
 	var names := Array(ClassDB.get_inheriters_from_class(base)) + [base]
-	names = names.map(func(each): return str(each)).filter(func(each): return not words or each.containsn(words))
+	names = names.map(func(each): return str(each)).filter(func(each): return Values.fits(each, words))
 	names.sort()
 	return {"classes": names}
 
@@ -29,7 +29,7 @@ func classes_command(words: String, base: String) -> Variant:
 func class_command(type: String, words: String, inherited: bool) -> Variant:
 	if not _exists(type):
 		return null
-	var fits := func(name: String) -> bool: return not words or name.containsn(words)
+	var fits := func(name: String) -> bool: return Values.fits(name, words)
 	var constants := {}
 	for name in Array(ClassDB.class_get_integer_constant_list(type, not inherited)).filter(fits):
 		constants[name] = ClassDB.class_get_integer_constant(type, name)

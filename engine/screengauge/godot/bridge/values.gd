@@ -46,10 +46,15 @@ static func plain(value: Variant, depth := 0) -> Variant:
 	return fields
 
 
+## Whether it holds any of some texts, which have commas between them.
+static func fits(name: String, words: String) -> bool:
+	return not words or Array(words.split(",", false)).any(func(word): return name.containsn(word.strip_edges()))
+
+
 static func described(properties: Array, words := "") -> Array:
 	var found := []
 	for each: Dictionary in properties:
-		if each.usage & HEADINGS or each.name.begins_with("_") or (words and not each.name.containsn(words)):
+		if each.usage & HEADINGS or each.name.begins_with("_") or not fits(each.name, words):
 			continue
 		var entry := {"name": each.name, "type": each.hint_string if each.type == TYPE_OBJECT else type_string(each.type)}
 		if choices(each):
@@ -77,7 +82,8 @@ func info_of(object: Object, name: String) -> Dictionary:
 			if each.name == name:
 				return each
 			names.append(each.name)
-	names.sort_custom(func(a, b): return a.similarity(name) > b.similarity(name))
+	var nearness := func(each: String) -> float: return each.similarity(name) + 0.3 * int(each.left(2) == name.left(2))
+	names.sort_custom(func(a, b): return nearness.call(a) > nearness.call(b))
 	fault = "a %s has no property '%s'; the nearest are: %s" % [object.get_class(), name, ", ".join(names.slice(0, 4))]
 	return {}
 
