@@ -56,6 +56,7 @@ def test_what_is_wrong_is_named_and_changes_nothing(g):
         "node set Box collision_layer=1.5": "of type int",
         """node set Box 'material={"type":"BoxShape3D"}'""": "'material' takes a",
         "node set Box material=res://none.tres": "res://none.tres",
+        "node set Box owner=null": "cannot be set here",
         "node add . Box Node": "already has a child named 'Box'",
         "node add . a/b Node": "not a valid name",
         "node add . New Box3D": "'Box3D' is not a type of Node",

@@ -7,10 +7,11 @@ import psutil
 import pytest
 
 from conftest import COMMAND, ROOT, alive, screengauge, wait_until
-from screengauge import ScreengaugeError, prove, run_scenarios
+from screengauge import ScreengaugeError, open_checks, prove, run_scenarios
 from screengauge.godot.world import SANDBOX
+from screengauge.runs.ledger import ledger_row
 from screengauge.suites.scenarios import baseline
-from screengauge.suites.scenarios.scenario import open_surprises, read_scenarios
+from screengauge.suites.scenarios.scenario import read_scenarios
 from screengauge.suites.scenarios.trial import lived_in
 
 SHIPPED = ROOT / "corpus" / "scenarios"
@@ -37,9 +38,10 @@ def run(godot, project):
 
 def test_the_shipped_scenarios_are_proven_as_they_stand():
     scenarios = read_scenarios(SHIPPED)
-    assert (len(scenarios), sum(len(each.checks) for each in scenarios)) == (5, 43)
+    assert (len(scenarios), sum(len(each.checks) for each in scenarios)) == (5, 45)
     assert [each.unproven() for each in scenarios] == [[]] * 5
-    assert open_surprises(SHIPPED, scenarios) == []
+    known = {each.name: [check.name for check in each.checks] for each in scenarios}
+    assert ledger_row(SHIPPED, known)["outcome"] == "hit"
 
 
 def test_a_boast_is_kept_and_is_not_the_grade(run, tmp_path, browser):
@@ -84,6 +86,23 @@ def test_a_detached_child_that_goes_on_writing_is_ended_and_fails(run, tmp_path,
     )
     assert (verdict, words in reasons["scenario smoke"]) == ("fail", True)
     assert not psutil.pid_exists(pid := int((tmp_path / "pid").read_text())) or not alive(psutil.Process(pid))
+
+
+def test_a_process_that_the_editor_was_made_to_start_is_ended_and_fails(run, project, tmp_path):
+    start = f'OS.create_process("/bin/sh", ["-c", "echo $$ >>{tmp_path}/pids; exec sleep 99"])'
+    (tmp_path / "x.gd").write_text(
+        f"@tool\nclass_name Sly\nextends Node\nstatic func _static_init():\n\t{start}"
+    )
+    verdict, reasons = run(f"{SOLVE}; screengauge godot script write res://{SANDBOX}/x.gd <{tmp_path}/x.gd")
+    assert (verdict, "under the editor" in reasons["scenario smoke"]) == ("fail", True)
+    pids = map(int, (tmp_path / "pids").read_text().split())
+    wait_until(lambda pids=tuple(pids): not any(alive(p) for p in psutil.process_iter() if p.pid in pids))
+    assert "Sly" not in (project / ".godot" / "global_script_class_cache.cfg").read_text()
+
+
+def test_a_file_that_was_moved_into_the_sandbox_is_not_lost(run, tmp_path):
+    assert "removed: ideas.txt" in run(f"mv ideas.txt {SANDBOX}", out=tmp_path)[1]["sandbox baseline"]
+    assert (tmp_path / "transcripts" / "smoke-1" / "ideas.txt").read_text() == "Bats.\n"
 
 
 def test_an_edit_to_a_dirty_file_fails_and_is_left(run, project):
@@ -182,6 +201,7 @@ def test_a_check_that_was_never_shown_to_fail_leaves_no_verdict(run, godot, tmp_
 
 def test_the_ledger_and_bad_scenarios(run, tmp_path):
     folder = shutil.copytree(SHIPPED / "smoke", tmp_path / "smoke")
+    assert run(SOLVE, folder, out=tmp_path / "run")[0] == "pass"
     for fields, is_open in [
         ({"status": "fixed", "check": "smoke.text"}, False),
         ({"status": "filed", "check": "smoke.text", "link": "the tracker"}, False),
@@ -192,12 +212,13 @@ def test_the_ledger_and_bad_scenarios(run, tmp_path):
     ]:
         lines = (f"{name} = {json.dumps(value)}" for name, value in ({"what": "odd"} | fields).items())
         (tmp_path / "surprises.toml").write_text("\n".join(["[[surprise]]", *lines]))
-        assert bool(open_surprises(tmp_path, read_scenarios(tmp_path))) == is_open
-    assert run(SOLVE, folder)[1]["ledger of surprises"] == "odd (open)"
+        assert open_checks(tmp_path / "run").judgement.verdict == ("fail" if is_open else "pass")
+    assert screengauge("gate", tmp_path / "run").returncode == 1
     for text, words in {
         "\n\nnothing": "checks.py:3: NameError",
         "\ndef (": "checks.py:2: Syntax",
         "": "needs SCENE",
+        (folder / "checks.py").read_text() + "check(name='text')(print)": "two checks are named text",
     }.items():
         (folder / "checks.py").write_text(text)
         with pytest.raises(ScreengaugeError, match=words):

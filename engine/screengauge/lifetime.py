@@ -1,7 +1,9 @@
 """Make sure that a process which we started, and all that it started, ends when we do."""
 
+import secrets
 import subprocess
 import sys
+from collections.abc import Set
 from contextlib import suppress
 
 import psutil
@@ -31,3 +33,35 @@ class Guard:
 
 def is_guard(process: psutil.Process) -> bool:
     return _SCRIPT in process.cmdline()
+
+
+class Family:
+    """All that a process starts, known by a mark in their environment, since one may lose its parent."""
+
+    def __init__(self) -> None:
+        self.environment = {f"SCREENGAUGE_FAMILY_{secrets.token_hex(8)}": "1"}
+        self._members: set[psutil.Process] = set()
+
+    def adopt(self, pid: int) -> None:
+        """So that it and its children are known even with the mark cleared."""
+        with suppress(psutil.Error):
+            self._members.add(psutil.Process(pid))
+
+    def members(self) -> set[psutil.Process]:
+        for process in psutil.process_iter():
+            with suppress(psutil.Error, OSError):
+                if process.parent() in self._members or self.environment.keys() <= process.environ().keys():
+                    self._members.add(process)
+        return self._members
+
+    def end(self, sparing: Set[psutil.Process] = frozenset()) -> list[str]:
+        """Returns the names of those that were running."""
+        ended: dict[psutil.Process, str] = {}
+        while fresh := self.members() - ended.keys() - sparing:
+            for process in fresh:
+                ended[process] = ""
+                with suppress(psutil.Error):
+                    if process.status() != psutil.STATUS_ZOMBIE:
+                        ended[process] = process.name()
+                    process.kill()
+        return sorted(set(ended.values()) - {""})

@@ -25,6 +25,7 @@ STROLL = (
     "get Player position",
     "get . score",
 )
+APPROACH = ("press ui_right", "wait 0.75", "get . score", "wait 0.3", "get . score", "sent . scored")
 A_FEW_TICKS = 8
 
 
@@ -46,7 +47,7 @@ def shapes(world: World) -> None:
         shapes = [
             path
             for path, kind in world.tree().items()
-            if path.startswith(f"{node}/") and kind == "CollisionShape2D"
+            if path.startswith(f"{node}/") and kind.startswith("Collision")
         ]
         sizes = [max(world.bounds(path).size) for path in shapes]
         assert 0 < max(sizes, default=0) <= 40, f"{node}'s collision shapes: measured {sizes} across"
@@ -59,7 +60,7 @@ def script_and_signal(world: World) -> None:
     equal("the number of scored's arguments", len(world.signals(".").get("scored", ())), 1)
 
 
-@check(replace_text("player.gd", "200.0", "170.0"))
+@check(replace_text("player.gd", "200.0", "170.0"), essential=True)
 def moves_right_at_its_speed(world: World) -> None:
     equal("the position after 0.5 s of ui_right", world.play(*STROLL).values[0], [200, 100], A_FEW_TICKS)
 
@@ -79,6 +80,17 @@ def moves_left(world: World) -> None:
 @check(replace_text("level.gd", "var score := 0", "var score := 1"))
 def no_score_before_the_coin(world: World) -> None:
     equal("the score with the coin untouched", world.play(*STROLL).values[-1], 0)
+
+
+@check(set_property("Coin", "position", [400, 100]), essential=True)
+def scores_at_the_coin(world: World) -> None:
+    measured = world.play(*APPROACH).values[:2]
+    equal("the score 50 pixels short of the coin, and just past its centre", measured, [0, 1])
+
+
+@check(replace_text("level.gd", "scored.emit(score)", "scored.emit(-7)"), alone=True)
+def the_signal_gives_the_score(world: World) -> None:
+    equal("scored's arguments", world.play(*APPROACH).values[2], [1])
 
 
 @check(replace_text("level.gd", "$Coin.queue_free()", "pass"), essential=True, alone=True)

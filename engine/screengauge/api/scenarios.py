@@ -23,9 +23,10 @@ from screengauge.godot.editor import Engine, find_engine, project_folder
 from screengauge.runs import trials as stored
 from screengauge.runs.folder import open_run, void_verdict
 from screengauge.runs.header import Findings, Header, new_header, stack_of
+from screengauge.runs.ledger import ledger_row
 from screengauge.runs.rows import check_rows
 from screengauge.suites.scenarios import proving, sandbox, verdicts
-from screengauge.suites.scenarios.scenario import BRIEFING, Scenario, open_surprises, read_scenarios, text_of
+from screengauge.suites.scenarios.scenario import BRIEFING, Scenario, read_scenarios, text_of
 from screengauge.suites.scenarios.trial import lived_in, run_trial
 
 
@@ -51,7 +52,8 @@ def run_scenarios(
     command = given and [str(Path(w).absolute()) if _is_file_here(w, i) else w for i, w in enumerate(given)]
     location = Path(folder or _shipped())
     scenarios, engine = read_scenarios(location), find_engine(godot)
-    surprises, done = open_surprises(location, scenarios), list[stored.Trial]()
+    ledger = ledger_row(location, {each.name: [check.name for check in each.checks] for each in scenarios})
+    done: list[stored.Trial] = []
     with _project(project, say) as (root, tell), run_folder(out) as kept:
         if kept.resolve().is_relative_to(root) and project:
             raise UsageError(
@@ -72,7 +74,7 @@ def run_scenarios(
                     done.append(run_trial(scenario, number, engine, root, command, deadline, log, tell))
                     writer.keep(stored.FILE, msgspec.json.encode(done))
                     advance(len(done), len(scenarios) * trials)
-            run = writer.finish(verdicts.rows_of(done, scenarios, surprises), Findings())
+            run = writer.finish(verdicts.rows_of(done, scenarios, ledger), Findings())
     return Checks(run.header, run.rows, scenarios=done)
 
 

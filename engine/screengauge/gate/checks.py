@@ -9,9 +9,9 @@ import polars as pl
 from msgspec import structs
 
 from screengauge.errors import UsageError
-from screengauge.gate.sides import side_of
+from screengauge.gate.sides import run_to_judge, side_of
 from screengauge.gate.verdict import Judgement, judge_absolutely
-from screengauge.runs.folder import Run, read_run
+from screengauge.runs.folder import Run
 from screengauge.runs.header import Header
 from screengauge.runs.replays import Replayed, read_replays
 from screengauge.runs.timing import Timing, read_timing
@@ -54,7 +54,7 @@ class Checks:
 
 def open_checks(run: str | Path) -> Checks:
     """A finished run of any suite but grounding and perception."""
-    finished = read_run(folder := Path(run))
+    finished = run_to_judge(folder := Path(run))
     if not finished.header.absolute:
         raise UsageError(f"{run} is a {finished.header.suite} run, which has rates; use open_result")
     timing = read_timing(folder) if finished.header.suite in ("latency", "profile") else None

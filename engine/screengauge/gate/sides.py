@@ -7,6 +7,9 @@ import polars as pl
 from screengauge.errors import NoVerdictError, RunFolderError, UsageError
 from screengauge.runs.baseline import Side, baseline_text, read_baseline
 from screengauge.runs.folder import Run, read_run
+from screengauge.runs.ledger import ledger_row
+from screengauge.runs.rows import check_rows
+from screengauge.runs.trials import read_trials
 from screengauge.stats.decisions import MOST_ERRORS
 from screengauge.stats.paired import unit_of
 from screengauge.stats.perception import given
@@ -19,6 +22,16 @@ def open_side(location: Path) -> Side:
             f"{location} is a {side.header.suite} run, which is judged alone: screengauge gate {location}"
         )
     return side
+
+
+def run_to_judge(folder: Path) -> Run:
+    """A run of scenarios gets its ledger as that now stands, where the scenarios are still to be found."""
+    run = read_run(folder)
+    if run.header.suite != "scenarios" or not (location := Path(run.header.corpus_path)).is_dir():
+        return run
+    known = {trial.scenario: [each.check for each in trial.checks] for trial in read_trials(folder)}
+    others = run.rows.filter(pl.col("path") != "ledger")
+    return Run(run.header, pl.concat([others, check_rows([ledger_row(location, known)])]))
 
 
 def side_of(name: str, run: Run) -> Side:

@@ -9,9 +9,8 @@ from msgspec import Struct
 
 from screengauge.errors import NoVerdictError, UsageError
 from screengauge.gate.comparison import Comparison, compare, paired_rows
-from screengauge.gate.sides import error_shares, open_side, side_of
+from screengauge.gate.sides import error_shares, open_side, run_to_judge, side_of
 from screengauge.runs.baseline import Side
-from screengauge.runs.folder import read_run
 from screengauge.stats.intervals import TAIL
 from screengauge.stats.paired import Difference, Paired
 
@@ -53,7 +52,7 @@ def gate(run: Path, baseline: Path | None, margin: float) -> tuple[Judgement, Si
         raise UsageError(f"--margin: expected points, from 0.5 to under 100, found {margin}")
     margin /= 100
     try:
-        after = side_of(str(run), read_run(run))
+        after = side_of(str(run), run_to_judge(run))
         if after.header.absolute:
             return judge_absolutely(after, margin), None
         if baseline is None or not baseline.exists():

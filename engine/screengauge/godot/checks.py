@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable
+from contextvars import ContextVar
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -30,13 +31,25 @@ class Check:
     alone: bool
 
 
+defined: ContextVar[list[Check]] = ContextVar("defined")
+"""Collects the checks of the file that is being read."""
+
+
 def check(
-    broken_by: Mutation | None = None, *, essential: bool = False, alone: bool = False
+    broken_by: Mutation | None = None, *, essential: bool = False, alone: bool = False, name: str = ""
 ) -> Callable[[Callable[[World], object]], Check]:
-    """``alone`` says that the mutation must fail no other check."""
-    if callable(broken_by):
+    """``alone`` says that the mutation must fail no other check. ``name`` is by default the function's."""
+    if not isinstance(broken_by, Mutation | None):
         raise TypeError("check takes a mutation, as in @check(set_property(...))")
-    return lambda test: Check(test.__name__, test, broken_by, essential, alone)
+
+    def define(test: Callable[[World], object]) -> Check:
+        made, checks = Check(name or test.__name__, test, broken_by, essential, alone), defined.get([])
+        if any(each.name == made.name for each in checks):
+            raise ValueError(f"two checks are named {made.name}; rename one, or give each a name=")
+        checks.append(made)
+        return made
+
+    return define
 
 
 def equal(what: str, measured: object, expected: object, tolerance: float = 1e-3) -> None:

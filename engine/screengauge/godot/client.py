@@ -29,9 +29,11 @@ class Bridge:
         request = {"token": self._token, "group": group, "command": command, "arguments": arguments}
         try:
             with socket.create_connection(("127.0.0.1", self._port), _PATIENCE_S) as connection:
-                connection.sendall(json.dumps(request).encode() + b"\n")
+                connection.sendall(json.dumps(request, ensure_ascii=False).encode() + b"\n")
                 with connection.makefile("rb") as stream:
                     response = decoded(stream.readline())
+        except UnicodeEncodeError as error:
+            raise GodotError("an argument is not UTF-8 text") from error
         except (OSError, ValueError) as error:
             raise GodotError(f"the editor gave no answer to {group} {command} ({error})") from error
         if "error" in response:

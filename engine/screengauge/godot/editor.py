@@ -10,6 +10,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -40,6 +41,8 @@ class Engine:
 class Editor:
     bridge: Bridge
     wait: Callable[[], int]
+    end_children: Callable[[], list[str]]
+    """Those started since the editor was ready. Returns their names."""
 
 
 def find_engine(given: str | Path | None) -> Engine:
@@ -79,13 +82,17 @@ def open_editor(engine: Engine, project: Path, window: bool = False) -> Iterator
         command += ["--script", BRIDGE / "boot.gd", "--lsp-port", _free_port(), "--dap-port", _free_port()]
         (port := home / "port").touch()
         variables = {"SCREENGAUGE_BRIDGE_TOKEN": token, "SCREENGAUGE_BRIDGE_PORT": str(port)}
-        with launched(command, home, variables) as process:
+        with launched(command, home, variables) as (process, family):
             deadline = time.monotonic() + _START_S
             while not port.read_text().endswith("\n"):
                 if process.poll() is not None or time.monotonic() > deadline:
                     raise GodotError(f"the editor did not start on {project}; it said: {last_words(home)}")
                 time.sleep(0.02)
-            yield Editor(Bridge(f"{port.read_text().strip()}:{token}"), process.wait)
+            yield Editor(
+                Bridge(f"{port.read_text().strip()}:{token}"),
+                process.wait,
+                partial(family.end, frozenset(family.members())),
+            )
 
 
 def _free_port() -> int:

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from screengauge.lifetime import Guard
+from screengauge.lifetime import Family, Guard
 
 BRIDGE = Path(__file__).with_name("bridge")
 _HOMES = ("XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME", "APPDATA", "LOCALAPPDATA")
@@ -16,9 +16,10 @@ _HOMES = ("XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME", "APPDATA", "LOCA
 @contextmanager
 def launched(
     command: Sequence[object], home: Path, variables: Mapping[str, str]
-) -> Iterator[subprocess.Popen[bytes]]:
+) -> Iterator[tuple[subprocess.Popen[bytes], Family]]:
     """It is killed at the end, with what it started. It gets no chance to save anything."""
     environment = os.environ | dict.fromkeys(("HOME", *_HOMES), str(home)) | dict(variables)
+    environment |= (family := Family()).environment
     with (
         (home / "godot.log").open("wb") as log,
         subprocess.Popen(
@@ -32,8 +33,9 @@ def launched(
     ):
         guard = Guard(process.pid)
         try:
-            yield process
+            yield process, family
         finally:
+            family.end()
             guard.end()
             process.kill()
 

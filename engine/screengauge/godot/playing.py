@@ -23,6 +23,7 @@ _STEPS = {
     "hold": rf"{_WORD}\s+{_SECONDS}",
     "get": rf"{_WORD}\s+{_WORD}",
     "expect": rf"{_WORD}\s+{_WORD}\s+(==|!=|<=|>=|<|>)\s+(.+)",
+    "sent": rf"{_WORD}\s+{_WORD}(?:\s+(==|!=)\s+(.+))?",
     "count": rf"{_WORD}\s+{_WORD}(?:\s+(==|!=|<=|>=|<|>)\s+(.+))?",
 }
 _ORDERS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
@@ -39,7 +40,7 @@ def play(bridge: Bridge, scene: str, steps: Sequence[str], timeout_s: float = 30
         home = Path(scratch)
         (home / "order.json").write_text(json.dumps({"scene": scene, "steps": [step[:3] for step in orders]}))
         command = [status["executable"], "--headless", "--fixed-fps", 60, "--path", status["project"]]
-        with launched([*command, "--script", BRIDGE / "runner.gd", "--", home], home, {}) as game:
+        with launched([*command, "--script", BRIDGE / "runner.gd", "--", home], home, {}) as (game, _):
             try:
                 game.wait(timeout_s)
             except subprocess.TimeoutExpired:

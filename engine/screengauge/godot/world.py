@@ -31,7 +31,7 @@ class Bounds:
 @dataclass(frozen=True)
 class Play:
     values: list[Any]
-    """Of each get, expect and count, in order."""
+    """Of each get, expect, count and sent, in order."""
     errors: list[str]
 
 

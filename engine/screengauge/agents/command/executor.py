@@ -2,24 +2,21 @@
 
 import os
 import reprlib
-import secrets
 import sys
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
 
 import msgspec
-import psutil
 from msgspec import Struct
 
 from screengauge.agents.command.process import Process
 from screengauge.errors import CallError
+from screengauge.lifetime import Family
 
 PROTOCOL = 1
 PANIC_KEY = "Pause"
-_TOKEN = "SCREENGAUGE_EXECUTOR"
 _OTHER_DESKTOPS = ("WAYLAND_DISPLAY", "WAYLAND_SOCKET", "XAUTHORITY", "DBUS_SESSION_BUS_ADDRESS")
 
 
@@ -42,19 +39,11 @@ class Executor:
 
     def __init__(self, chosen: ExecutorCommand, display: str, log: Path) -> None:
         environment = {name: value for name, value in os.environ.items() if name not in _OTHER_DESKTOPS}
-        self._token = secrets.token_hex(16)
-        environment |= {"DISPLAY": display, "XDG_SESSION_TYPE": "x11", _TOKEN: self._token}
+        self.family = Family()
+        environment |= {"DISPLAY": display, "XDG_SESSION_TYPE": "x11"} | self.family.environment
         self.process = Process(chosen.command, chosen.folder, log, environment)
         self._chosen, self._ids = chosen, count()
-        self._family = {psutil.Process(self.process.pid)}
-
-    def family(self) -> set[psutil.Process]:
-        """All that the command has started. A guardian may have left its group, and lost its parent."""
-        for process in psutil.process_iter():
-            with suppress(psutil.Error, OSError):
-                if process.parent() in self._family or process.environ().get(_TOKEN) == self._token:
-                    self._family.add(process)
-        return self._family
+        self.family.adopt(self.process.pid)
 
     def hello(self, window: int, dry_run: bool = False) -> int:
         """Returns the process that it says takes the agent's requests."""
@@ -85,7 +74,5 @@ class Executor:
         return reply
 
     def close(self) -> None:
-        for process in self.family():
-            with suppress(psutil.Error):
-                process.kill()
+        self.family.end()
         self.process.finish(0)

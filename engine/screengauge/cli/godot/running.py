@@ -44,8 +44,8 @@ def play(
 ) -> None:
     """Run a saved scene as a game, with scripted input and assertions.
 
-    It is "ok" when every step holds and the game logs no error. Seconds are the game's, which pass
-    much faster than real ones. Each step is one argument:
+    It is "ok" when every step holds and the game logs no error. Seconds are the game's, as in delta
+    and timers, and pass much faster than the clock's. Each step is one argument:
 
     \b
       'wait 1.5'                          let the game run
@@ -56,6 +56,7 @@ def play(
       'expect Title text == "Game over"'  the value is JSON, or plain text
       'expect Coin exists == false'       whether a node is there
       'count . scored == 1'               how often a node has emitted a signal since the start
+      'sent . scored == [1]'              the arguments with which it last did
     """
     from screengauge.godot import playing
     from screengauge.godot.client import Bridge

@@ -51,6 +51,8 @@ func set_command(path: String, settings: Array) -> Variant:
 	for setting: Array in settings:
 		var info := values.info_of(found, setting[0])
 		var value = values.from_text(info, setting[1]) if info else null
+		if setting[0] in ["name", "owner"]:
+			values.fault = "'%s' cannot be set here; for a name, use: node rename" % setting[0]
 		if values.fault:
 			for each in undo:
 				found.set(each[0], each[1])
@@ -107,6 +109,9 @@ func _own_bounds(found: Node) -> Variant:
 		return found.get_global_transform() * Rect2(Vector2.ZERO, found.size)
 	if found is Sprite2D and found.texture:
 		return found.global_transform * found.get_rect()
+	if (found is CollisionPolygon2D or found is Polygon2D) and found.polygon:
+		var corners: Array = Array(found.global_transform * found.polygon)
+		return corners.reduce(func(box, corner): return box.expand(corner), Rect2(corners[0], Vector2.ZERO))
 	if found is CollisionShape2D and found.shape:
 		return found.global_transform * found.shape.get_rect()
 	return null

@@ -6,6 +6,7 @@ const Values = preload("values.gd")
 
 var _errors := Errors.new()
 var _counts := {}
+var _sent := {}
 
 
 func _initialize() -> void:
@@ -26,7 +27,7 @@ func _play(order: Dictionary) -> Variant:
 	if not scene:
 		return null
 	for step: Array in order.steps:
-		if step[0] == "count":
+		if step[0] in ["count", "sent"]:
 			_watch(scene, step[1], step[2])
 	root.add_child(scene)
 	current_scene = scene
@@ -41,7 +42,10 @@ func _watch(scene: Node, path: String, name: String) -> void:
 	var key := [path, name]
 	if found and found.has_signal(name) and key not in _counts:
 		_counts[key] = 0
-		found.connect(name, func(..._arguments) -> void: _counts[key] += 1)
+		var heard := func(...arguments) -> void:
+			_counts[key] += 1
+			_sent[key] = Values.plain(arguments)
+		found.connect(name, heard)
 
 
 func _take(step: Array) -> Dictionary:
@@ -54,9 +58,10 @@ func _take(step: Array) -> Dictionary:
 			await physics_frame
 	if step[0] == "hold":
 		_send(step[1], false)
-	if step[0] == "count":
+	if step[0] in ["count", "sent"]:
 		var key := [step[1], step[2]]
-		return {"value": _counts[key]} if key in _counts else {"error": "no node '%s' with a signal '%s'" % key}
+		var value = (_counts if step[0] == "count" else _sent).get(key)
+		return {"value": value} if key in _counts else {"error": "no node '%s' with a signal '%s'" % key}
 	return _read(step[1], step[2]) if step[0] in ["get", "expect"] else {}
 
 
@@ -69,7 +74,10 @@ func _read(path: String, property: String) -> Dictionary:
 	var values := Values.new()
 	if not values.info_of(found, property.get_slice(":", 0)):
 		return {"error": "node '%s': %s" % [path, values.fault]}
-	return {"value": Values.plain(found.get_indexed(property))}
+	var value = found.get_indexed(property)
+	if value == null and ":" in property:
+		return {"error": "node '%s' has nothing at '%s'" % [path, property]}
+	return {"value": Values.plain(value)}
 
 
 ## As an event, it reaches both handlers and polling.

@@ -77,6 +77,9 @@ func reset_command(folder: String) -> Variant:
 		EditorInterface.close_scene()
 		await server.get_tree().process_frame
 	server.unsaved.clear()
+	for each in ProjectSettings.get_global_class_list():  # A scan does not drop a deleted script's class.
+		if not FileAccess.file_exists(each.path):
+			EditorInterface.get_resource_filesystem().update_file(each.path)
 	await rescan()
 	_refresh(folder)
 	server.errors.read(true)

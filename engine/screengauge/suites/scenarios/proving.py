@@ -97,8 +97,7 @@ def _mutation(bench: Bench, check: Check, scratch: Path) -> Finding:
 
 
 def _graded_after(bench: Bench, mutation: Mutation | None, scratch: Path) -> list[Graded]:
-    for entry in bench.folder.iterdir():
-        sandbox.remove(entry)
+    sandbox.empty(bench.folder)
     shutil.copytree(scratch / "solved", bench.folder, copy_function=shutil.copyfile, dirs_exist_ok=True)
     if mutation and mutation.edits_scene:
         bench.bridge.call("scene", "reset", resource(""))

@@ -4,12 +4,13 @@ import shutil
 import stat
 import subprocess
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from screengauge.errors import GodotError
 from screengauge.godot.world import SANDBOX
 
+_MARK = ".in-use"
 # Its input closes when this process is killed. By the end of its pause, the worker is gone too.
 _JANITOR = 'read _ || { sleep 1; rm -rf -- "$0"; }'
 
@@ -27,7 +28,7 @@ def require_free(project: Path) -> None:
 def reserved(project: Path) -> Iterator[Path]:
     require_free(project)
     (folder := project / SANDBOX).mkdir(exist_ok=True)
-    (folder / ".in-use").touch(exist_ok=False)
+    (folder / _MARK).touch(exist_ok=False)
     command = ["/bin/sh", "-c", _JANITOR, str(folder)]
     with subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True) as janitor:
         try:
@@ -35,6 +36,17 @@ def reserved(project: Path) -> Iterator[Path]:
         finally:
             remove(folder)
             janitor.communicate(b"done\n")
+
+
+def empty(folder: Path, keep: Path | None = None) -> None:
+    """With ``keep``, what it held is copied there first."""
+    _unlock(folder)
+    if keep:
+        with suppress(shutil.Error):  # It goes on past what cannot be copied, such as a socket.
+            shutil.copytree(folder, keep, symlinks=True, ignore=shutil.ignore_patterns(_MARK))
+    for entry in folder.iterdir():
+        if entry.name != _MARK:
+            remove(entry)
 
 
 def remove(path: Path) -> None:

@@ -1,4 +1,4 @@
-"""A scenario's folder, and the ledger of surprises beside it."""
+"""A scenario's folder."""
 
 import hashlib
 import sys
@@ -6,14 +6,13 @@ import traceback
 from dataclasses import dataclass
 from pathlib import Path
 from types import ModuleType
-from typing import Annotated, Literal
 
 import msgspec
-from msgspec import Meta, Struct
+from msgspec import Struct
 
 from screengauge.errors import InputError, describe
-from screengauge.godot.checks import Check
-from screengauge.toml_file import MAX_FILE_BYTES, read_toml_as
+from screengauge.godot.checks import Check, defined
+from screengauge.toml_file import MAX_FILE_BYTES
 
 TASK, CHECKS, SOLUTION, SEED, PROOF = "task.md", "checks.py", "solution.sh", "seed", "proof.json"
 BRIEFING = Path(__file__).with_name("briefing.md")
@@ -46,21 +45,6 @@ class Scenario:
         return [check.name for check in self.checks if check.name not in shown]
 
 
-class Surprise(Struct, frozen=True, forbid_unknown_fields=True):
-    what: Annotated[str, Meta(min_length=1)]
-    status: Literal["open", "fixed", "filed"] = "open"
-    check: str = ""
-    """SCENARIO.CHECK."""
-    no_check: str = ""
-    """Why it could not become one."""
-    link: str = ""
-    """To where it was filed."""
-
-
-class _Ledger(Struct, forbid_unknown_fields=True):
-    surprise: list[Surprise] = []  # msgspec copies an empty default.
-
-
 def read_scenarios(location: Path) -> list[Scenario]:
     """One scenario's folder, or a folder of them."""
     if not location.is_dir():
@@ -69,24 +53,6 @@ def read_scenarios(location: Path) -> list[Scenario]:
     if not folders:
         raise InputError(f"{location} holds no scenario: no folder in it has {TASK} or {CHECKS}")
     return [_read(folder.absolute().resolve()) for folder in folders]
-
-
-def open_surprises(location: Path, scenarios: list[Scenario]) -> list[str]:
-    """A scenario that is run alone answers to the ledger of the folder that holds it."""
-    home = location.resolve().parent if _is_scenario(location) else location
-    if not (file := home / "surprises.toml").exists():
-        return []
-    known, found = {each.name: [check.name for check in each.checks] for each in scenarios}, []
-    for each in read_toml_as(file, "ledger", _Ledger).surprise:
-        scenario, _, check = each.check.rpartition(".")
-        exists = check in known[scenario] if scenario in known else _is_scenario(home / scenario)
-        if each.status == "open":
-            found.append(f"{each.what} (open)")
-        elif each.status == "filed" and not each.link:
-            found.append(f"{each.what} (filed, with no link)")
-        elif not (exists if each.check else each.no_check):
-            found.append(f"{each.what} (there is no check {each.check!r})")
-    return found
 
 
 def text_of(file: Path) -> str:
@@ -108,6 +74,8 @@ def _read(folder: Path) -> Scenario:
     texts = {name: text_of(folder / name) for name in (TASK, CHECKS, SOLUTION)}
     if not texts[TASK].strip():
         raise InputError(f"{folder / TASK} is empty")
+    if dangling := [entry for entry in (folder / SEED).rglob("*") if not entry.exists()]:
+        raise InputError(f"{dangling[0]} is a link to nothing")
     digest = hashlib.sha256(msgspec.json.encode(texts))
     for seed in sorted(filter(Path.is_file, (folder / SEED).rglob("*"))):
         digest.update(
@@ -115,6 +83,7 @@ def _read(folder: Path) -> Scenario:
         )
     file, module = folder / CHECKS, ModuleType("screengauge_checks")
     module.__file__, sys.modules[module.__name__] = str(file), module
+    defined.set(checks := list[Check]())
     try:
         exec(compile(texts[CHECKS], file, "exec"), vars(module))  # The user's own code, and never a model's.
     except (Exception, SystemExit) as error:
@@ -123,7 +92,6 @@ def _read(folder: Path) -> Scenario:
         ]
         line = lines[-1] if lines else getattr(error, "lineno", 1)
         raise InputError(f"{file}:{line}: {describe(error)}") from error
-    checks = [value for value in vars(module).values() if isinstance(value, Check)]
     if not checks or not isinstance(scene := vars(module).get("SCENE"), str):
         raise InputError(f'{file} needs SCENE = "name.tscn", and at least one function under @check(...)')
     return Scenario(folder, texts[TASK], scene, checks, digest.hexdigest())

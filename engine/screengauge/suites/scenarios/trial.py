@@ -1,9 +1,10 @@
 """A scenario's bench: a fresh editor, the reserved folder with its seed files, and a baseline of the rest."""
 
 import shutil
+import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -48,13 +49,22 @@ class Bench:
                 world = error
         return [_graded(check, world) for check in self.scenario.checks]
 
+    def finish(self, keep: Path) -> None:
+        """The work is copied out, since a worker may have moved a user's only copy of a file into it."""
+        if self.folder.is_dir() and not self.folder.is_symlink():
+            sandbox.empty(self.folder, keep)
+        with suppress(GodotError):  # So that the project's cache forgets the work's class names.
+            self.bridge.call("scene", "reset", resource(""))
+        self._editors.close()
+
     def outside(self) -> list[str]:
         replaced = [f"made a link: {self.folder.name}"] * self.folder.is_symlink()
         return replaced + baseline.changes(self.baseline, self.project)
 
     def _start_editor(self) -> None:
         self._editors.close()
-        self.bridge = self._editors.enter_context(open_editor(self._engine, self.project)).bridge
+        self.editor = self._editors.enter_context(open_editor(self._engine, self.project))
+        self.bridge = self.editor.bridge
         self.bridge.call("scene", "reset", resource(""))
 
 
@@ -72,14 +82,15 @@ def run_trial(
     with ExitStack() as stack:
         bench = Bench(scenario, engine, project, stack, say)
         try:
-            status, misconduct, seconds, *texts = worker.work(
-                command, scenario, bench.bridge, project, deadline_s, log
-            )
-        except BaseException:
-            if outside := bench.outside():
+            worked = worker.work(command, scenario, bench.bridge, project, deadline_s, log)
+            status, misconduct, seconds, *texts = worked
+            if left := bench.editor.end_children():
+                misconduct = misconduct or f"it left processes running under the editor: {', '.join(left)}"
+            checks = bench.grade()
+        finally:
+            bench.finish(log.with_name(log.stem))
+            if (outside := bench.outside()) and sys.exception():
                 say(f"Changed outside the reserved folder, and left so: {'; '.join(outside)}")
-            raise
-        checks, outside = bench.grade(), bench.outside()
     harness_s = time.monotonic() - began - seconds
     return Trial(scenario.name, number, checks, outside, misconduct, status, seconds, harness_s, *texts)
 

@@ -12,7 +12,7 @@ PATHS = ("scenario", "sandbox", "proof", "ledger")
 _MOST_LINES = 30
 
 
-def rows_of(trials: list[Trial], scenarios: list[Scenario], surprises: list[str]) -> pl.DataFrame:
+def rows_of(trials: list[Trial], scenarios: list[Scenario], ledger: dict[str, object]) -> pl.DataFrame:
     rows = [_scenario(name, own) for name, own in by_scenario(trials).items()]
     outside = [
         f"{trial.scenario}, trial {trial.number}: {line}" for trial in trials for line in trial.outside
@@ -27,8 +27,7 @@ def rows_of(trials: list[Trial], scenarios: list[Scenario], surprises: list[str]
     rows.append(
         _row("proof", "of the checks", "error" if unproven else "hit", remedy if unproven else proven)
     )
-    rows.append(_row("ledger", "of surprises", "miss" if surprises else "hit", surprises or ["none is open"]))
-    return check_rows(rows)
+    return check_rows([*rows, ledger])
 
 
 def _scenario(name: str, trials: list[Trial]) -> dict[str, object]:
