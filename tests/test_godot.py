@@ -107,6 +107,8 @@ def test_a_script_is_compiled_as_it_now_is(g):
     assert not g("script check res://t/a.gd", 1)["ok"]
     assert any("nothing" in each["message"] for each in g("errors --clear")["errors"])
     assert g("errors") == {"errors": []}
+    g("script write res://t/new/folder/b.gd", text="class_name Fresh\nextends Node\n")
+    assert g("script write res://t/a.gd", text="extends Fresh\n")["ok"]
 
 
 def test_a_play_drives_the_real_game_and_fails_on_a_wrong_value(g):

@@ -70,3 +70,9 @@ func valid_name(name: String, parent: Node) -> bool:
 func rescan() -> void:
 	EditorInterface.get_resource_filesystem().scan()
 	await server.settle()
+
+
+## Tell the editor of one file, which is quicker than a scan.
+func announce(path: String) -> void:
+	EditorInterface.get_resource_filesystem().update_file(path)
+	await server.get_tree().process_frame

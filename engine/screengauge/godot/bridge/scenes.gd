@@ -17,7 +17,7 @@ func new_command(path: String, type: String, name: String) -> Variant:
 	DirAccess.make_dir_recursive_absolute(path.get_base_dir())
 	if ResourceSaver.save(packed, path) != OK:
 		return fail("%s could not be written" % path)
-	await rescan()
+	await announce(path)
 	return await open_command(path)
 
 

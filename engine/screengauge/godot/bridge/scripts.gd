@@ -11,7 +11,10 @@ func write_command(path: String, text: String) -> Variant:
 		return fail("%s could not be written: %s" % [path, error_string(FileAccess.get_open_error())])
 	file.store_string(text)
 	file.close()
-	await rescan()
+	if "class_name" in text:  # Only a scan makes it known to other scripts.
+		await rescan()
+	else:
+		await announce(path)
 	return check_command(path)
 
 
