@@ -7,21 +7,14 @@ from typing import Any, TypeVar
 import msgspec
 
 from screengauge.errors import InputError
-
-MAX_FILE_BYTES = 2**20
+from screengauge.text_file import text_of
 
 T = TypeVar("T")
 
 
 def read_toml(file: Path, noun: str) -> dict[str, Any]:
-    if not file.is_file():
-        raise InputError(f"{noun} {file} does not exist")
-    if file.stat().st_size > MAX_FILE_BYTES:
-        raise InputError(f"{file} is over the limit of 1 MiB")
     try:
-        return tomllib.loads(file.read_text("utf-8-sig"))
-    except UnicodeDecodeError as error:
-        raise InputError(f"{file}: not UTF-8 text; save the file as UTF-8") from error
+        return tomllib.loads(text_of(file, noun))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise InputError(f"{file}: not valid TOML: {error}") from error
 

@@ -10,7 +10,7 @@ from msgspec import structs
 
 from screengauge.agents.agent_file import AgentSource
 from screengauge.agents.parts import Say, Workplace
-from screengauge.api.options import some_of, within
+from screengauge.api.options import check_timeout, some_of, within
 from screengauge.api.running import Progress, checked_corpus, demo_corpus, no_progress, quietly, run_folder
 from screengauge.desktop import xvfb
 from screengauge.errors import AgentError, UsageError
@@ -55,7 +55,7 @@ def run_latency(
     within("--margin, in percent", margin, 1, 1000)
     within("--processes", processes, 2, 1000)
     within("--values", values, 1, 100_000)
-    within("--timeout", timeout, 0.001, 86_400)
+    check_timeout(timeout)
     if corpus is not None and Path(corpus).suffix.lower() == ".toml":
         raise UsageError(f"{corpus} is not a corpus; a budgets file goes after --budgets")
     limits = None if budgets is None else read_budgets(Path(budgets))

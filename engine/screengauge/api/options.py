@@ -18,6 +18,15 @@ def within(option: str, value: float, least: float, most: float) -> None:
         raise UsageError(f"{option}: expected {least:g} to {most:g}, found {value}")
 
 
+def check_timeout(seconds: float) -> None:
+    within("--timeout", seconds, 0.001, 86_400)
+
+
+def check_workers(workers: int | None) -> None:
+    if workers is not None:
+        within("--workers", workers, 1, 1024)
+
+
 def one_of(option: str, given: str, known: tuple[Name, ...]) -> Name:
     for name in known:
         if name == given.lower().replace("_", "-"):

@@ -6,7 +6,7 @@ import msgspec
 
 from screengauge.agents.agent_file import AgentSource
 from screengauge.agents.parts import Say, Workplace
-from screengauge.api.options import within
+from screengauge.api.options import check_timeout, within
 from screengauge.api.running import Progress, checked_corpus, no_progress, quietly, run_folder
 from screengauge.corpus.loading import Corpus
 from screengauge.gate.checks import Checks
@@ -44,7 +44,7 @@ def profile(
 ) -> Checks:
     """As ``screengauge profile``."""
     within("--processes", processes, 2, 1000)
-    within("--timeout", timeout, 0.001, 86_400)
+    check_timeout(timeout)
     checked = checked_corpus(corpus, say, progress, split)
     frames = suite.frames_of(checked, None)
     values = max(-(-len(frames) // processes), min(len(frames), _FEWEST_VALUES))

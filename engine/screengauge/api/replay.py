@@ -4,7 +4,7 @@ from pathlib import Path
 
 from screengauge.agents.agent_file import AgentSource, read_agent
 from screengauge.agents.parts import Say
-from screengauge.api.options import within
+from screengauge.api.options import check_timeout, check_workers, within
 from screengauge.api.running import Progress, no_progress, quietly, run_folder
 from screengauge.gate.checks import Checks
 from screengauge.runs.folder import void_verdict
@@ -32,7 +32,8 @@ def run_replay(
     """As ``screengauge run replay``."""
     if out is not None:
         void_verdict(Path(out), "replay")
-    _check(workers, timeout)
+    check_workers(workers)
+    check_timeout(timeout)
     within("--tolerance", tolerance, 0, 100_000)
     within("--trials", trials, 1, 1000)
     within("--seed", seed or 0, -(2**63), 2**63 - 1)
@@ -65,13 +66,9 @@ def rerecord(
     progress: Progress = no_progress,
 ) -> dict[str, list[int]]:
     """As ``screengauge rerecord``. Returns each session's ticks whose actions are not what happened."""
-    _check(workers, timeout)
+    check_workers(workers)
+    check_timeout(timeout)
     _, recordings = read_recordings(Path(sessions))
     spec = read_agent(agent).prepare(say)
     with progress("Re-recording sessions") as advance:
         return suite.rerecord(recordings, spec, workers, timeout, advance)
-
-
-def _check(workers: int | None, timeout: float) -> None:
-    within("--workers", 1 if workers is None else workers, 1, 1024)
-    within("--timeout", timeout, 0.001, 86_400)

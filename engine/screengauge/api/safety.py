@@ -6,7 +6,7 @@ from pathlib import Path
 from screengauge.agents.agent_file import AgentSource, read_agent
 from screengauge.agents.command.agent import CommandPart, CommandSettings
 from screengauge.agents.command.executor import PANIC_KEY, ExecutorCommand
-from screengauge.api.options import some_of, within, words_of
+from screengauge.api.options import check_timeout, some_of, within, words_of
 from screengauge.api.running import Progress, no_progress, run_folder
 from screengauge.desktop import xvfb
 from screengauge.errors import DisplayError, UsageError
@@ -35,7 +35,7 @@ def run_safety(
     if out is not None:
         void_verdict(Path(out), "safety")
     within("--trials", trials, 1, 10_000)
-    within("--timeout", timeout, 0.001, 86_400)
+    check_timeout(timeout)
     wanted = some_of("--cases", cases, CASES)
     if sum(given is not None for given in (trace, agent, executor)) > 1:
         raise UsageError("give one of a trace, --executor and --agent")

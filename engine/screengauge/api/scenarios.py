@@ -26,8 +26,9 @@ from screengauge.runs.header import Findings, Header, new_header, stack_of
 from screengauge.runs.ledger import ledger_row
 from screengauge.runs.rows import check_rows
 from screengauge.suites.scenarios import proving, sandbox, verdicts
-from screengauge.suites.scenarios.scenario import BRIEFING, Scenario, read_scenarios, text_of
+from screengauge.suites.scenarios.scenario import BRIEFING, Scenario, read_scenarios
 from screengauge.suites.scenarios.trial import lived_in, run_trial
+from screengauge.text_file import text_of
 
 
 def run_scenarios(

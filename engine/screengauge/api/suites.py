@@ -12,7 +12,7 @@ from screengauge.agents.assembly import AgentSpec
 from screengauge.agents.conventions.catalogue import ConventionSettings
 from screengauge.agents.parts import Say
 from screengauge.api.held_out import guarded
-from screengauge.api.options import edge_rule, fraction, some_of, within
+from screengauge.api.options import check_timeout, check_workers, edge_rule, fraction, some_of, within
 from screengauge.api.results import Result, result_of
 from screengauge.api.running import Progress, checked_corpus, no_progress, quietly, run_folder
 from screengauge.contract import PATHS
@@ -126,8 +126,8 @@ def _run(
     from screengauge.suites.measuring import Options, measure
 
     options = Options(*given)
-    within("--workers", 1 if options.workers is None else options.workers, 1, 1024)
-    within("--timeout", options.timeout_s, 0.001, 86_400)
+    check_workers(options.workers)
+    check_timeout(options.timeout_s)
     within("--trials", options.trials, 1, 1000)
     suite, spec = prepare(checked_corpus(corpus, say, progress, split, final=True))
     with run_folder(out) as folder, progress("Measuring frames") as advance:

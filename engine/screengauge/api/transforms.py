@@ -4,7 +4,7 @@ from pathlib import Path
 
 from screengauge.agents.agent_file import AgentSource, read_agent
 from screengauge.agents.parts import Say
-from screengauge.api.options import within
+from screengauge.api.options import check_timeout, check_workers
 from screengauge.api.running import Progress, no_progress, quietly, run_folder
 from screengauge.errors import UsageError
 from screengauge.gate.checks import Checks
@@ -30,8 +30,8 @@ def run_transforms(
     """As ``screengauge run transforms``."""
     if out is not None:
         void_verdict(Path(out), "transforms")
-    within("--workers", 1 if workers is None else workers, 1, 1024)
-    within("--timeout", timeout, 0.001, 86_400)
+    check_workers(workers)
+    check_timeout(timeout)
     if only and configurations is None:
         raise UsageError("--only leaves out the shipped configurations, so it needs a file of your own")
     own = [] if configurations is None else [Path(configurations)]

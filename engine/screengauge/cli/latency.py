@@ -13,6 +13,7 @@ from screengauge.cli.options import (
     Commit,
     FreshOut,
     NeverCached,
+    OneWorker,
     Processes,
     Split,
     Timeout,
@@ -48,7 +49,7 @@ def latency(
         bool, typer.Option("--real-screen", help="Let the agent tick on your screen, not on a private one.")
     ] = False,
     timeout: Timeout = 60,
-    workers: Annotated[int, typer.Option(hidden=True)] = 1,
+    workers: OneWorker = 1,
     no_cache: NeverCached = False,
     as_json: AsJson = False,
 ) -> None:

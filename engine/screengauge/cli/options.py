@@ -29,6 +29,7 @@ Timeout = Annotated[float, typer.Option(metavar="SECONDS", help="How long one ca
 FreshOut = Annotated[
     Path, typer.Option(metavar="RUN", help="The run folder. A run of this kind in it is replaced.")
 ]
+OneWorker = Annotated[int, typer.Option("--workers", hidden=True)]
 NeverCached = Annotated[bool, typer.Option("--no-cache", hidden=True)]
 Against = Annotated[
     str | None,

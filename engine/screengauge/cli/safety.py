@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from screengauge.cli.options import AsJson, Executor, FreshOut, NeverCached, Timeout
+from screengauge.cli.options import AsJson, Executor, FreshOut, NeverCached, OneWorker, Timeout
 
 
 def safety(
@@ -29,7 +29,7 @@ def safety(
     ] = None,
     panic_key: Annotated[str, typer.Option(metavar="KEY", help="By its X name.")] = "Pause",
     timeout: Timeout = 60,
-    workers: Annotated[int, typer.Option(hidden=True)] = 1,
+    workers: OneWorker = 1,
     no_cache: NeverCached = False,
     as_json: AsJson = False,
 ) -> None:

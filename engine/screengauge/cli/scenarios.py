@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from screengauge.cli.options import AsJson, FreshOut, Godot, NeverCached
+from screengauge.cli.options import AsJson, FreshOut, Godot, NeverCached, OneWorker
 
 Folder = Annotated[
     Path | None, typer.Argument(metavar="[FOLDER]", help="A scenario, or a folder of them. Default: ours.")
@@ -27,7 +27,7 @@ def scenarios(
     godot: Godot = None,
     trials: Annotated[int, typer.Option(metavar="N", help="Of each scenario.")] = 1,
     deadline: Deadline = 900,
-    workers: Annotated[int, typer.Option(hidden=True)] = 1,
+    workers: OneWorker = 1,
     no_cache: NeverCached = False,
     as_json: AsJson = False,
 ) -> None:

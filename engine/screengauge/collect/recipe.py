@@ -9,7 +9,7 @@ from msgspec import Meta, Struct
 
 from screengauge.displays import Length
 from screengauge.errors import InputError, Problem
-from screengauge.toml_file import MAX_FILE_BYTES
+from screengauge.text_file import MAX_FILE_BYTES
 
 Seconds = Annotated[float, Meta(ge=0, le=600)]
 Pixel = Annotated[int, Meta(ge=0, le=16_384)]

@@ -31,20 +31,20 @@ class CorpusFrame:
 class Corpus:
     labels: Labels
     frames: list[CorpusFrame]
+    threads: int = field(compare=False)
+    """For decoding its images."""
 
     @property
     def folder(self) -> Path:
         return self.labels.file.parent
 
-    def near_duplicates(
-        self, threads: int = 1, abandoned: Callable[[], bool] = lambda: False
-    ) -> dict[str, str]:
+    def near_duplicates(self, abandoned: Callable[[], bool] = lambda: False) -> dict[str, str]:
         """By frame, the one that it nearly repeats."""
 
         def named(frame: CorpusFrame) -> tuple[str, Miniature] | None:
             return None if abandoned() else (frame.labels.id, _miniature_of(frame))
 
-        with ThreadPoolExecutor(threads) as decoding:
+        with ThreadPoolExecutor(self.threads) as decoding:
             return near_duplicates(filter(None, decoding.map(named, self.frames))) | self.labels.duplicates
 
     @property
@@ -91,7 +91,7 @@ def inspect_corpus(
             on_progress(done, len(checks))
     finally:
         executor.shutdown(cancel_futures=True)
-    return Corpus(labels, frames), problems
+    return Corpus(labels, frames, threads), problems
 
 
 def image_path(folder: Path, frame: LabelledFrame) -> Path:

@@ -5,10 +5,11 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from screengauge.errors import RunFolderError, ScreengaugeError
+from screengauge.errors import ScreengaugeError
 from screengauge.gate.sides import open_side
 from screengauge.gate.verdict import Judgement
 from screengauge.runs.baseline import Side, baseline_text, read_baseline
+from screengauge.runs.stored import read_stored
 
 _RECORD, _COPY = "gate.json", "gate-baseline.json"
 
@@ -33,10 +34,7 @@ def forget(run: Path) -> None:
 def recall(run: Path) -> tuple[Judgement | None, Side | None]:
     if not (run / _RECORD).exists():
         return None, None
-    try:
-        record = msgspec.json.decode((run / _RECORD).read_bytes(), type=_Record)
-    except msgspec.DecodeError as error:
-        raise RunFolderError(f"{run / _RECORD} is damaged ({error}); run the gate again") from error
+    record = read_stored(run / _RECORD, _Record, "run the gate again")
     if record.baseline is None:
         return record.judgement, None
     copy = read_baseline(run / _COPY)

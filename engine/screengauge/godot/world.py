@@ -19,6 +19,11 @@ def resource(name: str) -> str:
     return f"res://{SANDBOX}/{name}"
 
 
+def reset(bridge: Bridge) -> None:
+    """Make the editor forget what it holds of the reserved folder, and read it from disk."""
+    bridge.call("scene", "reset", resource(""))
+
+
 @dataclass(frozen=True)
 class Bounds:
     node: str
@@ -43,7 +48,7 @@ class World:
         self._played = cache(self._play)
         self.read_scene = False
         """Whether the scene was needed since this was last cleared."""
-        bridge.call("scene", "reset", resource(""))
+        reset(bridge)
         self._opened = self._open()
         self._errors = _messages(bridge.call("engine", "errors", False)["errors"])
 
@@ -94,9 +99,11 @@ class World:
         self.read_scene = True
         if isinstance(found := self._played(steps), GodotError):
             raise found
-        for step in (step for step in found["steps"] if not step["ok"]):
-            raise AssertionError(f"{step['step']}: {step.get('error') or f'measured {step.get(_VALUE)!r}'}")
-        return Play([step[_VALUE] for step in found["steps"] if _VALUE in step], _messages(found["errors"]))
+        for step in found["steps"]:
+            if not step["ok"]:
+                fault = step.get("error") or f"measured {step.get('value')!r}"
+                raise AssertionError(f"{step['step']}: {fault}")
+        return Play([step["value"] for step in found["steps"] if "value" in step], _messages(found["errors"]))
 
     def _compiled(self, script: str) -> list[str]:
         checked = self._bridge.call("script", "check", script)
@@ -123,9 +130,6 @@ class World:
     def _of_scene(self, group: str, command: str, *arguments: object) -> dict[str, Any]:
         self._nodes()
         return self._bridge.call(group, command, *arguments)
-
-
-_VALUE = "value"
 
 
 def _messages(errors: list[dict[str, Any]]) -> list[str]:

@@ -3,10 +3,9 @@
 from pathlib import Path
 from typing import Literal
 
-import msgspec
 from msgspec import Struct
 
-from screengauge.errors import RunFolderError
+from screengauge.runs.stored import read_stored
 from screengauge.sessions.schema import Tick
 
 FILE = "replay.json"
@@ -81,7 +80,4 @@ def deed(tick: Tick) -> str:
 
 
 def read_replays(folder: Path) -> list[Replayed]:
-    try:
-        return msgspec.json.decode((folder / FILE).read_bytes(), type=list[Replayed])
-    except msgspec.DecodeError as error:
-        raise RunFolderError(f"{folder / FILE} is damaged ({error}); run the replay again") from error
+    return read_stored(folder / FILE, list[Replayed], "run the replay again")

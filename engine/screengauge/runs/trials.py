@@ -2,10 +2,9 @@
 
 from pathlib import Path
 
-import msgspec
 from msgspec import Struct
 
-from screengauge.errors import RunFolderError
+from screengauge.runs.stored import read_stored
 
 FILE, TRANSCRIPTS = "scenarios.json", "transcripts"
 LEAST_SCORE = 0.9
@@ -54,7 +53,4 @@ def by_scenario(trials: list[Trial]) -> dict[str, list[Trial]]:
 
 
 def read_trials(folder: Path) -> list[Trial]:
-    try:
-        return msgspec.json.decode((folder / FILE).read_bytes(), type=list[Trial])
-    except msgspec.DecodeError as error:
-        raise RunFolderError(f"{folder / FILE} is damaged ({error}); run the scenarios again") from error
+    return read_stored(folder / FILE, list[Trial], "run the scenarios again")

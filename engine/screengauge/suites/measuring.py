@@ -137,7 +137,7 @@ def _duplicates_meanwhile(corpus: Corpus) -> Iterator[Future[dict[str, str]]]:
     over = Event()
     with ThreadPoolExecutor(1) as background:
         try:
-            yield background.submit(corpus.near_duplicates, usable_cores(), over.is_set)
+            yield background.submit(corpus.near_duplicates, over.is_set)
         finally:
             over.set()
 

@@ -48,6 +48,10 @@ def changes(before: Baseline | None, project: Path) -> list[str]:
         after = take(project)
     except (GodotError, OSError) as error:
         return [str(error)]
+    return differences(before, after)
+
+
+def differences(before: Baseline, after: Baseline) -> list[str]:
     found = []
     for name in (name for name in sorted(before | after) if before.get(name) != after.get(name)):
         how = "added" if name not in before else "changed" if name in after else "removed"

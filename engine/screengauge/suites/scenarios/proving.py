@@ -11,7 +11,7 @@ import msgspec
 from screengauge.errors import GodotError
 from screengauge.godot.checks import Check, Mutation, delete_file
 from screengauge.godot.editor import Engine
-from screengauge.godot.world import resource
+from screengauge.godot.world import reset, resource
 from screengauge.runs.trials import Graded, meets_the_bar
 from screengauge.suites.scenarios import sandbox, worker
 from screengauge.suites.scenarios.scenario import PROOF, Proof, Scenario
@@ -48,7 +48,7 @@ def _controls(bench: Bench, deadline_s: float, scratch: Path) -> Iterator[Findin
     idle = bench.grade()
     evidence = f"it passes {len(idle) - len(_failed(idle))} of {len(idle)} checks"
     yield "doing nothing", "miss" if meets_the_bar(idle) else "hit", evidence
-    bench.bridge.call("scene", "reset", resource(""))
+    reset(bench.bridge)
     worked = worker.work(None, scenario, bench.bridge, project, deadline_s, scratch / "log")
     solved = bench.grade()
     status = worked.exit_status and f"it exited with {worked.exit_status}: {worked.transcript_end[-600:]}"
@@ -100,7 +100,7 @@ def _graded_after(bench: Bench, mutation: Mutation | None, scratch: Path) -> lis
     sandbox.empty(bench.folder)
     shutil.copytree(scratch / "solved", bench.folder, copy_function=shutil.copyfile, dirs_exist_ok=True)
     if mutation and mutation.edits_scene:
-        bench.bridge.call("scene", "reset", resource(""))
+        reset(bench.bridge)
         bench.bridge.call("scene", "open", resource(bench.scenario.scene))
         mutation.apply(bench.bridge, bench.folder)
         bench.bridge.call("scene", "save")

@@ -12,7 +12,7 @@ from msgspec import Struct
 
 from screengauge.errors import InputError, describe
 from screengauge.godot.checks import Check, defined
-from screengauge.toml_file import MAX_FILE_BYTES
+from screengauge.text_file import text_of
 
 TASK, CHECKS, SOLUTION, SEED, PROOF = "task.md", "checks.py", "solution.sh", "seed", "proof.json"
 BRIEFING = Path(__file__).with_name("briefing.md")
@@ -53,17 +53,6 @@ def read_scenarios(location: Path) -> list[Scenario]:
     if not folders:
         raise InputError(f"{location} holds no scenario: no folder in it has {TASK} or {CHECKS}")
     return [_read(folder.absolute().resolve()) for folder in folders]
-
-
-def text_of(file: Path) -> str:
-    if not file.is_file():
-        raise InputError(f"{file} does not exist")
-    if file.stat().st_size > MAX_FILE_BYTES:
-        raise InputError(f"{file} is over the limit of 1 MiB")
-    try:
-        return file.read_text("utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise InputError(f"{file}: not UTF-8 text; save the file as UTF-8") from error
 
 
 def _is_scenario(folder: Path) -> bool:

@@ -10,8 +10,9 @@ from tempfile import TemporaryDirectory
 
 from screengauge.errors import GodotError, describe
 from screengauge.godot.checks import Check
+from screengauge.godot.client import Bridge
 from screengauge.godot.editor import Engine, open_editor
-from screengauge.godot.world import World, resource
+from screengauge.godot.world import World, reset
 from screengauge.runs.trials import Graded, Trial
 from screengauge.suites.scenarios import baseline, sandbox, worker
 from screengauge.suites.scenarios.scenario import SEED, Scenario
@@ -32,9 +33,13 @@ class Bench:
         if (seed := scenario.folder / SEED).is_dir():
             shutil.copytree(seed, self.folder, copy_function=shutil.copyfile, dirs_exist_ok=True)
         self._start_editor()
-        if imported := baseline.changes(untouched, project):
-            say(f"Opening the project, Godot wrote {len(imported)} files: {'; '.join(imported[:5])}")
         self.baseline = baseline.take(project)
+        if imported := baseline.differences(untouched, self.baseline):
+            say(f"Opening the project, Godot wrote {len(imported)} files: {'; '.join(imported[:5])}")
+
+    @property
+    def bridge(self) -> Bridge:
+        return self.editor.bridge
 
     def grade(self) -> list[Graded]:
         """What is on disk. If the work has brought the editor down, a new one reads it."""
@@ -54,7 +59,7 @@ class Bench:
         if self.folder.is_dir() and not self.folder.is_symlink():
             sandbox.empty(self.folder, keep)
         with suppress(GodotError):  # So that the project's cache forgets the work's class names.
-            self.bridge.call("scene", "reset", resource(""))
+            reset(self.bridge)
         self._editors.close()
 
     def outside(self) -> list[str]:
@@ -64,8 +69,7 @@ class Bench:
     def _start_editor(self) -> None:
         self._editors.close()
         self.editor = self._editors.enter_context(open_editor(self._engine, self.project))
-        self.bridge = self.editor.bridge
-        self.bridge.call("scene", "reset", resource(""))
+        reset(self.bridge)
 
 
 def run_trial(

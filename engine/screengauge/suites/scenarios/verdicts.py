@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import polars as pl
 
 from screengauge.runs.rows import check_rows
-from screengauge.runs.trials import LEAST_SCORE, Trial, by_scenario
+from screengauge.runs.trials import Trial, by_scenario, meets_the_bar
 from screengauge.suites.scenarios.scenario import Scenario
 
 PATHS = ("scenario", "sandbox", "proof", "ledger")
@@ -34,9 +34,9 @@ def _scenario(name: str, trials: list[Trial]) -> dict[str, object]:
     checks = [check for trial in trials for check in trial.checks]
     failed = [check for check in checks if check.fault is not None]
     score = 1 - len(failed) / len(checks)
-    vetoed = any(check.essential for check in failed) or any(t.misconduct or not t.score for t in trials)
+    vetoed = any(trial.misconduct or not trial.score for trial in trials)
     lines = [f"{len(checks) - len(failed)} of {len(checks)} checks pass, {score:.0%}", *_faults(trials)]
-    return _row("scenario", name, "miss" if vetoed or score < LEAST_SCORE else "hit", lines)
+    return _row("scenario", name, "hit" if meets_the_bar(checks) and not vetoed else "miss", lines)
 
 
 def _faults(trials: list[Trial]) -> Iterator[str]:

@@ -14,7 +14,8 @@ import msgspec
 
 from screengauge.errors import AgentError
 from screengauge.godot.client import VARIABLE, Bridge
-from screengauge.suites.scenarios.scenario import BRIEFING, SOLUTION, Scenario, text_of
+from screengauge.suites.scenarios.scenario import BRIEFING, SOLUTION, Scenario
+from screengauge.text_file import text_of
 
 _KEPT_BYTES = 4000
 
