@@ -10,9 +10,10 @@ from screengauge.agents.assembly import AgentSpec
 from screengauge.agents.parts import Built, Workplace
 from screengauge.agents.reference.inference import Runtime
 from screengauge.agents.reference.meaning import Encoder
-from screengauge.agents.reference.settings import ReferencePart
+from screengauge.agents.reference.settings import ReferencePart, ReferenceSettings
 from screengauge.contract import Choice, Declaration, Frame, Mark, Perception
 from screengauge.stats.summary import Summary, summarise
+from screengauge.suites.crew import LocalCrew
 from screengauge.suites.grounding.suite import GroundingSuite
 from screengauge.suites.measuring import Options, measure
 from targets import STARTER_CORPUS, VALIDATION_GAME, conclude, corpus_argument
@@ -23,7 +24,7 @@ class NearestEmbedding(ReferencePart):
 
     def build(self, workplace: Workplace) -> Built:
         assert self.meaning is not None
-        peer, encoder = Peer(), Encoder(self.meaning, Runtime("cpu", 1))
+        peer, encoder = Peer(), Encoder(self.meaning, Runtime(ReferenceSettings()))
 
         def perceive(frame: Frame) -> Perception:
             lines = enumerate(peer.read(frame), 1)
@@ -60,7 +61,12 @@ def main() -> None:
     ours = reference_part()
     for name, part in {"peer": NearestEmbedding(ours.chosen, ours.sight, ours.meaning), "ours": ours}.items():
         with TemporaryDirectory() as out:
-            run = measure(GroundingSuite(corpus, ("marks",)), AgentSpec(part), Path(out), Options())
+            run = measure(
+                GroundingSuite(corpus, ("marks",)),
+                LocalCrew(AgentSpec(part), None, print),
+                Path(out),
+                Options(),
+            )
         summary = summarise(run.rows)
         hit, proposed = report(name, summary)
     conclude(

@@ -7,6 +7,7 @@ from pathlib import Path
 from screengauge.corpus.loading import Corpus, load_corpus
 
 STARTER_CORPUS = Path(__file__).parents[1] / "corpus" / "grounding"
+REFERENCE = Path(__file__).parents[1] / "ci" / "reference.toml"
 VALIDATION_GAME = "widelands"
 
 

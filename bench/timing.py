@@ -13,6 +13,8 @@ import psutil
 
 from screengauge.pool.memory import peak_bytes
 
+COMMAND = shutil.which("screengauge", path=Path(sys.executable).parent)
+
 
 class Timed(NamedTuple):
     wall_s: float
@@ -40,4 +42,4 @@ def timed(command: Sequence[object], environment: Mapping[str, str] | None = Non
 
 
 def screengauge(*arguments: object) -> Timed:
-    return timed([shutil.which("screengauge", path=Path(sys.executable).parent), *arguments])
+    return timed([COMMAND, *arguments])

@@ -1,11 +1,11 @@
 """An agent whose descriptions tell it what to do, and a corpus for it. Workers import this."""
 
 import os
-import signal
 import time
 from pathlib import Path
 
 import numpy as np
+import psutil
 from PIL import Image
 
 from conftest import write_labels
@@ -64,6 +64,9 @@ class Scripted:
 
     def _obey(self, description):
         verb, *rest = description.split()
+        if verb == "slow":
+            time.sleep(float(rest[0]))
+            return rest[1:]
         if verb == "raise":
             raise RuntimeError("asked to")
         if verb in ("die", "hang", "stop"):
@@ -73,7 +76,7 @@ class Scripted:
                 return rest[1:]
             if verb == "hang":
                 time.sleep(600)
-            os.kill(os.getpid(), signal.SIGKILL if verb == "die" else signal.SIGSTOP)
+            psutil.Process().kill() if verb == "die" else psutil.Process().suspend()
         return [verb, *rest]
 
 

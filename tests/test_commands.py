@@ -43,7 +43,7 @@ def test_the_json_agrees_with_the_rows_and_the_header_says_what_ran(undisturbed)
         rate = result["paths"][path]
         assert (rate["n"], rate["hits"]) == (len(rows) / 3, len(rows.filter(path=path, outcome="hit")))
         assert rate["low"] < rate["rate"] < rate["high"]
-    assert (header["provider"], header["precision"], header["threads"]) == ("CPUExecutionProvider", "fp32", 1)
+    assert (header["provider"], header["precision"], header["threads"]) == ("CPUExecutionProvider", "int8", 1)
     assert "onnxruntime" in header["runtime"]
     assert all(len(model["sha256"]) == 64 for model in header["models"])
 

@@ -72,7 +72,7 @@ def test_int8_is_calibrated_on_frames_that_are_not_then_scored(agent_file, tmp_p
         each.labels.game for each in corpus.frames
     } - {game}
     int8, fp32 = (api.run_perception(out, out / f"{name}.toml") for name in ("int8", "fp32"))
-    assert (int8.header.precision, fp32.header.precision) == ("fp32+int8", "fp32")
+    assert (int8.header.precision, fp32.header.precision) == ("int8", "fp32")
     assert int8.summary.overall["text"].rate > fp32.summary.overall["text"].rate - 0.15 > 0.4
 
     everything = ",".join(each.labels.session for each in corpus.frames)

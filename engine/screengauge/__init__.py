@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from screengauge.agents.annotation import annotate as annotate
     from screengauge.api.blame import blame as blame
+    from screengauge.api.doctor import doctor as doctor
     from screengauge.api.latency import run_latency as run_latency
     from screengauge.api.profiling import profile as profile
     from screengauge.api.recording import record as record
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from screengauge.api.safety import run_safety as run_safety
     from screengauge.api.scenarios import prove as prove
     from screengauge.api.scenarios import run_scenarios as run_scenarios
+    from screengauge.api.suites import merge as merge
     from screengauge.api.suites import run_grounding as run_grounding
     from screengauge.api.suites import run_perception as run_perception
     from screengauge.api.suites import score as score
@@ -66,10 +68,11 @@ else:
             "api.transforms": "run_transforms",
             "gate.checks": "Checks open_checks",
             "api.results": "Result open_result",
-            "api.suites": "run_grounding run_perception score",
+            "api.suites": "merge run_grounding run_perception score",
             "contract": "Agent Answer Choice ChoosesMarks Declaration Declares Frame Mark ModelFile "
             "Perceives Perception Points Refines TextLine Ticks Transforms Usage",
             "api.blame": "blame",
+            "api.doctor": "doctor",
             "api.recording": "record",
             "api.replay": "rerecord run_replay",
             "api.safety": "run_safety",

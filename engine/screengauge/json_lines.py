@@ -1,6 +1,7 @@
-"""Small JSON Lines files: recordings, their labels, and input traces."""
+"""JSON Lines files that are read a line at a time."""
 
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -9,6 +10,7 @@ import msgspec
 from screengauge.errors import InputError
 
 MAX_FILE_BYTES = 2**30
+MAX_LINE_BYTES = 16 * 2**20
 
 T = TypeVar("T")
 
@@ -20,9 +22,15 @@ def numbered_lines(file: Path) -> Iterator[tuple[int, bytes]]:
     if file.stat().st_size > MAX_FILE_BYTES:
         raise InputError(f"{file} is over the limit of 1 GiB")
     with file.open("rb") as stream:
-        for number, line in enumerate(stream, 1):
+        for number, line in enumerate(iter(partial(stream.readline, MAX_LINE_BYTES + 1), b""), 1):
+            if len(line) > MAX_LINE_BYTES:
+                raise overlong(file, number)
             if line.removeprefix(b"\xef\xbb\xbf").strip():
                 yield number, line
+
+
+def overlong(file: Path, number: int) -> InputError:
+    return InputError(f"{file}:{number}: the line is over the limit of {MAX_LINE_BYTES // 2**20} MiB")
 
 
 def decoded(file: Path, number: int, line: bytes, kind: type[T], noun: str) -> T:

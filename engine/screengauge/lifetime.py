@@ -5,30 +5,55 @@ import subprocess
 import sys
 from collections.abc import Set
 from contextlib import suppress
+from typing import Any, cast
 
 import psutil
 
 _SCRIPT = 'read _; kill -s "$1" -- "-$0" 2>/dev/null'
 
 
-class Guard:
-    """On POSIX the process must lead its own group."""
+if sys.platform == "win32":
+    import pywintypes
+    import win32api
+    import win32con
+    import win32job
 
-    def __init__(self, pid: int, signal: str = "KILL") -> None:
-        self._pid = pid
-        self._shell: subprocess.Popen[bytes] | None = None
-        if sys.platform != "win32":
+    class Guard:
+        """A job, whose processes Windows ends when its one handle closes, however this process ends."""
+
+        def __init__(self, pid: int, signal: str = "KILL") -> None:
+            self._job = cast("Any", win32job).CreateJobObject(
+                None, ""
+            )  # Its stub says that it returns nothing.
+            limits = win32job.QueryInformationJobObject(self._job, win32job.JobObjectExtendedLimitInformation)
+            limits["BasicLimitInformation"]["LimitFlags"] = win32job.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE
+            win32job.SetInformationJobObject(self._job, win32job.JobObjectExtendedLimitInformation, limits)
+            self._take(pid)
+            with suppress(psutil.Error):  # Only those that it starts from now on join by themselves.
+                for child in psutil.Process(pid).children(recursive=True):
+                    self._take(child.pid)
+
+        def end(self) -> None:
+            win32job.TerminateJobObject(self._job, 1)
+
+        def _take(self, pid: int) -> None:
+            with suppress(pywintypes.error):  # It has ended already.
+                rights = win32con.PROCESS_SET_QUOTA | win32con.PROCESS_TERMINATE
+                win32job.AssignProcessToJobObject(self._job, win32api.OpenProcess(rights, False, pid))
+
+else:
+
+    class Guard:
+        """The process must lead its own group."""
+
+        def __init__(self, pid: int, signal: str = "KILL") -> None:
             # Its input closes when this process ends, even by kill -9. It then signals the group.
             command = ["/bin/sh", "-c", _SCRIPT, str(pid), signal]
             self._shell = subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True)
 
-    def end(self) -> None:
-        if self._shell is None:
-            with suppress(psutil.Error):
-                for child in psutil.Process(self._pid).children(recursive=True):
-                    child.kill()
-        elif self._shell.returncode is None:
-            self._shell.communicate()
+        def end(self) -> None:
+            if self._shell.returncode is None:
+                self._shell.communicate()
 
 
 def is_guard(process: psutil.Process) -> bool:

@@ -1,17 +1,15 @@
-"""The small text files that users write."""
+"""The text files that users write."""
 
 from pathlib import Path
 
 from screengauge.errors import InputError
 
-MAX_FILE_BYTES = 2**20
 
-
-def text_of(file: Path, noun: str = "") -> str:
+def text_of(file: Path, noun: str = "", most_mib: int = 1) -> str:
     if not file.is_file():
         raise InputError(f"{noun} {file} does not exist" if noun else f"{file} does not exist")
-    if file.stat().st_size > MAX_FILE_BYTES:
-        raise InputError(f"{file} is over the limit of 1 MiB")
+    if file.stat().st_size > most_mib * 2**20:
+        raise InputError(f"{file} is over the limit of {most_mib:,} MiB")
     try:
         return file.read_text("utf-8-sig")
     except UnicodeDecodeError as error:

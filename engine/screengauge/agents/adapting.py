@@ -14,6 +14,7 @@ from screengauge.agents.conventions.catalogue import Convention
 from screengauge.contract import Answer, Choice, Frame, Perception, Usage
 from screengauge.errors import AgentError, CallError
 from screengauge.geometry import FramePoint
+from screengauge.json_lines import MAX_LINE_BYTES
 from screengauge.phases import HARNESS, phase
 from screengauge.turns import Decision
 
@@ -126,4 +127,8 @@ def _plain(value: object) -> object:
 
 def _storable(text: str) -> str:
     """Parquet cannot hold half of a surrogate pair."""
+    if len(text) > MAX_LINE_BYTES:
+        raise CallError(
+            f"the agent returned a text of {len(text):,} characters; the limit is {MAX_LINE_BYTES:,}"
+        )
     return text.encode(errors="backslashreplace").decode()

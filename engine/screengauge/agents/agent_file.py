@@ -8,7 +8,6 @@ from typing import Any, get_args
 import msgspec
 
 from screengauge.agents.assembly import AgentSpec
-from screengauge.agents.cache import cache_folder
 from screengauge.agents.command.agent import CommandPart, CommandSettings
 from screengauge.agents.endpoint.settings import EndpointPart, EndpointSettings
 from screengauge.agents.parts import Part, Say
@@ -16,6 +15,7 @@ from screengauge.agents.python_agent import PythonPart, PythonSettings
 from screengauge.agents.reference.settings import ReferenceSettings
 from screengauge.contract import PATHS, GroundingPath
 from screengauge.errors import AgentError, UsageError
+from screengauge.store import store_if
 from screengauge.toml_file import read_toml
 
 Settings = ReferenceSettings | EndpointSettings | PythonSettings | CommandSettings
@@ -49,6 +49,10 @@ class AgentFile:
     grounder: _Choice
     perceiver: _Choice | None
 
+    @property
+    def settings(self) -> list[Settings]:
+        return [choice.settings for choice in (self.grounder, self.perceiver) if choice]
+
     def prepare(self, say: Say, paths: Collection[GroundingPath] = PATHS, cache: bool = False) -> AgentSpec:
         """Fetch any weights once, so that every worker loads the same files."""
         perceiver, own = self.perceiver, self.grounder.settings
@@ -58,13 +62,13 @@ class AgentFile:
         return AgentSpec(
             self.grounder.prepare(self.folder, say, grounds=True),
             perceiver.prepare(self.folder, say, grounds=False) if perceiver else None,
-            cache_folder() if cache else None,
+            store_if(cache),
         )
 
     def perception(self, say: Say, cache: bool = False) -> AgentSpec:
         """The part that perceives, alone."""
         part = (self.perceiver or self.grounder).prepare(self.folder, say, grounds=False)
-        return AgentSpec(part, None, cache_folder() if cache else None)
+        return AgentSpec(part, None, store_if(cache))
 
     def transformer(self, say: Say) -> AgentSpec | None:
         """``None`` for the reference agent, whose transform is the engine's own chain."""

@@ -2,19 +2,19 @@
 
 import threading
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 from screengauge.agents.cache import Cache
 from screengauge.agents.parts import Built, Part, Perceive, Workplace
 from screengauge.contract import Frame, Perception
 from screengauge.errors import AgentError
+from screengauge.store import NO_STORE, Store
 
 
 @dataclass(frozen=True)
 class AgentSpec:
     grounder: Part
     perceiver: Part | None = None
-    cache_folder: Path | None = None
+    store: Store = NO_STORE
 
     @property
     def _parts(self) -> list[Part]:
@@ -30,6 +30,15 @@ class AgentSpec:
         counts = [part.threads for part in self._parts if part.concurrency is None]
         return None if None in counts else max(filter(None, counts), default=None)
 
+    @property
+    def gpu_bytes(self) -> int:
+        return sum(part.gpu_bytes for part in self._parts)
+
+    def fingerprint(self) -> object:
+        """``None`` unless each part has one."""
+        prints = [part.fingerprint() if part.cacheable else None for part in self._parts]
+        return None if None in prints else prints
+
     def longest_call_s(self, workplace: Workplace) -> float:
         return max(part.longest_call_s(workplace) for part in self._parts)
 
@@ -39,7 +48,7 @@ class AgentSpec:
         )
 
     def build(self, workplace: Workplace) -> tuple[Built, Cache]:
-        cache = Cache(self.cache_folder)
+        cache = Cache(self.store)
         if self.perceiver is None:
             own = self.grounder.build(workplace)
             return cache.answers(cache.perception(own, self.grounder), self.grounder), cache

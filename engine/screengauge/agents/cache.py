@@ -1,34 +1,24 @@
-"""Perceptions and answers on disk, under a digest of everything that shaped them."""
+"""Perceptions and answers in the store, each under its own key."""
 
-import hashlib
-import os
 import threading
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import replace
-from pathlib import Path
 from typing import TypeVar
 
 import msgspec
-import platformdirs
 from msgspec import structs
 
 from screengauge.agents.parts import Built, Part
 from screengauge.contract import Answer, Choice, Frame, Perception
 from screengauge.source import code_digest
+from screengauge.store import Store, key_of
 
 Result = TypeVar("Result", Perception, Answer, Choice)
 
 
-def cache_folder() -> Path:
-    return Path(os.environ.get("SCREENGAUGE_CACHE") or platformdirs.user_cache_dir("screengauge")).absolute()
-
-
 class Cache:
-    """With no folder, it keeps nothing. An entry that cannot be read or written is only a miss."""
-
-    def __init__(self, folder: Path | None) -> None:
-        self._folder = folder
+    def __init__(self, store: Store) -> None:
+        self._store = store
         self._reused = 0
         self._lock = threading.Lock()
 
@@ -45,7 +35,7 @@ class Cache:
         return replace(agent, perceive=self._keeping(agent.perceive, Perception, "perceive", shaped_by, part))
 
     def answers(self, agent: Built, grounder: Part, perceiver: Part | None = None) -> Built:
-        if not grounder.cacheable or self._folder is None:
+        if not grounder.cacheable or self._store.folder is None:
             return agent
         own = grounder.identity(), agent.declared
         # `marks` is keyed by the perception that it is given. `refine` perceives out of our sight.
@@ -68,38 +58,26 @@ class Cache:
         shaped_by: object,
         *parts: Part | None,
     ) -> Callable[..., Result] | None:
-        if call is None or self._folder is None:
+        if call is None or self._store.folder is None:
             return call
-        folder = self._folder / name / _digest(code_digest(), shaped_by)
+        folder = f"{name}/{key_of(code_digest(), shaped_by)}"
         # The reference agent draws no random numbers, so one trial of it stands for all.
         repeatable = all(part.knowable for part in parts if part)
 
         def kept(frame: Frame, *arguments: object) -> Result:
-            file = folder / _digest(frame.digest, 0 if repeatable else frame.trial, arguments)
-            with suppress(OSError, ValueError, msgspec.DecodeError):
-                digest, _, data = file.read_bytes().partition(b"\n")
-                if digest.decode() == hashlib.sha256(data).hexdigest():
-                    result = msgspec.msgpack.decode(data, type=kind)
-                    with self._lock:
-                        self._reused += 1
-                    return result
+            entry = f"{folder}/{key_of(frame.digest, 0 if repeatable else frame.trial, arguments)}"
+            if (data := self._store.get(entry)) is not None:
+                with self._lock:
+                    self._reused += 1
+                return msgspec.msgpack.decode(data, type=kind)
             result = call(frame, *arguments)
-            _store(file, result)
+            self._store.put(entry, msgspec.msgpack.encode(_without_latency(result)))
             return result
 
         return kept
 
 
-def _digest(*values: object) -> str:
-    return hashlib.sha256(msgspec.msgpack.encode(values, order="sorted")).hexdigest()[:32]
-
-
-def _store(file: Path, result: Perception | Answer | Choice) -> None:
-    if not isinstance(result, Perception):
-        result = structs.replace(result, usage=structs.replace(result.usage, latency_ms=None))
-    data = msgspec.msgpack.encode(result)
-    with suppress(OSError):
-        file.parents[2].mkdir(0o700, parents=True, exist_ok=True)  # It holds the text of users' screens.
-        file.parent.mkdir(parents=True, exist_ok=True)
-        # The checksum makes a miss of an entry that was cut off, or that two workers wrote at once.
-        file.write_bytes(hashlib.sha256(data).hexdigest().encode() + b"\n" + data)
+def _without_latency(result: Perception | Answer | Choice) -> Perception | Answer | Choice:
+    if isinstance(result, Perception):
+        return result
+    return structs.replace(result, usage=structs.replace(result.usage, latency_ms=None))

@@ -88,6 +88,15 @@ class Part(ABC):
         """For an agent that waits on a server: how many calls may be under way, over all workers."""
         return None
 
+    @property
+    def gpu_bytes(self) -> int:
+        """The most that one agent holds on the GPU, where the engine is what limits it."""
+        return 0
+
+    def fingerprint(self) -> object:
+        """All that shapes its answers, where that can be had without building it. Otherwise ``None``."""
+        return None
+
     def longest_call_s(self, workplace: Workplace) -> float:
         """After this, its worker is taken to have hung. An agent that times its own calls needs more."""
         return workplace.timeout_s

@@ -44,6 +44,7 @@ def guarded(
         event="result",
         commit=header.commit,
         split=header.split,
+        **({"shard": str(header.shard)} if header.shard else {}),
         corpus_digest=header.corpus_digest[:16],
         agent=agent,
         rates=rates,

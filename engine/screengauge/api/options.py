@@ -1,5 +1,6 @@
 """Check the options that the API and the commands share."""
 
+import re
 import shlex
 from collections.abc import Iterable
 from pathlib import Path
@@ -50,6 +51,15 @@ def words_of(option: str, command: str | Iterable[str]) -> list[str]:
     if not words:
         raise UsageError(f"{option}: expected a command, found nothing")
     return words
+
+
+def shard_of(given: str | None) -> tuple[int, int] | None:
+    if given is None:
+        return None
+    found = re.fullmatch(r"\s*([0-9]{1,6})\s*/\s*([0-9]{1,6})\s*", given)
+    if not found or not 1 <= int(found[1]) <= int(found[2]):
+        raise UsageError(f"--shard: expected I/N with I from 1 to N, such as 1/4, found {given!r}")
+    return int(found[1]), int(found[2])
 
 
 def edge_rule(given: str | None, corpus: str | Path) -> EdgeRule:

@@ -44,9 +44,9 @@ def quantise(
     fp32 = {"kind": "reference"} | {
         name: _stated(value) for name, value in own.items() if value != usual[name]
     }
-    int8 = {name: value for name, value in fp32.items() if name != "precision"} | {
-        "text_recogniser": "recogniser.onnx"
-    }
+    fp32["precision"] = "fp32"
+    int8 = fp32 | {"text_recogniser": "recogniser.onnx"}
+    del int8["precision"]
     if characters := part.sight.characters:
         (out / characters.path.name).write_bytes(characters.path.read_bytes())
         int8["characters"] = characters.path.name

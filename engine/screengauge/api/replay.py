@@ -30,8 +30,7 @@ def run_replay(
     progress: Progress = no_progress,
 ) -> Checks:
     """As ``screengauge run replay``."""
-    if out is not None:
-        void_verdict(Path(out), "replay")
+    void_verdict(out, "replay")
     check_workers(workers)
     check_timeout(timeout)
     within("--tolerance", tolerance, 0, 100_000)

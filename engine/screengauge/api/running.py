@@ -10,6 +10,7 @@ from screengauge.agents.parts import Say
 from screengauge.api.held_out import is_held_out
 from screengauge.corpus.loading import Corpus, load_corpus
 from screengauge.errors import UsageError
+from screengauge.store import NO_STORE, Store
 
 Progress = Callable[[str], AbstractContextManager[Callable[[int, int], None]]]
 
@@ -27,7 +28,12 @@ def demo_corpus() -> Path:
 
 
 def checked_corpus(
-    location: str | Path, say: Say, progress: Progress, split: str | None = None, final: bool = False
+    location: str | Path,
+    say: Say,
+    progress: Progress,
+    split: str | None = None,
+    final: bool = False,
+    store: Store = NO_STORE,
 ) -> Corpus:
     from screengauge.pool.capacity import usable_cores
 
@@ -36,7 +42,7 @@ def checked_corpus(
             f"{location} is held out, and is only for grounding, perception and score, with --final"
         )
     with progress("Checking images") as advance:
-        corpus = load_corpus(Path(location), usable_cores(), advance, split)
+        corpus = load_corpus(Path(location), usable_cores(), advance, split, store)
     corpus.labels.mention_clipping(say)
     return corpus
 

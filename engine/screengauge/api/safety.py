@@ -32,8 +32,7 @@ def run_safety(
     progress: Progress = no_progress,
 ) -> Checks:
     """As ``screengauge run safety``."""
-    if out is not None:
-        void_verdict(Path(out), "safety")
+    void_verdict(out, "safety")
     within("--trials", trials, 1, 10_000)
     check_timeout(timeout)
     wanted = some_of("--cases", cases, CASES)

@@ -44,8 +44,7 @@ def run_scenarios(
     progress: Progress = no_progress,
 ) -> Checks:
     """As ``screengauge run scenarios``. With no worker, the reference solutions work."""
-    if out is not None:
-        void_verdict(Path(out), "scenarios")
+    void_verdict(out, "scenarios")
     within("--trials", trials, 1, 1000)
     within("--deadline", deadline, 0.1, 86_400)
     given = None if worker is None else words_of("--worker", worker)

@@ -1,27 +1,36 @@
-"""Run a suite, or score predictions. With no ``out``, the run folder is not kept."""
+"""Run a suite, merge its shards, or score predictions. With no ``out``, the run folder is not kept."""
 
 from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import msgspec
 
-from screengauge.agents.agent_file import AgentSource, read_agent
+from screengauge.agents.agent_file import AgentFile, AgentSource, read_agent
 from screengauge.agents.assembly import AgentSpec
 from screengauge.agents.conventions.catalogue import ConventionSettings
 from screengauge.agents.parts import Say
 from screengauge.api.held_out import guarded
-from screengauge.api.options import check_timeout, check_workers, edge_rule, fraction, some_of, within
+from screengauge.api.options import (
+    check_timeout,
+    check_workers,
+    edge_rule,
+    fraction,
+    shard_of,
+    some_of,
+    within,
+)
 from screengauge.api.results import Result, result_of
 from screengauge.api.running import Progress, checked_corpus, no_progress, quietly, run_folder
 from screengauge.contract import PATHS
 from screengauge.corpus.loading import Corpus
 from screengauge.errors import UsageError
 from screengauge.runs.folder import Run
-
-if TYPE_CHECKING:  # Importing it loads numba, which `score` would rather do while it waits for polars.
-    from screengauge.suites.measuring import Suite
+from screengauge.runs.shards import merge_shards
+from screengauge.store import store_if
+from screengauge.suites.crew import Crew, LocalCrew
+from screengauge.suites.measuring import Options, Suite, measure
 
 
 def run_grounding(
@@ -39,6 +48,8 @@ def run_grounding(
     resume: bool = False,
     split: str | None = None,
     final: bool = False,
+    shard: str | None = None,
+    scheduler: str | None = None,
     say: Say = quietly,
     progress: Progress = no_progress,
 ) -> Result:
@@ -46,12 +57,19 @@ def run_grounding(
     from screengauge.suites.grounding.suite import GroundingSuite
 
     wanted, rule, bar = some_of("--paths", paths, PATHS), edge_rule(edges, corpus), fraction(viable)
-    chosen = read_agent(agent)
-
-    def prepare(checked: Corpus) -> tuple["Suite", AgentSpec]:
-        return GroundingSuite(checked, wanted, rule), chosen.prepare(say, wanted, cache)
-
-    run = partial(_run, prepare, corpus, split, out, (workers, timeout, trials, resume), say, progress)
+    run = partial(
+        _run,
+        partial(GroundingSuite, wanted=wanted, edges=rule),
+        partial(AgentFile.prepare, paths=wanted, cache=cache),
+        *(corpus, read_agent(agent), out),
+        options=Options(timeout, trials, resume, shard_of(shard)),
+        workers=workers,
+        scheduler=scheduler,
+        split=split,
+        cache=cache,
+        say=say,
+        progress=progress,
+    )
     return guarded(corpus, final, "grounding", lambda began: result_of(run(began), bar))
 
 
@@ -67,18 +85,27 @@ def run_perception(
     resume: bool = False,
     split: str | None = None,
     final: bool = False,
+    shard: str | None = None,
+    scheduler: str | None = None,
     say: Say = quietly,
     progress: Progress = no_progress,
 ) -> Result:
     """As ``screengauge run perception``."""
     from screengauge.suites.perception.suite import PerceptionSuite
 
-    chosen = read_agent(agent)
-
-    def prepare(checked: Corpus) -> tuple["Suite", AgentSpec]:
-        return PerceptionSuite(checked), chosen.perception(say, cache)
-
-    run = partial(_run, prepare, corpus, split, out, (workers, timeout, trials, resume), say, progress)
+    run = partial(
+        _run,
+        PerceptionSuite,
+        partial(AgentFile.perception, cache=cache),
+        *(corpus, read_agent(agent), out),
+        options=Options(timeout, trials, resume, shard_of(shard)),
+        workers=workers,
+        scheduler=scheduler,
+        split=split,
+        cache=cache,
+        say=say,
+        progress=progress,
+    )
     return guarded(corpus, final, "perception", lambda began: result_of(run(began)))
 
 
@@ -113,23 +140,49 @@ def score(
         return guarded(corpus, final, "score", lambda began: result_of(run(), bar))
 
 
+def merge(
+    shards: Iterable[str | Path] | str | Path, out: str | Path | None = None, *, viable: float = 50
+) -> Result:
+    """As ``screengauge merge``."""
+    bar, locations = (
+        fraction(viable),
+        [Path(shards)] if isinstance(shards, str | Path) else list(map(Path, shards)),
+    )
+    if not locations:
+        raise UsageError("there are no shards to merge")
+    with run_folder(out) as folder:
+        return result_of(merge_shards(locations, folder), bar)
+
+
 def _run(
-    prepare: Callable[[Corpus], tuple["Suite", AgentSpec]],
+    suite_of: Callable[[Corpus], Suite],
+    prepare: Callable[[AgentFile, Say], AgentSpec],
     corpus: str | Path,
-    split: str | None,
+    agent: AgentFile,
     out: str | Path | None,
-    given: tuple[int | None, float, int, bool],
+    began: Callable[[], None],
+    *,
+    options: Options,
+    workers: int | None,
+    scheduler: str | None,
+    split: str | None,
+    cache: bool,
     say: Say,
     progress: Progress,
-    began: Callable[[], None],
 ) -> Run:
-    from screengauge.suites.measuring import Options, measure
-
-    options = Options(*given)
-    check_workers(options.workers)
+    check_workers(workers)
     check_timeout(options.timeout_s)
     within("--trials", options.trials, 1, 1000)
-    suite, spec = prepare(checked_corpus(corpus, say, progress, split, final=True))
+    if scheduler is not None and not scheduler.strip():  # Dask would start a cluster of its own.
+        raise UsageError("--scheduler: expected an address, such as tcp://127.0.0.1:8786, found nothing")
+    suite = suite_of(checked_corpus(corpus, say, progress, split, final=True, store=store_if(cache)))
+    crew: Crew
+    if scheduler:
+        from screengauge.suites.remote import RemoteCrew
+
+        crew = RemoteCrew(scheduler.strip(), agent, prepare, workers, say)
+    else:
+        crew = LocalCrew(prepare(agent, say), workers, say)
     with run_folder(out) as folder, progress("Measuring frames") as advance:
 
         def on_progress(done: int, total: int) -> None:
@@ -137,4 +190,7 @@ def _run(
                 began()
             advance(done, total)
 
-        return measure(suite, spec, folder, options, say, on_progress)
+        run = measure(suite, crew, folder, options, say, on_progress)
+    if shard := run.header.shard:
+        say(f"These rates are of shard {shard} alone. Join all: screengauge merge SHARD... --out RUN")
+    return run

@@ -28,8 +28,7 @@ def run_transforms(
     progress: Progress = no_progress,
 ) -> Checks:
     """As ``screengauge run transforms``."""
-    if out is not None:
-        void_verdict(Path(out), "transforms")
+    void_verdict(out, "transforms")
     check_workers(workers)
     check_timeout(timeout)
     if only and configurations is None:

@@ -1,6 +1,5 @@
 """Results go to standard output; progress, notes and errors go to standard error."""
 
-import io
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -24,11 +23,10 @@ def say(message: str) -> None:
     Console(stderr=True, soft_wrap=True).print(plain(message))
 
 
-def show(result: RenderableType) -> None:
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # A redirected stream may not be Unicode.
+def show(result: RenderableType, unbroken: bool = False) -> None:
+    """``unbroken`` leaves long lines whole, so that a command in one can be copied."""
     console = Console(highlight=False)
-    console.print(result, width=min(console.width, 80))
+    console.print(result, width=min(console.width, 80), soft_wrap=unbroken)
 
 
 def show_json(value: object) -> None:

@@ -1,6 +1,8 @@
 """The ``screengauge`` command. Verbs import their work when called, which keeps ``--help`` quick."""
 
 import gc
+import io
+import signal
 import sys
 from typing import NoReturn
 
@@ -12,10 +14,12 @@ from screengauge.cli import (
     check_agent,
     compare,
     demo,
+    doctor,
     gate,
     godot,
     latency,
     marks,
+    merge,
     profile,
     quantise,
     record,
@@ -53,9 +57,17 @@ def main() -> None:
         scenarios.scenarios,
     ):
         suites.command()(suite)
-    verbs = demo.demo, score.score, baseline.baseline, compare.compare, gate.gate, report.report
+    verbs = demo.demo, score.score, merge.merge, baseline.baseline, compare.compare, gate.gate, report.report
     sessions = record.record, replay.rerecord, blame.blame, scenarios.prove
-    for verb in (*verbs, *sessions, profile.profile, quantise.quantise, marks.marks, check_agent.check_agent):
+    for verb in (
+        *verbs,
+        *sessions,
+        profile.profile,
+        quantise.quantise,
+        marks.marks,
+        check_agent.check_agent,
+        doctor.doctor,
+    ):
         app.command()(verb)
     app.add_typer(suites, name="run")
     tools = typer.Typer(help="Capture, label, import, check and split a corpus.", no_args_is_help=True)
@@ -71,6 +83,11 @@ def main() -> None:
         tools.command(tool.__name__.rstrip("_"))(tool)
     app.add_typer(tools, name="corpus")
     app.add_typer(godot.commands(), name="godot")
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # Redirected on Windows, it would have a legacy code page.
+            stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace")
+    # A cancelled CI job sends it. As an exception, it lets scratch folders and locks be cleared away.
+    signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
     try:
         app(prog_name="screengauge")
     except NoVerdictError as error:

@@ -29,6 +29,10 @@ Trials = Annotated[int, typer.Option(metavar="N", help="Ask everything N times, 
 Resume = Annotated[
     bool, typer.Option("--resume", help="Go on with the run in --out: your own agent has not changed.")
 ]
+Shard = Annotated[
+    str | None, typer.Option(metavar="I/N", help="Only the I-th of N parts, from 1. Join them with merge.")
+]
+Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run the agent on this Dask cluster.")]
 
 
 def grounding(
@@ -44,6 +48,8 @@ def grounding(
     resume: Resume = False,
     split: Split = None,
     final: Final = False,
+    shard: Shard = None,
+    scheduler: Scheduler = None,
     no_cache: NoCache = False,
     as_json: AsJson = False,
 ) -> None:
@@ -51,7 +57,7 @@ def grounding(
     from screengauge.api.suites import run_grounding
 
     shared = {"workers": workers, "timeout": timeout, "trials": trials, "resume": resume}
-    chosen = {"cache": not no_cache, "split": split, "final": final}
+    chosen = {"cache": not no_cache, "split": split, "final": final, "shard": shard, "scheduler": scheduler}
     _run(
         run_grounding,
         as_json,
@@ -76,6 +82,8 @@ def perception(
     resume: Resume = False,
     split: Split = None,
     final: Final = False,
+    shard: Shard = None,
+    scheduler: Scheduler = None,
     no_cache: NoCache = False,
     as_json: AsJson = False,
 ) -> None:
@@ -83,7 +91,7 @@ def perception(
     from screengauge.api.suites import run_perception
 
     shared = {"workers": workers, "timeout": timeout, "trials": trials, "resume": resume}
-    chosen = {"cache": not no_cache, "split": split, "final": final}
+    chosen = {"cache": not no_cache, "split": split, "final": final, "shard": shard, "scheduler": scheduler}
     _run(run_perception, as_json, corpus, agent, out, **shared, **chosen)
 
 

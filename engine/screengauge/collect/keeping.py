@@ -7,11 +7,12 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from screengauge.corpus.editing import Fields, append, plain_name, read_lines, replace_file
+from screengauge.corpus.editing import Fields, append, plain_name, read_lines
 from screengauge.corpus.likeness import MOST_CHANGE, Seen, miniature
 from screengauge.corpus.loading import image_path
 from screengauge.errors import UsageError
 from screengauge.images import StoredFrame, lossless
+from screengauge.replacing import replace_file
 
 UNLABELLED = "unlabelled"
 

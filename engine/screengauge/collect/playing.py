@@ -1,6 +1,5 @@
 """Play a recipe, and keep its frames in a corpus."""
 
-import signal
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack
@@ -48,10 +47,10 @@ def _followed(file: Path, stage: Stage, picture: Path, say: Say) -> Iterator[tup
         except InputError as error:
             say(f"{error}\nWaiting.")
             continue
-        stage.send(signal.SIGCONT)
+        stage.pause(False)
         yield from steps[taken:]
         taken = len(steps)
-        stage.send(signal.SIGSTOP)  # So that the game is where it was left, however long the author thinks.
+        stage.pause(True)  # So that the game is where it was left, however long the author thinks.
         Image.fromarray(stage.pixels()).save(picture, "png", compress_level=1)
         say(f"Waiting. This screen is: expect {stage.signature():016x}")
 
@@ -62,7 +61,7 @@ def _keep(stage: Stage, keeper: Keeper, scene_class: str, say: Say) -> None:
         say(f"Not kept: it nearly repeats {repeated}.")
         return
     whole = Rectangle((0, 0), (pixels.shape[1], pixels.shape[0]))
-    stage.send(signal.SIGSTOP)
+    stage.pause(True)
     kept = keeper.keep(pixels, msgspec.to_builtins(whole), scene_class, effort=5)
-    stage.send(signal.SIGCONT)
+    stage.pause(False)
     say(f"Kept {kept['id']}.")

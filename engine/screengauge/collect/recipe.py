@@ -9,7 +9,7 @@ from msgspec import Meta, Struct
 
 from screengauge.displays import Length
 from screengauge.errors import InputError, Problem
-from screengauge.text_file import MAX_FILE_BYTES
+from screengauge.text_file import text_of
 
 Seconds = Annotated[float, Meta(ge=0, le=600)]
 Pixel = Annotated[int, Meta(ge=0, le=16_384)]
@@ -84,11 +84,9 @@ Step = Game | File | Start | Wait | Move | Click | Drag | Key | Type | Expect | 
 
 def read_steps(file: Path) -> list[tuple[int, Step]]:
     """With their line numbers."""
-    if file.stat().st_size > MAX_FILE_BYTES:
-        raise InputError(f"{file} is over the limit of 1 MiB")
     steps: list[tuple[int, Step]] = []
     problems: list[Problem] = []
-    for number, line in enumerate(file.read_text("utf-8-sig", "replace").splitlines(), 1):
+    for number, line in enumerate(text_of(file).splitlines(), 1):
         try:
             if words := shlex.split(line, comments=True):
                 verb, *rest = words

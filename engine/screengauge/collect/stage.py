@@ -5,6 +5,7 @@ import shlex
 import shutil
 import signal
 import subprocess
+import sys
 import time
 from collections.abc import Callable
 from contextlib import ExitStack, closing, suppress
@@ -69,10 +70,10 @@ class Stage:
         )
         return int.from_bytes(np.packbits(np.diff(grey.astype(int)) > 1))
 
-    def send(self, number: signal.Signals) -> None:
-        if self._game:
+    def pause(self, paused: bool) -> None:
+        if self._game and sys.platform == "linux":
             with suppress(ProcessLookupError):
-                os.killpg(self._game.pid, number)
+                os.killpg(self._game.pid, signal.SIGSTOP if paused else signal.SIGCONT)
 
     def _start(self, command: list[str]) -> None:
         path = os.pathsep.join([os.environ.get("PATH", os.defpath), *_SEARCHED])

@@ -13,6 +13,8 @@ import msgspec
 from screengauge.corpus.records import parse
 from screengauge.corpus.schema import LabelledFrame, Provenance
 from screengauge.errors import InputError, Problem, UsageError
+from screengauge.json_lines import numbered_lines
+from screengauge.replacing import replace_file
 
 Fields = dict[str, Any]
 
@@ -39,7 +41,7 @@ def read_lines(file: Path) -> list[Line]:
     lines: list[Line] = []
     problems: list[Problem] = []
     known = {*LabelledFrame.__struct_fields__, *Provenance.__struct_fields__}
-    for number, data in enumerate(file.read_bytes().split(b"\n"), 1):
+    for number, data in numbered_lines(file):
         try:
             if (text := data.decode("utf-8-sig")).strip():
                 typed = parse(text, LabelledFrame), parse(text, Provenance)
@@ -80,18 +82,6 @@ def append(file: Path, fields: Fields) -> None:
 
 def encoded(fields: Fields) -> bytes:
     return msgspec.json.format(msgspec.json.encode(fields), indent=0) + b"\n"
-
-
-def replace_file(file: Path, data: bytes) -> None:
-    file = file.resolve()
-    unfinished = file.with_name(f".{file.name}.writing")
-    with unfinished.open("wb") as stream:
-        stream.write(data)
-        stream.flush()
-        os.fsync(stream.fileno())
-    if file.exists():
-        unfinished.chmod(file.stat().st_mode)
-    unfinished.replace(file)
 
 
 @contextmanager

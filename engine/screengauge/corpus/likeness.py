@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 Miniature = NDArray[np.uint8]
 
-_SIZE = (96, 54)
+MINIATURE_SHAPE = (54, 96)
 _NOISE = 12
 MOST_CHANGE = 0.05
 """A share of the cells that have detail, so that two dialogs on one plain ground are still two frames."""
@@ -17,13 +17,13 @@ def miniature(pixels: NDArray[np.uint8]) -> Miniature:
     import cv2
 
     grey = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
-    return np.asarray(cv2.resize(grey, _SIZE, interpolation=cv2.INTER_AREA), np.uint8)
+    return np.asarray(cv2.resize(grey, MINIATURE_SHAPE[::-1], interpolation=cv2.INTER_AREA), np.uint8)
 
 
 class Seen:
     def __init__(self, most_change: float = MOST_CHANGE) -> None:
         self._most_change, self._names = most_change, list[str]()
-        self._cells: Miniature = np.zeros((1, *_SIZE[::-1]), np.uint8)
+        self._cells: Miniature = np.zeros((1, *MINIATURE_SHAPE), np.uint8)
         self._details: NDArray[np.int64] = np.zeros(1, np.int64)
 
     def original_of(self, cells: Miniature) -> str | None:

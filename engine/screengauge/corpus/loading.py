@@ -4,16 +4,21 @@ import hashlib
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 import msgspec
+import numpy as np
+from numpy.typing import NDArray
 
 from screengauge.corpus.labels import Labels, read_labels
-from screengauge.corpus.likeness import Miniature, miniature, near_duplicates
+from screengauge.corpus.likeness import MINIATURE_SHAPE, Miniature, miniature, near_duplicates
 from screengauge.corpus.schema import LabelledFrame
 from screengauge.errors import ImageError, InputError, Problem
 from screengauge.geometry import Size
 from screengauge.images import StoredFrame
+from screengauge.source import code_digest
+from screengauge.store import NO_STORE, Store, key_of
 
 
 @dataclass(frozen=True)
@@ -33,6 +38,7 @@ class Corpus:
     frames: list[CorpusFrame]
     threads: int = field(compare=False)
     """For decoding its images."""
+    store: Store = field(compare=False)
 
     @property
     def folder(self) -> Path:
@@ -42,12 +48,18 @@ class Corpus:
         """By frame, the one that it nearly repeats."""
 
         def named(frame: CorpusFrame) -> tuple[str, Miniature] | None:
-            return None if abandoned() else (frame.labels.id, _miniature_of(frame))
+            return None if abandoned() else (frame.labels.id, self._miniature_of(frame))
 
         with ThreadPoolExecutor(self.threads) as decoding:
             return near_duplicates(filter(None, decoding.map(named, self.frames))) | self.labels.duplicates
 
-    @property
+    def _miniature_of(self, frame: CorpusFrame) -> Miniature:
+        if frame.miniature is not None:
+            return frame.miniature
+        image = StoredFrame(frame.image)
+        return _kept(image, image.pixels, self.store)
+
+    @cached_property
     def digest(self) -> str:
         """Of labels and image bytes: not of file names, line order, or how the JSON was written."""
         digest = hashlib.sha256()
@@ -63,16 +75,21 @@ def load_corpus(
     threads: int = 1,
     on_progress: Callable[[int, int], None] = lambda done, total: None,
     split: str | None = None,
+    store: Store = NO_STORE,
 ) -> Corpus:
     """Check every image, and raise all problems together."""
-    corpus, problems = inspect_corpus(location, threads, on_progress, split)
+    corpus, problems = inspect_corpus(location, threads, on_progress, split, store)
     if problems:
         raise InputError.listing(corpus.labels.file, problems)
     return corpus
 
 
 def inspect_corpus(
-    location: Path, threads: int, on_progress: Callable[[int, int], None], split: str | None = None
+    location: Path,
+    threads: int,
+    on_progress: Callable[[int, int], None],
+    split: str | None = None,
+    store: Store = NO_STORE,
 ) -> tuple[Corpus, list[Problem]]:
     """The frames whose images can be used, and all that is wrong."""
     by_line: dict[int, LabelledFrame] = {}
@@ -81,7 +98,9 @@ def inspect_corpus(
     frames, targets = [], 0
     executor = ThreadPoolExecutor(threads)
     try:
-        checks = [executor.submit(_check_image, labels.file.parent, frame) for frame in by_line.values()]
+        checks = [
+            executor.submit(_check_image, labels.file.parent, frame, store) for frame in by_line.values()
+        ]
         for done, ((line, frame), check) in enumerate(zip(by_line.items(), checks, strict=True), 1):
             try:
                 frames.append(CorpusFrame(frame, *check.result(), targets))
@@ -91,21 +110,28 @@ def inspect_corpus(
             on_progress(done, len(checks))
     finally:
         executor.shutdown(cancel_futures=True)
-    return Corpus(labels, frames, threads), problems
+    return Corpus(labels, frames, threads, store), problems
 
 
 def image_path(folder: Path, frame: LabelledFrame) -> Path:
     return folder / frame.image.replace("\\", "/")
 
 
-def _check_image(folder: Path, frame: LabelledFrame) -> tuple[Path, str, Miniature | None]:
+def _check_image(folder: Path, frame: LabelledFrame, store: Store) -> tuple[Path, str, Miniature | None]:
     path = image_path(folder, frame)
     image = StoredFrame(path)
     if image.size != frame.size:
         raise ImageError(f"image {path} is {image.size}, but the frame's size says {Size(*frame.size)}")
+    if known := store.get(_entry(image)):  # These very bytes have been decoded before.
+        return path.absolute(), image.digest, np.frombuffer(known, np.uint8).reshape(MINIATURE_SHAPE).copy()
     pixels = image.verify()
-    return path.absolute(), image.digest, None if pixels is None else miniature(pixels)
+    return path.absolute(), image.digest, None if pixels is None else _kept(image, pixels, store)
 
 
-def _miniature_of(frame: CorpusFrame) -> Miniature:
-    return miniature(StoredFrame(frame.image).pixels) if frame.miniature is None else frame.miniature
+def _kept(image: StoredFrame, pixels: NDArray[np.uint8], store: Store) -> Miniature:
+    store.put(_entry(image), (small := miniature(pixels)).tobytes())
+    return small
+
+
+def _entry(image: StoredFrame) -> str:
+    return f"images/{key_of(code_digest(), image.digest)}"

@@ -13,8 +13,8 @@ import polars as pl
 from numpy.typing import NDArray
 
 from screengauge.errors import MOST_PROBLEMS_SHOWN, InputError, Problem
+from screengauge.json_lines import MAX_LINE_BYTES, overlong
 
-MAX_LINE_BYTES = 16 * 2**20
 _BATCH_BYTES = 2**18
 """A batch's records then stay in the processor's cache while their fields are gathered."""
 _ODD_KEY = r'[A-Z ][a-z_]*"\s*:|"\s+[a-z_]+"\s*:'
@@ -42,8 +42,7 @@ def read_records(file: Path, kind: type[T], noun: str, problems: list[Problem]) 
             block += (rest := stream.readline(MAX_LINE_BYTES))
             breaks = _count(block, b"\n")
             if len(rest) == MAX_LINE_BYTES or len(block) - block.rfind(b"\n", 0, -1) > MAX_LINE_BYTES:
-                number = first + breaks - block.endswith(b"\n")
-                raise InputError(f"{file}:{number}: the line is over the limit of 16 MiB")
+                raise overlong(file, first + breaks - block.endswith(b"\n"))
             batch = None
             # Nearly every batch is clean, and then needs no look at its lines one by one.
             with suppress(ValueError, msgspec.DecodeError, RecursionError):

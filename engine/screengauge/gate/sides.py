@@ -5,6 +5,7 @@ from pathlib import Path
 import polars as pl
 
 from screengauge.errors import NoVerdictError, RunFolderError, UsageError
+from screengauge.replacing import replace_file
 from screengauge.runs.baseline import Side, baseline_text, read_baseline
 from screengauge.runs.folder import Run, read_run
 from screengauge.runs.ledger import ledger_row
@@ -59,7 +60,5 @@ def record_baseline(run: Path, out: Path) -> Side:
     if out.exists() and b'"screengauge_baseline"' not in out.read_bytes()[:1000] and out.stat().st_size:
         raise RunFolderError(f"{out} exists and is not a baseline; give another --out")
     out.parent.mkdir(parents=True, exist_ok=True)
-    unfinished = out.with_name(f".{out.name}.writing")
-    unfinished.write_bytes(baseline_text(side))
-    unfinished.replace(out)
+    replace_file(out, baseline_text(side))
     return side

@@ -21,7 +21,7 @@ Item = TypeVar("Item")
 Identity = TypeVar("Identity")
 
 ATTEMPTS = 3
-_BATCH_S = 0.25
+BATCH_S = 1.0
 _EXIT_PATIENCE_S = 5.0
 
 
@@ -94,12 +94,12 @@ class Pool(Generic[Task, Item, Identity]):
         return self._identity
 
     def run(self, tasks: Iterable[Task]) -> Iterator[list[Job[Task, Item]]]:
-        """Yield jobs as they end, a few times a second at most."""
+        """Yield jobs as they end, once a second at most."""
         self._waiting.extend(Job(number, task) for number, task in enumerate(tasks))
         due = 0.0
         while (busy := self._hand_out()) or self._ended:
             if self._ended and (not busy or time.monotonic() >= due):
-                ended, self._ended, due = self._ended, [], time.monotonic() + _BATCH_S
+                ended, self._ended, due = self._ended, [], time.monotonic() + BATCH_S
                 yield ended
                 continue
             try:

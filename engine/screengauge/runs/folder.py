@@ -17,7 +17,8 @@ import msgspec
 import polars as pl
 
 from screengauge.errors import NoVerdictError, RunFolderError
-from screengauge.runs.header import FORMAT_VERSION, Findings, Header, differences
+from screengauge.replacing import replace_file
+from screengauge.runs.header import FORMAT_VERSION, Findings, Header, differences, what_ran
 from screengauge.runs.rows import KEY, ROW
 from screengauge.runs.trials import TRANSCRIPTS
 
@@ -84,7 +85,7 @@ class RunWriter:
         if self._header is None:
             self._header = header
             return set()
-        if unlike := differences(self._header, header):
+        if unlike := differences(what_ran(self._header), what_ran(header)):
             self.refused = True
             raise RunFolderError(
                 f"{self._folder} holds a different run, and was left as it is; give another --out:\n  "
@@ -144,11 +145,7 @@ class RunWriter:
 
     def _write(self, file: Path, data: bytes) -> None:
         try:
-            with (self._folder / _UNFINISHED).open("wb") as stream:
-                stream.write(data)
-                stream.flush()
-                os.fsync(stream.fileno())
-            (self._folder / _UNFINISHED).replace(file)
+            replace_file(file, data, self._folder / _UNFINISHED)
         except OSError as error:
             raise RunFolderError(
                 f"cannot write {file}: {error.strerror}; mend that and repeat the command to resume"
@@ -183,9 +180,9 @@ def open_run(folder: Path) -> Iterator[RunWriter]:
             writer.tidy()
 
 
-def void_verdict(folder: Path, suite: str) -> None:
+def void_verdict(out: str | Path | None, suite: str) -> None:
     """Before a new run's input is read: if that is bad, the old run must not pass in its place."""
-    if (folder / _HEADER).exists():
+    if out is not None and ((folder := Path(out)) / _HEADER).exists():
         with open_run(folder):
             for name in (_ROWS, *_JUDGED) if _read_header(folder).suite == suite else ():
                 (folder / name).unlink(missing_ok=True)
@@ -196,7 +193,21 @@ def as_parquet(table: pl.DataFrame) -> bytes:
     return buffer.getvalue()
 
 
+def holds_run(folder: Path) -> bool:
+    return (folder / _HEADER).exists() or (folder / _LOCK).exists()
+
+
 def read_run(folder: Path) -> Run:
+    run = read_shard(folder)
+    if shard := run.header.shard:
+        raise NoVerdictError(
+            f"{folder} is only shard {shard}; join all {shard.of} first: screengauge merge SHARD... --out RUN"
+        )
+    return run
+
+
+def read_shard(folder: Path) -> Run:
+    """A finished folder, which may hold the whole run or a part of it."""
     if (folder / _LOCK).exists() and not (folder / _HEADER).exists():
         raise NoVerdictError(f"{folder} is a partial run, with no rows yet; repeat its command to finish it")
     if not (folder / _HEADER).is_file():

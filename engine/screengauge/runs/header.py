@@ -2,10 +2,11 @@
 
 import platform
 import subprocess
+from collections.abc import Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
 from importlib import metadata
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Annotated, Any
 
 import msgspec
@@ -55,6 +56,16 @@ class Findings(Struct, frozen=True):
     better_convention: BetterConvention | None = None
 
 
+class Shard(Struct, frozen=True):
+    number: Annotated[int, Meta(ge=1)]
+    of: Annotated[int, Meta(ge=1)]
+    frames: int
+    """Of all the shards together."""
+
+    def __str__(self) -> str:
+        return f"{self.number}/{self.of}"
+
+
 class Header(Stack, frozen=True, kw_only=True):
     format_version: int
     suite: str
@@ -66,6 +77,7 @@ class Header(Stack, frozen=True, kw_only=True):
     edges: str = "half-open"
     trials: Annotated[int, Meta(ge=1)] = 1
     split: str | None = None
+    shard: Shard | None = None
     corpus_path: str
     corpus_digest: str
     labels_digest: str
@@ -117,14 +129,31 @@ def new_header(
     )
 
 
-def differences(stored: Header, wanted: Header) -> list[str]:
-    """What would make rows of the two runs unlike."""
-    old, new = (flattened(msgspec.json.decode(msgspec.json.encode(header))) for header in (stored, wanted))
+def what_ran(header: Header) -> dict[str, object]:
+    """All that could make the rows of two runs unlike. A file that has a digest may lie anywhere."""
+    stacks = filter(None, (header, header.perception))
+    places = [model.source for stack in stacks for model in stack.models if model.sha256]
+    files = [PurePath(place) for place in places if PurePath(place).is_absolute()]
+    whereabouts = {str(path) for file in files for path in (file, *file.parents[:2])}
+    return {
+        name: "(a path)" if isinstance(value, str) and value in whereabouts else value
+        for name, value in fields_of(header).items()
+        if name.split(".")[0] not in _CIRCUMSTANCES
+    }
+
+
+def differences(
+    first: Mapping[str, object], second: Mapping[str, object], places: tuple[str, str] = ("there", "now")
+) -> list[str]:
     return [
-        f"{name} is {old.get(name)} there and {new.get(name)} now"
-        for name in old | new
-        if name.split(".")[0] not in _CIRCUMSTANCES and old.get(name) != new.get(name)
+        f"{name} is {first.get(name)} {places[0]} and {second.get(name)} {places[1]}"
+        for name in {**first, **second}
+        if first.get(name) != second.get(name)
     ]
+
+
+def fields_of(record: object) -> dict[str, object]:
+    return flattened(msgspec.json.decode(msgspec.json.encode(record)))
 
 
 def flattened(fields: dict[str, Any], prefix: str = "") -> dict[str, object]:

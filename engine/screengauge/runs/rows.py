@@ -63,11 +63,16 @@ def check_rows(checks: Iterable[dict[str, object]]) -> pl.DataFrame:
     )
 
 
-def with_clusters(rows: pl.DataFrame, duplicates: Mapping[str, str]) -> pl.DataFrame:
-    """A frame that nearly repeats another joins that one's session. The rest have no ``cluster``."""
+def with_clusters(
+    rows: pl.DataFrame, duplicates: Mapping[str, str], sessions: Mapping[str, str] | None = None
+) -> pl.DataFrame:
+    """A frame that nearly repeats another joins that one's session. The rest have no ``cluster``.
+
+    ``sessions`` is by frame, for rows that are only a shard's.
+    """
     if not duplicates:
         return rows
-    sessions = dict(rows.select("frame", "session").unique().iter_rows())
+    sessions = sessions or dict(rows.select("frame", "session").unique().iter_rows())
     moved = {frame: sessions[original] for frame, original in duplicates.items() if original in sessions}
     cluster = pl.col("frame").replace_strict(moved, default=None, return_dtype=pl.String)
     return rows.with_columns(cluster=pl.when(cluster != pl.col("session")).then(cluster))

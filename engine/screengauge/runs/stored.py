@@ -12,6 +12,6 @@ T = TypeVar("T")
 
 def read_stored(file: Path, kind: type[T], remedy: str) -> T:
     try:
-        return msgspec.json.decode(file.read_bytes(), type=kind)
-    except msgspec.DecodeError as error:
+        return msgspec.json.decode(file.read_text("utf-8-sig"), type=kind)
+    except (msgspec.DecodeError, UnicodeDecodeError) as error:
         raise RunFolderError(f"{file} is damaged ({error}); {remedy}") from error

@@ -2,12 +2,11 @@
 
 from pathlib import Path
 
-import msgspec
 import polars as pl
 from msgspec import Struct
 
-from screengauge.errors import RunFolderError
 from screengauge.phases import Operator
+from screengauge.runs.stored import read_stored
 from screengauge.runs.timing import SideName
 from screengauge.stats.paired import Difference
 from screengauge.stats.perception import Estimates
@@ -49,7 +48,4 @@ def slowest_frames(samples: pl.DataFrame) -> list[SlowFrame]:
 
 
 def read_profile(run: Path) -> Profile:
-    try:
-        return msgspec.json.decode((run / "profile.json").read_text("utf-8-sig"), type=Profile)
-    except (ValueError, msgspec.DecodeError) as error:
-        raise RunFolderError(f"{run / 'profile.json'} is damaged ({error}); profile again") from error
+    return read_stored(run / "profile.json", Profile, "profile again")

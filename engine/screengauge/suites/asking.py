@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from msgspec import structs
 
@@ -14,6 +15,7 @@ from screengauge.agents.parts import Built, Workplace
 from screengauge.contract import Answer, Declaration, Frame, GroundingPath, Perception
 from screengauge.errors import AgentError, CallError, ImageError, describe
 from screengauge.images import StoredFrame
+from screengauge.source import code_digest
 
 
 @dataclass(frozen=True)
@@ -22,12 +24,15 @@ class Abilities:
     perceives: bool
     declared: Declaration
     perception_declared: Declaration | None
+    settings: dict[str, Any]
+    threads: int | None
+    code_digest: str
 
 
 @dataclass(frozen=True)
 class Questions:
     frame: str
-    image: Path
+    image: str
     image_sha256: str
     descriptions: tuple[str, ...]
     paths: tuple[GroundingPath, ...]
@@ -61,19 +66,28 @@ Item = Perceived | Response | Reused
 
 class Asker:
     def __init__(self, spec: AgentSpec, workplace: Workplace, lanes: int) -> None:
+        self._spec = spec
         self._agent, self._cache = spec.build(workplace)
         self._lanes = ThreadPoolExecutor(lanes) if lanes > 1 else None
         self._submitting = threading.Lock()
 
     def identity(self) -> Abilities:
         agent = self._agent
-        return Abilities(agent.paths, agent.perceive is not None, agent.declared, agent.perception_declared)
+        return Abilities(
+            agent.paths,
+            agent.perceive is not None,
+            agent.declared,
+            agent.perception_declared,
+            self._spec.settings(),
+            self._spec.threads,
+            code_digest(),
+        )
 
     def close(self) -> None:
         self._agent.close()
 
     def handle(self, task: Questions) -> Iterator[Item]:
-        frame = StoredFrame(task.image)
+        frame = StoredFrame(Path(task.image))
         if frame.digest != task.image_sha256:
             raise ImageError(f"image {task.image} changed during the run")
         frame.trial = task.trial

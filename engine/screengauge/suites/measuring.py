@@ -1,29 +1,34 @@
 """Corpus and agent in, run folder out: what every suite over a corpus's frames has in common."""
 
+import importlib
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from threading import Event
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import polars as pl
 
-from screengauge.agents.assembly import AgentSpec
 from screengauge.agents.parts import Say, Workplace
 from screengauge.corpus.loading import Corpus, CorpusFrame
 from screengauge.corpus.regions import EdgeRule
-from screengauge.errors import RunFolderError
-from screengauge.pool.capacity import plan_workers, usable_cores
-from screengauge.pool.local import Job, Pool
-from screengauge.runs.folder import Run, open_run
-from screengauge.runs.header import Findings, new_header, stack_of
+from screengauge.errors import RunFolderError, UsageError
+from screengauge.pool.local import Job
+from screengauge.runs.folder import Run, RunWriter, open_run
+from screengauge.runs.header import Findings, Shard, new_header, stack_of
+from screengauge.runs.keeping import keep_run, kept_run
 from screengauge.runs.rows import with_clusters
-from screengauge.suites.asking import Abilities, Asker, Item, Questions, Reused
-from screengauge_kernels.warming import compile_kernels
+from screengauge.source import code_digest
+from screengauge.store import key_of
+from screengauge.suites.asking import Abilities, Item, Questions, Reused
+from screengauge.suites.crew import Crew
+
+_OF_THE_AGENT = ("paths", "lacking", "agent", "perception", "threads")
+"""What a header says of the agent, beyond its stack."""
+_NO_CACHE = "--no-cache works them out again."
 
 
 class Sitting(NamedTuple):
@@ -58,82 +63,117 @@ class Suite(ABC):
 
 @dataclass(frozen=True)
 class Options:
-    workers: int | None = None
     timeout_s: float = 60
     trials: int = 1
     resume: bool = False
+    shard: tuple[int, int] | None = None
+    """Its number, from 1, and how many there are."""
 
 
 def measure(
     suite: Suite,
-    spec: AgentSpec,
+    crew: Crew,
     out: Path,
     options: Options,
     say: Say = lambda message: None,
     on_progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> Run:
     """Measure what ``out`` does not hold yet."""
-    # Largest first, so that the run does not end with one worker on a long frame and the rest idle.
-    frames = {frame.labels.id: frame for frame in sorted(suite.frames, key=_cost, reverse=True)}
-    tasks = [(name, trial) for name in frames for trial in range(options.trials)]
-    plan = plan_workers(options.workers, len(tasks), spec.threads, spec.grounder.concurrency)
-    if (threads := len(plan.lanes) * (spec.threads or 0)) > usable_cores():
-        say(f"{threads} threads share {usable_cores()} cores; fewer workers would be faster.")
-    with open_run(out) as writer, _duplicates_meanwhile(suite.corpus) as duplicates:
-        if writer.used and not (spec.knowable or options.resume):
+    corpus, frames = suite.corpus, _frames_of(suite, options.shard)
+    asked: dict[str, Any] = {
+        "edges": suite.edges,
+        "trials": options.trials,
+        "split": corpus.labels.split,
+        "shard": options.shard and Shard(*options.shard, len(suite.frames)),
+        "corpus_digest": corpus.digest,
+        "labels_digest": corpus.labels.digest,
+    }
+    fingerprint = corpus.store.folder and crew.fingerprint()
+    key = key_of(code_digest(), fingerprint, suite.name, suite.wanted, asked) if fingerprint else None
+    with open_run(out) as writer:
+        if writer.used and not (crew.knowable or options.resume):
             raise RunFolderError(
                 f"{out} already holds a run, and a change to this agent's code or weights would go "
                 "unseen; add --resume if it has not changed, or give another --out"
             )
-        workplace = Workplace(writer.scratch, writer.log, options.timeout_s)
-        limits = spec.longest_call_s(workplace), 2 * workplace.start_timeout_s
-        with Pool(partial(Asker, spec, workplace), plan, *limits) as pool:
-            pool.start()
-            compile_kernels()  # While the workers load models, and before any of them can call a kernel.
-            agent = pool.identity()
-            paths = suite.paths(agent)
-            header = new_header(
-                suite.name,
-                suite.corpus.folder,
-                stack_of(agent.declared),
-                paths=paths,
-                lacking=tuple(path for path in suite.wanted if path not in paths),
-                edges=suite.edges,
-                trials=options.trials,
-                split=suite.corpus.labels.split,
-                corpus_digest=suite.corpus.digest,
-                labels_digest=suite.corpus.labels.digest,
-                agent=spec.settings(),
-                perception=agent.perception_declared and stack_of(agent.perception_declared),
-                threads=spec.threads,
-                operation={
-                    "workers": len(plan.lanes),
-                    "concurrency": sum(plan.lanes),
-                    "timeout_s": options.timeout_s,
-                },
-            )
-            finished, reused = writer.begin(header), 0
-            on_progress(done := len(finished), len(tasks))
-            pending = (
-                suite.questions(frames[name], paths, trial)
-                for name, trial in tasks
-                if (name, trial) not in finished
-            )
-            for jobs in filter(None, pool.run(pending)):
-                writer.add(suite.rows([Sitting(frames[job.task.frame], job) for job in jobs]))
-                reused += sum(item.count for job in jobs for item in job.items if isinstance(item, Reused))
-                on_progress(done := done + len(jobs), len(tasks))
-        if reused:
-            say(f"Results reused from the cache: {reused:,}. --no-cache works them out again.")
-        rows = with_clusters(writer.rows(), duplicates.result())
+        if key and (kept := kept_run(corpus.store, key)):
+            known = {name: getattr(kept.header, name) for name in _OF_THE_AGENT}
+            finished = writer.begin(new_header(suite.name, corpus.folder, kept.header, **asked, **known))
+            if len(finished) < (tasks := len(frames) * options.trials):
+                writer.add(kept.rows)
+            say(f"Results reused from the cache: all {len(kept.rows):,} rows. {_NO_CACHE}")
+            on_progress(tasks, tasks)
+            return writer.finish(kept.rows, kept.header.findings)
+        with _duplicates_meanwhile(corpus) as duplicates:
+            _ask(suite, crew, frames, writer, options, asked, say, on_progress)
+            sessions = {frame.labels.id: frame.labels.session for frame in suite.frames}
+            rows = with_clusters(writer.rows(), duplicates.result(), sessions)
         if moved := rows.drop_nulls("cluster")["frame"].n_unique():
             say(f"Frames that nearly repeat one of another session, and are clustered with it: {moved:,}")
-        return writer.finish(rows, suite.findings(rows))
+        run = writer.finish(rows, suite.findings(rows))
+    if key:
+        keep_run(corpus.store, key, run)
+    return run
+
+
+def _frames_of(suite: Suite, shard: tuple[int, int] | None) -> dict[str, CorpusFrame]:
+    """Largest first, so that shards are even, and a run does not end with one worker on a long frame."""
+    number, count = shard or (1, 1)
+    if count > len(suite.frames):
+        raise UsageError(f"--shard: {len(suite.frames)} frames cannot fill {count} shards; use fewer")
+    return {frame.labels.id: frame for frame in sorted(suite.frames, key=_order)[number - 1 :: count]}
+
+
+def _ask(
+    suite: Suite,
+    crew: Crew,
+    frames: Mapping[str, CorpusFrame],
+    writer: RunWriter,
+    options: Options,
+    asked: Mapping[str, Any],
+    say: Say,
+    on_progress: Callable[[int, int], None],
+) -> None:
+    tasks = [(name, trial) for name in frames for trial in range(options.trials)]
+    with crew.at_work(Workplace(writer.scratch, writer.log, options.timeout_s), len(tasks)) as team:
+        agent, paths = team.agent, suite.paths(team.agent)
+        header = new_header(
+            suite.name,
+            suite.corpus.folder,
+            stack_of(agent.declared),
+            **asked,
+            paths=paths,
+            lacking=tuple(path for path in suite.wanted if path not in paths),
+            agent=agent.settings,
+            perception=agent.perception_declared and stack_of(agent.perception_declared),
+            threads=agent.threads,
+            operation={
+                "workers": team.workers,
+                "concurrency": team.concurrency,
+                "timeout_s": options.timeout_s,
+            },
+        )
+        finished, reused = writer.begin(header), 0
+        on_progress(done := len(finished), len(tasks))
+        pending = (
+            suite.questions(frames[name], paths, trial)
+            for name, trial in tasks
+            if (name, trial) not in finished
+        )
+        for jobs in filter(None, team.run(pending)):
+            writer.add(suite.rows([Sitting(frames[job.task.frame], job) for job in jobs]))
+            reused += sum(item.count for job in jobs for item in job.items if isinstance(item, Reused))
+            on_progress(done := done + len(jobs), len(tasks))
+    if reused:
+        say(f"Results reused from the cache: {reused:,}. {_NO_CACHE}")
 
 
 @contextmanager
 def _duplicates_meanwhile(corpus: Corpus) -> Iterator[Future[dict[str, str]]]:
     """Finding them decodes every image, which an agent that is sent the files need not wait for."""
+    if any(frame.miniature is None for frame in corpus.frames):
+        # While it is being imported it changes sys.path, which a worker started just then would be given.
+        importlib.import_module("cv2")
     over = Event()
     with ThreadPoolExecutor(1) as background:
         try:
@@ -142,6 +182,6 @@ def _duplicates_meanwhile(corpus: Corpus) -> Iterator[Future[dict[str, str]]]:
             over.set()
 
 
-def _cost(frame: CorpusFrame) -> tuple[int, int]:
+def _order(frame: CorpusFrame) -> tuple[int, int, str]:
     width, height = frame.labels.size
-    return width * height, len(frame.labels.targets)
+    return -width * height, -len(frame.labels.targets), frame.labels.id

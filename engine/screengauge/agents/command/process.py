@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import IO
 
 from screengauge.errors import AgentError, CallError
+from screengauge.json_lines import MAX_LINE_BYTES
 from screengauge.lifetime import Guard
 
-MAX_LINE_BYTES = 16 * 2**20
 _TAIL_BYTES = 400
 _LAST_WORDS_S = 1.0
 

@@ -1,6 +1,7 @@
 """From pixels to marks."""
 
 import math
+from pathlib import Path
 
 import cv2
 import numba
@@ -28,12 +29,19 @@ _FULL_SCALE_PIXELS, _LEAST_SCALE, _CEILING_PIXELS = 750_000, 0.75, 2_300_000
 
 
 class Perceiver:
-    def __init__(self, settings: ReferenceSettings, weights: SightWeights) -> None:
+    def __init__(
+        self, settings: ReferenceSettings, weights: SightWeights, scratch: Path | None = None
+    ) -> None:
         self._settings, self._weights = settings, weights
-        self.runtime = Runtime(settings.provider, settings.threads)
-        self.detector = Model("text detector", weights.detector, self.runtime)
+        self.runtime = Runtime(settings, scratch)
+        self.detector = Model(
+            "text detector",
+            weights.detector,
+            self.runtime,
+            integers=settings.wants_integers(weights.detector),
+        )
         check_detector(self.detector)
-        self.recogniser = TextRecogniser(weights, self.runtime)
+        self.recogniser = TextRecogniser(weights, self.runtime, settings.wants_integers(weights.recogniser))
         self._models = [self.detector, self.recogniser.model]
         self._elements = None
         if weights.element_detector:

@@ -12,15 +12,21 @@ from screengauge.agents.reference.weights import (
     NAMED_SOURCES,
     MeaningWeights,
     SightWeights,
+    WeightFile,
     find_meaning_weights,
     find_sight_weights,
 )
+from screengauge.source import installed_packages
 
 Pixels = Annotated[int, Meta(ge=64 * 64, le=64_000_000)]
 ElementLayout = Literal["yolov8", "yolov5", "end-to-end"]
 
 _OWN_FILES = ("text_detector", "text_recogniser", "characters", "element_detector")
 _GROUNDING = ("meaning_weights", "image_budget", "crop_share", "temperature", "bars", "templates")
+
+_PROVIDER_ALIASES = {"directml": "dml"}
+_CUDA_CONTEXT_MB = 800
+"""What CUDA and cuDNN hold in each process, outside any model's arena."""
 
 Share = Annotated[float, Meta(ge=0, le=1)]
 Channel = Annotated[int, Meta(ge=0, le=255)]
@@ -58,6 +64,7 @@ class ReferenceSettings(Struct, frozen=True, forbid_unknown_fields=True, tag_fie
     provider: str = "CPUExecutionProvider"
     precision: str | None = None
     threads: Annotated[int, Meta(ge=1, le=256)] = 1
+    gpu_memory_mb: Annotated[int, Meta(ge=1000, le=1_000_000)] = 3000
     detector_scale: Annotated[float, Meta(ge=0.1, le=4)] = 1.0
     text_threshold: Share = 0.5
     max_marks: Annotated[int, Meta(ge=1, le=1000)] = 120
@@ -69,6 +76,20 @@ class ReferenceSettings(Struct, frozen=True, forbid_unknown_fields=True, tag_fie
         default_factory=lambda: {"icon": Template((0.95, 0.02, 0.98, 0.07))}
     )
     cache: bool = True
+
+    @property
+    def device(self) -> str:
+        """The provider's short name, such as "cpu" or "cuda"."""
+        short = self.provider.lower().removesuffix("executionprovider")
+        return _PROVIDER_ALIASES.get(short, short)
+
+    @property
+    def gpu_bytes_a_model(self) -> int:
+        return (self.gpu_memory_mb - _CUDA_CONTEXT_MB) * 10**6 // (4 if self.element_detector else 3)
+
+    def wants_integers(self, file: WeightFile) -> bool:
+        """A user's own file runs as it is, and only the CPU has the operator."""
+        return not file.own and self.device == "cpu" and (self.precision or "int8").lower() == "int8"
 
     def relative_to(self, folder: Path) -> Self:
         """Files and folders in an agent file are named from where it is."""
@@ -89,7 +110,7 @@ class ReferenceSettings(Struct, frozen=True, forbid_unknown_fields=True, tag_fie
         )
 
     def recorded(self, *, grounds: bool) -> dict[str, object]:
-        left_out = ("cache",) if grounds else ("cache", *_GROUNDING)
+        left_out = ("cache", "gpu_memory_mb", *(() if grounds else _GROUNDING))
         return {
             name: value
             for name, value in msgspec.json.decode(msgspec.json.encode(self)).items()
@@ -114,6 +135,15 @@ class ReferencePart(Part):
     def threads(self) -> int:
         return self.chosen.threads
 
+    @property
+    def gpu_bytes(self) -> int:
+        return self.chosen.gpu_memory_mb * 10**6 if self.chosen.device == "cuda" else 0
+
+    def fingerprint(self) -> object:
+        files = [*self.sight.files, *(self.meaning.files if self.meaning else ())]
+        prints = [file.fingerprint() for file in files]
+        return None if None in prints else (self.settings(), prints, installed_packages())
+
     def settings(self) -> dict[str, object]:
         return self.chosen.recorded(grounds=self.meaning is not None)
 
@@ -121,7 +151,7 @@ class ReferencePart(Part):
         # Only workers pay for importing the inference runtime.
         from screengauge.agents.reference.perception import Perceiver
 
-        perceiver = Perceiver(self.chosen, self.sight)
+        perceiver = Perceiver(self.chosen, self.sight, workplace.scratch)
         perceives_as = self.chosen.recorded(grounds=False), perceiver.declare()
         if self.meaning is None:
             return Built(perceiver.declare(), perceiver.perceive_afresh, perceives_as=perceives_as)

@@ -22,8 +22,8 @@ from screengauge.errors import AgentError
 from screengauge.geometry import FrameBox, Size
 
 _HEIGHT, _STEP, _MAX_WIDTH = 48, 8, 3200
-_QUICK_HEIGHT, _QUICK_TRIM = 32, 0.05
-"""A line is first read squat, at two thirds of the cost."""
+_QUICK_HEIGHT, _QUICK_WIDTH_SHARE, _QUICK_TRIM = 32, 0.85, 0.05
+"""A line is first read squat and a little narrow, at under three fifths of the cost."""
 _DOUBTFUL = (0.6, 0.93)
 """Mean probabilities at which it is read again at the trained height. Below them it is not text."""
 _MARGIN_SHARE = 0.17
@@ -42,8 +42,8 @@ class _Glyph(NamedTuple):
 
 
 class TextRecogniser:
-    def __init__(self, weights: SightWeights, runtime: Runtime) -> None:
-        self.model = Model("text recogniser", weights.recogniser, runtime, free_height)
+    def __init__(self, weights: SightWeights, runtime: Runtime, integers: bool) -> None:
+        self.model = Model("text recogniser", weights.recogniser, runtime, free_height, integers)
         self._readings = lru_cache(maxsize=512)(self._read_pixels)
         self.inputs: list[NDArray[Any]] | None = None
         """Where it is a list, it collects what the model is given."""
@@ -97,14 +97,17 @@ class TextRecogniser:
     def _read_pixels(self, data: bytes, size: Size) -> list[_Glyph]:
         pixels = np.frombuffer(data, np.uint8).reshape(size.height, size.width, 3)
         height = self._fixed.height
-        width = max(2, round(size.width / size.height * height / _STEP)) * _STEP
-        width = min(width, self._fixed.width or _MAX_WIDTH)
+
+        def width(share: float) -> int:
+            steps = max(2, round(size.width / size.height * height * share / _STEP))
+            return min(steps * _STEP, self._fixed.width or _MAX_WIDTH)
+
         if not self.model.rewritten:
-            return self._run(pixels, Size(width, height))
+            return self._run(pixels, Size(width(1), height))
         trim = round(size.height * _QUICK_TRIM)
-        glyphs = self._run(pixels[trim : size.height - trim], Size(width, _QUICK_HEIGHT))
+        glyphs = self._run(pixels[trim : size.height - trim], Size(width(_QUICK_WIDTH_SHARE), _QUICK_HEIGHT))
         if glyphs and _DOUBTFUL[0] < fmean(glyph.probability for glyph in glyphs) < _DOUBTFUL[1]:
-            return self._run(pixels, Size(width, _HEIGHT))
+            return self._run(pixels, Size(width(1), _HEIGHT))
         return glyphs
 
     def _run(self, pixels: NDArray[np.uint8], size: Size) -> list[_Glyph]:

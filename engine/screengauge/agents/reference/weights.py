@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from importlib import metadata
 from pathlib import Path
 
+import xxhash
+
 from screengauge.agents.parts import Say
 from screengauge.contract import ModelFile
 from screengauge.errors import AgentError, describe
@@ -18,6 +20,11 @@ _RECOGNISER_REPO = "PaddlePaddle/PP-OCRv6_small_rec_onnx"
 _MEANING_REPO = "Xenova/all-MiniLM-L6-v2"
 _MEANING_REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
 _MEANING_FILES = ("onnx/model_quantized.onnx", "tokenizer.json")
+_TEXT_FILES = ("det/inference.onnx", "rec/inference.onnx", "rec/inference.yml")
+FOLDER_FILES = (*_TEXT_FILES, *_MEANING_FILES)
+"""All that is read from a folder of weights."""
+_EXTERNAL_DATA = b"\n\x08location"
+"""How ONNX writes the key under which a tensor names its file."""
 _ICON_FONTS = ("fontawesome6-solid-webfont", "materialdesignicons6-webfont")
 
 
@@ -28,9 +35,14 @@ class WeightFile:
     own: bool = False
     """Named by the user, file by file."""
 
-    def declare(self, role: str, precision: str | None = None) -> ModelFile:
+    def declare(self, role: str) -> ModelFile:
         with self.path.open("rb") as stream:
-            return ModelFile(role, self.source, hashlib.file_digest(stream, "sha256").hexdigest(), precision)
+            return ModelFile(role, self.source, hashlib.file_digest(stream, "sha256").hexdigest())
+
+    def fingerprint(self) -> tuple[str, str] | None:
+        """``None`` for a model that may keep its weights in other files."""
+        data = self.path.read_bytes()
+        return None if _EXTERNAL_DATA in data else (self.source, xxhash.xxh3_128_hexdigest(data))
 
 
 @dataclass(frozen=True)
@@ -47,12 +59,20 @@ class SightWeights:
     """``None`` when the recogniser carries its own."""
     element_detector: WeightFile | None
 
+    @property
+    def files(self) -> list[WeightFile]:
+        return list(filter(None, (self.detector, self.recogniser, self.characters, self.element_detector)))
+
 
 @dataclass(frozen=True)
 class MeaningWeights:
     encoder: WeightFile
     tokenizer: WeightFile
     icon_fonts: tuple[IconFont, ...]
+
+    @property
+    def files(self) -> list[WeightFile]:
+        return [self.encoder, self.tokenizer, *(font.outlines for font in self.icon_fonts)]
 
 
 _TextFiles = tuple[WeightFile, WeightFile, WeightFile | None]
@@ -101,11 +121,11 @@ def _text_files(source: str, say: Say) -> _TextFiles:
         )
     if source == "rapidocr":
         return _from_rapidocr("PP-OCRv6_det_small.onnx"), _from_rapidocr("PP-OCRv6_rec_small.onnx"), None
-    has_characters = Path(source, "rec/inference.yml").exists()
+    detector, recogniser, characters = _TEXT_FILES
     return (
-        _from_folder(source, "det/inference.onnx", "text_weights"),
-        _from_folder(source, "rec/inference.onnx", "text_weights"),
-        _from_folder(source, "rec/inference.yml", "text_weights") if has_characters else None,
+        _from_folder(source, detector, "text_weights"),
+        _from_folder(source, recogniser, "text_weights"),
+        _from_folder(source, characters, "text_weights") if Path(source, characters).exists() else None,
     )
 
 
@@ -134,12 +154,25 @@ def _from_package(package: str, pattern: str) -> WeightFile:
     return WeightFile(path, f"{package}/{path.name}")
 
 
-def _from_hub(repo: str, name: str, say: Say, setting: str, revision: str | None = None) -> WeightFile:
+def undownloaded() -> list[str]:
+    """What the default agent cannot start without. Raises where an installed package lacks its files."""
+    _text_files("rapidocr", lambda message: None)
+    lacking = (name for name in _MEANING_FILES if not _downloaded(_MEANING_REPO, name, _MEANING_REVISION))
+    return [f"{_MEANING_REPO}/{name}" for name in lacking]
+
+
+def _downloaded(repo: str, name: str, revision: str | None) -> str | None:
     os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"  # Read on import.
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+    from huggingface_hub import try_to_load_from_cache
 
     path = try_to_load_from_cache(repo, name, revision=revision)
-    if not isinstance(path, str):
+    return path if isinstance(path, str) else None
+
+
+def _from_hub(repo: str, name: str, say: Say, setting: str, revision: str | None = None) -> WeightFile:
+    if (path := _downloaded(repo, name, revision)) is None:
+        from huggingface_hub import hf_hub_download
+
         say(f"Downloading {repo}/{name}")
         try:
             path = hf_hub_download(repo, name, revision=revision)

@@ -6,13 +6,14 @@ from pathlib import Path
 
 import msgspec
 
-from screengauge.corpus.editing import Fields, Line, editing, encoded, plain_name, read_lines, replace_file
+from screengauge.corpus.editing import Fields, Line, editing, encoded, plain_name, read_lines
 from screengauge.corpus.loading import image_path
 from screengauge.corpus.records import parse
 from screengauge.corpus.schema import LabelledFrame, Provenance
 from screengauge.errors import InputError
 from screengauge.geometry import FrameBox, Size
 from screengauge.images import StoredFrame, encode, lossless
+from screengauge.replacing import replace_file
 
 _EDITABLE = ("scene_class", "targets", "texts", "elements", "exhaustive", "privacy_reviewed")
 

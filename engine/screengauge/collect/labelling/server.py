@@ -10,9 +10,9 @@ from urllib.parse import parse_qs, urlsplit
 import msgspec
 
 from screengauge.collect.labelling.edits import Edits
-from screengauge.corpus.records import MAX_LINE_BYTES
 from screengauge.errors import ScreengaugeError, describe
 from screengauge.geometry import FrameBox
+from screengauge.json_lines import MAX_LINE_BYTES
 
 _FILES = {
     "": ("page.html", "text/html"),

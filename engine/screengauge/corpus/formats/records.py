@@ -8,13 +8,13 @@ from typing import Any, Literal, TypeVar, get_args
 
 import msgspec
 
+from screengauge import text_file
 from screengauge.errors import MOST_PROBLEMS_SHOWN, InputError
 
 BoxFormat = Literal["xyxy", "xywh", "unit-xyxy", "unit-xywh"]
 BOX_FORMATS: tuple[BoxFormat, ...] = get_args(BoxFormat)
 Box = tuple[float, float, float, float]
 
-MAX_FILE_BYTES = 2 * 2**30
 
 T = TypeVar("T")
 
@@ -56,12 +56,7 @@ def boxed(place: str, description: str, numbers: Sequence[float], form: BoxForma
 
 
 def text_of(file: Path) -> str:
-    if file.stat().st_size > MAX_FILE_BYTES:
-        raise InputError(f"{file} is over the limit of 2 GiB")
-    try:
-        return file.read_text("utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise InputError(f"{file}: not UTF-8 text; save the file as UTF-8") from error
+    return text_file.text_of(file, most_mib=2048)
 
 
 def files_in(source: Path, *suffixes: str) -> list[Path]:

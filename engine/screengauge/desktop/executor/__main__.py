@@ -1,3 +1,6 @@
-from screengauge.desktop.executor.front import main
+import sys
 
-main()
+if sys.platform == "linux":
+    from screengauge.desktop.executor.front import main
+
+    main()

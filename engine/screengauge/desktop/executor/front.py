@@ -15,6 +15,8 @@ from Xlib import error
 from screengauge.desktop.executor.guardian import Guardian
 from screengauge.desktop.executor.injector import Injector, Request
 
+assert sys.platform == "linux", "the reference executor needs Linux and X11"
+
 _CHILD_LIFE_S = 60
 _FAULTS = ValueError, TypeError, LookupError, OverflowError, error.XError, error.DisplayError
 

@@ -42,7 +42,13 @@ class GroundingSuite(Suite):
         descriptions = tuple(target.description for target in frame.labels.targets)
         asked = tuple(path for path in PATHS if path in paths)
         return Questions(
-            frame.labels.id, frame.image, frame.image_sha256, descriptions, asked, trial, "marks" in paths
+            frame.labels.id,
+            str(frame.image),
+            frame.image_sha256,
+            descriptions,
+            asked,
+            trial,
+            "marks" in paths,
         )
 
     def rows(self, sittings: Sequence[Sitting]) -> pl.DataFrame:

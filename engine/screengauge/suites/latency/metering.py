@@ -14,11 +14,11 @@ import pyperf
 
 from screengauge.errors import UsageError
 from screengauge.lifetime import is_guard
+from screengauge.pool import gpus
 from screengauge.pool.capacity import usable_cores
 from screengauge.pool.memory import peak_bytes
 from screengauge.runs.budgets import Machine
-from screengauge.runs.timing import Footprint, Round
-from screengauge.suites.latency import gpus
+from screengauge.runs.timing import Footprint, Gpu, Round
 
 WATCHED = "watched"
 
@@ -90,7 +90,7 @@ class Meter:
             others_s = max(self._others_s() - others_s - _ROUNDING_S, 0)
             share = others_s / (time.monotonic() - started) / len(_usable_cpus())
             self.round = Round(
-                round(min(share, 1), 3), self._footprints, tuple(device.reading() for device in devices)
+                round(min(share, 1), 3), self._footprints, tuple(Gpu(*device.reading()) for device in devices)
             )
 
     def _sample(self, devices: list[gpus.Device]) -> None:

@@ -46,7 +46,7 @@ class PerceptionSuite(Suite):
         return self.wanted
 
     def questions(self, frame: CorpusFrame, paths: tuple[str, ...], trial: int) -> Questions:
-        return Questions(frame.labels.id, frame.image, frame.image_sha256, (), (), trial, perceive=True)
+        return Questions(frame.labels.id, str(frame.image), frame.image_sha256, (), (), trial, perceive=True)
 
     def rows(self, sittings: Sequence[Sitting]) -> pl.DataFrame:
         rows = []

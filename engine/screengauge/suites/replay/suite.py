@@ -17,6 +17,7 @@ from screengauge.contract import Declaration
 from screengauge.errors import AgentError
 from screengauge.pool.capacity import plan_workers
 from screengauge.pool.local import Job, Pool
+from screengauge.replacing import replace_file
 from screengauge.runs import replays
 from screengauge.runs.folder import Run, open_run
 from screengauge.runs.header import Findings, new_header, stack_of
@@ -118,10 +119,8 @@ def rerecord(
         start = structs.replace(
             recording.start, declared=declared, agent=spec.settings(), of=recording.digest
         )
-        unfinished = recording.folder / f".{EXPECTED}.writing"
         lines = [start, *ticks, End("rerecorded", recording.duration_s)]
-        unfinished.write_bytes(msgspec.json.Encoder().encode_lines(lines))
-        unfinished.replace(recording.folder / EXPECTED)
+        replace_file(recording.folder / EXPECTED, msgspec.json.Encoder().encode_lines(lines))
         pairs = zip_longest(recording.ticks, ticks)
         changed[job.task.name] = [old.tick for old, new in pairs if new is None or deed(new) != deed(old)]
     return changed
@@ -132,7 +131,7 @@ def _pool(
     spec: AgentSpec, workplace: Workplace, manner: Manner, workers: int | None, tasks: int
 ) -> Iterator[Pool[Task, Played, Declaration]]:
     # Trying again would hide an agent that dies only now and then.
-    plan = plan_workers(workers, tasks, spec.threads, None)
+    plan = plan_workers(workers, tasks, spec.threads, None, spec.gpu_bytes)
     limits = 2 * spec.longest_call_s(workplace), 2 * workplace.start_timeout_s
     with Pool(partial(Replayer, spec, workplace, manner), plan, *limits, attempts=1) as pool:
         pool.start()

@@ -1,5 +1,6 @@
 """NVIDIA's readings. A reading that a device or its driver does not offer is left out."""
 
+import os
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -7,8 +8,6 @@ from statistics import fmean
 from typing import Any
 
 import pynvml
-
-from screengauge.runs.timing import Gpu
 
 _REASONS = {
     pynvml.nvmlClocksEventReasonSwPowerCap: "power cap",
@@ -37,10 +36,23 @@ class Device:
         running = self._ask(pynvml.nvmlDeviceGetComputeRunningProcesses) or ()
         return Counter({process.pid: process.usedGpuMemory for process in running if process.usedGpuMemory})
 
-    def reading(self) -> Gpu:
-        """The peak of its memory, and the mean of its load."""
-        return Gpu(
-            self._ask(pynvml.nvmlDeviceGetName) or "GPU",
+    @property
+    def name(self) -> str:
+        return str(self._ask(pynvml.nvmlDeviceGetName) or "GPU")
+
+    @property
+    def uuid(self) -> str:
+        return str(self._ask(pynvml.nvmlDeviceGetUUID) or "")
+
+    @property
+    def free_bytes(self) -> int | None:
+        memory = self._ask(pynvml.nvmlDeviceGetMemoryInfo)
+        return int(memory.free) if memory else None
+
+    def reading(self) -> tuple[str, float | None, float | None, tuple[str, ...]]:
+        """Its name, the peak of its memory in MB, the mean of its load, and what slowed it."""
+        return (
+            self.name,
             max(self._memory_mb, default=None),
             fmean(self._loads) if self._loads else None,
             tuple(sorted(self._throttled)),
@@ -67,3 +79,19 @@ def devices() -> Iterator[list[Device]]:
         yield found
     finally:
         pynvml.nvmlShutdown()
+
+
+def free_bytes() -> int | None:
+    """Of the device that CUDA will take. Where that is unclear, of the fullest that it might."""
+    first = os.environ.get("CUDA_VISIBLE_DEVICES", "").partition(",")[0].strip() or "0"
+    with devices() as found:
+        # CUDA numbers the fastest first and NVML goes by the bus, so the two agree only among equals.
+        by_bus = (
+            os.environ.get("CUDA_DEVICE_ORDER") == "PCI_BUS_ID" or len({each.name for each in found}) == 1
+        )
+        named = [
+            each
+            for i, each in enumerate(found)
+            if each.uuid.startswith(first) or (by_bus and first == str(i))
+        ]
+        return min((free for each in named or found if (free := each.free_bytes) is not None), default=None)

@@ -1,0 +1,237 @@
+"""What this machine lacks, and the remedy. It must load where a library is broken."""
+
+import importlib
+import platform
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import partial
+from importlib import metadata
+from pathlib import Path
+from typing import Literal
+
+from msgspec import Struct
+
+from screengauge.errors import ScreengaugeError, describe
+from screengauge.store import cache_folder
+
+_LIBRARIES = {
+    "numpy": "numpy",
+    "numba": "numba",
+    "polars": "polars",
+    "scipy.special": "scipy",
+    "PIL": "pillow",
+}
+_OPENCVS = tuple(f"opencv{extra}-python{gui}" for extra in ("", "-contrib") for gui in ("-headless", ""))
+_RUNTIMES = ("onnxruntime", "onnxruntime-gpu", "onnxruntime-directml", "onnxruntime-openvino")
+_GPU_REMEDY = "pip uninstall -y onnxruntime onnxruntime-gpu && pip install 'onnxruntime-gpu[cuda,cudnn]'"
+_QT_PACKAGES = (
+    "libegl1 libgl1 libfontconfig1 libdbus-1-3 libxkbcommon-x11-0 libxcb-cursor0 libxcb-icccm4 libxcb-image0 "
+    "libxcb-keysyms1 libxcb-render-util0 libxcb-shape0 libxcb-xkb1"
+)
+
+
+class Finding(Struct, frozen=True):
+    name: str
+    state: Literal["ok", "missing", "broken"]
+    """What is missing costs only the feature that it is needed for."""
+    needed_for: str
+    detail: str
+    remedy: str = ""
+
+
+class _LackError(Exception):
+    def __init__(self, detail: str, remedy: str, broken: bool = False) -> None:
+        self.detail, self.remedy, self.broken = detail, remedy, broken
+
+
+def doctor(agent: str | Path | None = None) -> list[Finding]:
+    """As ``screengauge doctor``."""
+    checks: list[tuple[str, str, Callable[[], str]]] = [
+        ("machine", "everything", _machine),
+        ("libraries", "everything", _libraries),
+        ("OpenCV", "everything", _opencv),
+        ("onnxruntime", "the reference agent", _onnxruntime),
+        ("weights", "the reference agent", _weights),
+        ("cache", "quick reruns", _cache),
+        ("GPU", 'provider = "cuda"', _gpu),
+        ("git", "--against COMMIT, and scenarios", lambda: _program("git", "git")),
+        ("Xvfb", "timing ticks, run safety, record and corpus play", _xvfb),
+        ("Qt", "run transforms --live", _qt),
+        ("Godot", "scenarios", _godot),
+        ("Dask", "--scheduler", _dask),
+    ]
+    if agent is not None:
+        checks.append(("agent", "runs of it", lambda: _agent(Path(agent))))
+    return list(_findings(checks))
+
+
+def _findings(checks: list[tuple[str, str, Callable[[], str]]]) -> Iterator[Finding]:
+    for name, needed_for, check in checks:
+        try:
+            yield Finding(name, "ok", needed_for, check())
+        except _LackError as lack:
+            yield Finding(name, "broken" if lack.broken else "missing", needed_for, lack.detail, lack.remedy)
+        except Exception as error:
+            remedy = "mend what is broken above, or reinstall screengauge"
+            yield Finding(name, "broken", needed_for, describe(error), remedy)
+
+
+def _installed(*packages: str) -> dict[str, str]:
+    versions = {}
+    for package in packages:
+        with suppress(metadata.PackageNotFoundError):
+            versions[package] = metadata.version(package)
+    return versions
+
+
+def _listed(versions: dict[str, str]) -> str:
+    return ", ".join(f"{name} {version}" for name, version in versions.items())
+
+
+def _loaded(load: Callable[[], object], remedy: str) -> None:
+    try:
+        load()
+    except Exception as error:
+        raise _LackError(f"it does not load ({describe(error)})", remedy, broken=True) from error
+
+
+def _machine() -> str:
+    import psutil
+
+    from screengauge.pool.capacity import usable_cores
+
+    memory_gb = psutil.virtual_memory().available / 1e9
+    system = f"{platform.system()}, Python {platform.python_version()}"
+    return f"{system}, {usable_cores()} usable cores, {memory_gb:.1f} GB of memory free"
+
+
+def _libraries() -> str:
+    for module, package in _LIBRARIES.items():
+        _loaded(partial(importlib.import_module, module), f"pip install --force-reinstall {package}")
+    return _listed(_installed(*_LIBRARIES.values()))
+
+
+def _opencv() -> str:
+    found = _installed(*_OPENCVS)
+    remedy = "pip install --force-reinstall --no-deps opencv-python-headless"
+    _loaded(
+        partial(importlib.import_module, "cv2"),
+        f"pip uninstall -y {' '.join(found)} && " * bool(found) + remedy,
+    )
+    return _listed(found)
+
+
+def _providers() -> list[str]:
+    from screengauge.agents.reference.inference import installed_providers
+
+    return installed_providers()
+
+
+def _onnxruntime() -> str:
+    remedy = "pip install --force-reinstall onnxruntime"
+    _loaded(_providers, remedy + ", and Microsoft's Visual C++ runtime" * (sys.platform == "win32"))
+    return f"{_listed(_installed(*_RUNTIMES))}, with {', '.join(_providers())}"
+
+
+def _weights() -> str:
+    from screengauge.agents.reference.weights import undownloaded
+
+    if names := undownloaded():
+        remedy = "screengauge demo downloads them; offline, set meaning_weights to a folder in an agent file"
+        raise _LackError(f"not downloaded yet: {', '.join(names)}", remedy)
+    return "the sentence encoder is downloaded, and the text models are installed"
+
+
+def _cache() -> str:
+    folder = cache_folder()
+    try:
+        tempfile.TemporaryFile(dir=next(each for each in (folder, *folder.parents) if each.exists())).close()
+    except OSError as error:
+        raise _LackError(
+            f"{folder} cannot be written: {error.strerror}", "set SCREENGAUGE_CACHE to a folder that can"
+        ) from error
+    return str(folder)
+
+
+def _gpu() -> str:
+    from screengauge.pool.gpus import devices
+
+    with devices() as found:
+        cards = ", ".join(f"{each.name} with {(each.free_bytes or 0) / 1e6:,.0f} MB free" for each in found)
+    if not cards:
+        raise _LackError("NVML finds no NVIDIA GPU", f"with one, install its driver, and then: {_GPU_REMEDY}")
+    if "CUDAExecutionProvider" not in _providers():
+        raise _LackError(f"there is {cards}, but this onnxruntime has no CUDA provider", _GPU_REMEDY)
+    return cards
+
+
+def _program(name: str, package: str) -> str:
+    if not (found := shutil.which(name)):
+        raise _LackError(f"{name} is not on the PATH", f"install it; on Debian: apt-get install {package}")
+    return found
+
+
+def _xvfb() -> str:
+    if sys.platform != "linux":
+        raise _LackError("it is only for Linux", "time ticks with --real-screen, and give run safety a trace")
+    return _program("Xvfb", "xvfb")
+
+
+def _qt() -> str:
+    if sys.platform != "linux":
+        raise _LackError("live clicks are only for Linux", "run transforms without --live")
+    packages = f"apt-get install x11-xserver-utils {_QT_PACKAGES}"
+    if not (found := _installed("pyside6-essentials")):
+        raise _LackError(
+            "PySide6 is not installed", f"pip install 'PATH/TO/CLONE[live]'; on Debian also: {packages}"
+        )
+    _program("xrandr", "x11-xserver-utils")
+    # Qt ends the whole process where it lacks a library.
+    plugin = metadata.distribution("pyside6-essentials").locate_file(
+        "PySide6/Qt/plugins/platforms/libqxcb.so"
+    )
+    program = "import ctypes, sys, PySide6.QtGui; ctypes.CDLL(sys.argv[1])"
+    done = subprocess.run([sys.executable, "-P", "-c", program, str(plugin)], capture_output=True, text=True)
+    if done.returncode:
+        raise _LackError(done.stderr.strip().rpartition("\n")[2], f"on Debian: {packages}")
+    return _listed(found)
+
+
+def _godot() -> str:
+    from screengauge.godot.editor import find_engine
+
+    try:
+        engine = find_engine(None)
+    except ScreengaugeError as error:
+        remedy = "install Godot 4.5 or later, and put it on the PATH or in GODOT"
+        raise _LackError(str(error).partition(";")[0], remedy) from error
+    return f"{engine.version} at {engine.binary}"
+
+
+def _dask() -> str:
+    if not (found := _installed("distributed")):
+        raise _LackError("it is not installed", "pip install 'PATH/TO/CLONE[dask]'")
+    return _listed(found)
+
+
+def _agent(file: Path) -> str:
+    """It is started, which for the reference agent may download its weights, and asked nothing."""
+    from screengauge.agents.agent_file import read_agent
+    from screengauge.agents.parts import Workplace
+    from screengauge.suites.crew import LocalCrew
+
+    try:
+        crew = LocalCrew(read_agent(file).prepare(lambda message: None), 1, lambda message: None)
+        with (
+            tempfile.TemporaryDirectory(prefix="screengauge-") as scratch,
+            crew.at_work(Workplace(Path(scratch), Path(scratch, "agent.log")), 1) as team,
+        ):
+            has = [*["perceive"] * team.agent.perceives, *team.agent.paths]
+    except ScreengaugeError as error:
+        detail, _, remedy = str(error).rpartition("; ")
+        raise _LackError(detail or remedy, remedy if detail else f"mend {file}", broken=True) from error
+    return f"it starts, and has {', '.join(has) or 'no grounding path'}; check-agent tries its answers"

@@ -1,0 +1,123 @@
+"""A crew on a Dask cluster. Each Dask worker runs the agent in pools of its own, as this machine would."""
+
+import multiprocessing
+import tempfile
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from queue import SimpleQueue
+
+import msgspec
+
+from screengauge.agents.agent_file import AgentFile
+from screengauge.agents.assembly import AgentSpec
+from screengauge.agents.endpoint.settings import EndpointSettings
+from screengauge.agents.parcel import Parcel, parcel_of
+from screengauge.agents.parts import Say, Workplace
+from screengauge.agents.reference.settings import ReferenceSettings
+from screengauge.errors import WorkerError
+from screengauge.pool.capacity import Plan, plan_workers
+from screengauge.pool.cluster import Cluster
+from screengauge.pool.local import Pool
+from screengauge.runs.header import differences, fields_of
+from screengauge.source import code_digest
+from screengauge.suites.asking import Abilities, Item, Questions
+from screengauge.suites.crew import Asked, AtWork, asking_pool
+
+Prepare = Callable[[AgentFile, Say], AgentSpec]
+
+
+@dataclass(frozen=True)
+class RemoteCrew:
+    address: str
+    agent: AgentFile
+    prepare: Prepare
+    workers: int | None
+    """For each Dask worker."""
+    say: Say
+
+    @property
+    def knowable(self) -> bool:
+        return all(isinstance(settings, ReferenceSettings) for settings in self.agent.settings)
+
+    def fingerprint(self) -> None:
+        return None
+
+    @contextmanager
+    def at_work(self, workplace: Workplace, tasks: int) -> Iterator[AtWork]:
+        admitted: dict[str, Abilities] = {}
+        post = partial(_Post, parcel_of(self.agent), self.prepare, self.workers, workplace.timeout_s)
+        own = self.agent.settings[0]
+        most = own.concurrency if isinstance(own, EndpointSettings) else None
+        cluster: Cluster[Questions, Item, Abilities]
+        with Cluster(self.address, post, partial(_admit, admitted), workplace.timeout_s) as cluster:
+            threads = cluster.start()
+            self.say(f"Dask workers: {len(threads)}, with {sum(threads.values())} threads in all")
+
+            def run(questions: Iterable[Questions]) -> Iterator[list[Asked]]:
+                return cluster.run(questions, lambda task: Path(task.image).read_bytes(), most)
+
+            yield AtWork(next(iter(admitted.values())), run, len(threads), most or sum(threads.values()))
+
+
+def _admit(admitted: dict[str, Abilities], worker: str, agent: Abilities) -> None:
+    if admitted.get(worker) == agent:
+        return
+    if agent.code_digest != code_digest():
+        raise WorkerError(f"the worker {worker} has another screengauge than this one; install the same")
+    first, model = next(iter(admitted.items()), (worker, agent))
+    if unlike := differences(fields_of(model), fields_of(agent), ("on the first", "on the second")):
+        raise WorkerError(
+            f"the workers {first} and {worker} are not alike, and their rows cannot be one run's:\n  "
+            + "\n  ".join(unlike)
+        )
+    admitted[worker] = agent
+
+
+class _Post:
+    def __init__(
+        self, parcel: Parcel, prepare: Prepare, workers: int | None, timeout_s: float, threads: int
+    ) -> None:
+        from screengauge_kernels.warming import compile_kernels
+
+        multiprocessing.current_process().daemon = False  # Dask's own default forbids children.
+        self._pools: SimpleQueue[Pool[Questions, Item, Abilities]] = SimpleQueue()
+        with ExitStack() as stack:
+            self._scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="screengauge-")))
+            root = self._scratch.resolve() / "agent"
+            spec = prepare(parcel.unpacked(root), lambda message: None)
+            plan = plan_workers(workers, threads, spec.threads, None, spec.gpu_bytes, cores=threads)
+            count = threads if spec.grounder.concurrency and not spec.perceiver else len(plan.lanes)
+            workplace = Workplace(self._scratch, self._scratch / "agent.log", timeout_s)
+            alone = Plan((1,), plan.thread_limits)
+            pools = [stack.enter_context(asking_pool(spec, workplace, alone)) for _ in range(count)]
+            for pool in pools:
+                pool.start()
+            compile_kernels()
+            self._identity, *others = (_as_at(parcel.origin, root, pool.identity()) for pool in pools)
+            for other in others:
+                _admit({"here": self._identity}, "here", other)
+            for pool in pools:
+                self._pools.put(pool)
+            self.close = stack.pop_all().close
+
+    def identity(self) -> Abilities:
+        return self._identity
+
+    def handle(self, task: Questions, load: bytes) -> Asked:
+        pool, image = self._pools.get(), self._scratch / f"frame-{threading.get_ident()}"
+        try:
+            image.write_bytes(load)
+            [job] = (job for jobs in pool.run([replace(task, image=str(image))]) for job in jobs)
+            return job
+        finally:
+            self._pools.put(pool)
+
+
+def _as_at(origin: str, root: Path, agent: Abilities) -> Abilities:
+    """With the files that travelled named as they are where they came from."""
+    here, there = (msgspec.json.encode(name)[1:-1] for name in (str(root), origin))
+    return msgspec.json.decode(msgspec.json.encode(agent).replace(here, there), type=Abilities)
