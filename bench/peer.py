@@ -33,15 +33,28 @@ def reference_part() -> ReferencePart:
 
 
 class Peer:
-    """RapidOCR's defaults on one thread. More threads spin, which would flatter us in CPU time."""
+    """RapidOCR's defaults on one thread. More threads spin, which would flatter us in CPU time.
 
-    def __init__(self) -> None:
+    With ``openvino`` it is at its fastest: no angle classifier, and bf16 where the processor has it.
+    """
+
+    def __init__(self, openvino: bool = False) -> None:
         import_onnxruntime()
-        from rapidocr import RapidOCR
+        from rapidocr import EngineType, RapidOCR
 
-        self._engine = RapidOCR(
-            params={"EngineConfig.onnxruntime.intra_op_num_threads": 1, "Global.log_level": "error"}
-        )
+        params = {"EngineConfig.onnxruntime.intra_op_num_threads": 1, "Global.log_level": "error"}
+        if openvino:
+            files = ReferenceSettings(text_weights="rapidocr").prepare(print, grounds=False).sight
+            params |= {
+                "Global.use_cls": False,
+                "Det.engine_type": EngineType.OPENVINO,
+                "Det.model_path": str(files.detector.path),
+                "Rec.engine_type": EngineType.OPENVINO,
+                "Rec.model_path": str(files.recogniser.path),
+                "EngineConfig.openvino.inference_num_threads": 1,
+                "EngineConfig.openvino.enable_cpu_pinning": False,  # Or two processes would share one core.
+            }
+        self._engine = RapidOCR(params=params)
         for stage, name in _PHASES.items():
             setattr(self._engine, stage, _timed(name, getattr(self._engine, stage)))
 

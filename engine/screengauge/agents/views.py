@@ -53,13 +53,14 @@ def whole(frame: Frame) -> View:
     return View(frame, FrameBox(0, 0, *frame.size))
 
 
-def resized(frame: Frame, size: Size) -> View:
+def resized(frame: Frame, size: Size, sharp: bool = False) -> View:
     if size == frame.size:
         return whole(frame)
     import cv2
 
-    # Linear sampling skips pixels below half scale, and would lose thin strokes.
-    method = cv2.INTER_AREA if size.width * 2 < frame.size.width else cv2.INTER_LINEAR
+    # Linear sampling reaches two pixels and cubic four. At a smaller scale, thin strokes would be skipped.
+    method, reach = (cv2.INTER_CUBIC, 4) if sharp else (cv2.INTER_LINEAR, 2)
+    method = cv2.INTER_AREA if size.width * reach < frame.size.width else method
     pixels = np.asarray(cv2.resize(frame.pixels, size, interpolation=method), np.uint8)
     return View(Frame(pixels), whole(frame).region)
 

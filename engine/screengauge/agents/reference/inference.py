@@ -78,8 +78,8 @@ class Runtime:
         with TemporaryDirectory(prefix="screengauge-", dir=self._scratch) as scratch:
             if shutil.disk_usage(scratch).free < (needed := model.ByteSize() + 2**20):
                 raise AgentError(
-                    f"cannot write {needed / 1e6:.0f} MB to {Path(scratch).parent} to prepare a model: No space "
-                    "left on device; mend that and repeat the command"
+                    f"cannot write {needed / 1e6:.0f} MB to {Path(scratch).parent} to prepare a model: "
+                    "No space left on device; mend that and repeat the command"
                 )
             self.session(model, folded := Path(scratch, "folded.onnx"))
             model = onnx.load(folded)

@@ -51,13 +51,17 @@ class _Rewriter:
             return []
         self.replaced |= {gelu.output[0], result := second.output[0]}
         rows, wide, active, mixed = (f"{result}/{step}" for step in ("rows", "wide", "active", "mixed"))
-        return [
+        nodes = [
             helper.make_node("Transpose", first.input[:1], [rows], perm=[0, 2, 3, 1]),
             self._product(rows, widen, first.input[2], wide),
             helper.make_node("Gelu", [wide], [active], domain=_FUSED),
             self._product(active, narrow, second.input[2], mixed),
-            helper.make_node("Transpose", [mixed], [result], perm=[0, 3, 1, 2]),
         ]
+        # With the shortcut added here, each transposition has one reader, and is fused into its neighbour.
+        if (add := self._only_reader(second, "Add")) and first.input[0] in add.input:
+            self.replaced.add(result := add.output[0])
+            nodes.append(helper.make_node("Add", [rows, mixed], [mixed := f"{result}/rows"]))
+        return [*nodes, helper.make_node("Transpose", [mixed], [result], perm=[0, 3, 1, 2])]
 
     def classifier(self, node: NodeProto) -> list[NodeProto]:
         """The product that gives a score for each of thousands of characters."""

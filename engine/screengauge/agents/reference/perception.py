@@ -1,6 +1,5 @@
 """From pixels to marks."""
 
-import math
 from pathlib import Path
 
 import cv2
@@ -20,12 +19,11 @@ from screengauge.agents.reference.weights import SightWeights
 from screengauge.agents.views import reduced
 from screengauge.contract import Declaration, Frame, Perception, TextLine
 from screengauge.errors import AgentError
-from screengauge.geometry import FrameBox, Size, box_array
+from screengauge.geometry import FrameBox, box_array
 from screengauge.phases import phase
 
-# The detector sees a small frame whole, a larger one at no less than three quarters of its size,
-# and never more than a ceiling, above which games draw their text larger too.
-_FULL_SCALE_PIXELS, _LEAST_SCALE, _CEILING_PIXELS = 750_000, 0.75, 2_300_000
+_CEILING_PIXELS = 2_300_000
+"""Edges are found on no more, since above it games mostly draw their controls larger too."""
 
 
 class Perceiver:
@@ -68,9 +66,9 @@ class Perceiver:
         return self.perceive(frame)
 
     def read(self, frame: Frame, edges: Edges) -> tuple[TextLine, ...]:
-        scale = _detector_scale(frame.size) * self._settings.detector_scale
+        scale, threshold = self._settings.detector_scale, self._settings.text_threshold
         with phase("text_detection"):
-            boxes = detect_text(self.detector, frame, edges, scale, self._settings.text_threshold).tolist()
+            boxes = detect_text(self.detector, frame, edges, scale, threshold).tolist()
         with phase("text_recognition"):
             return tuple(line for box in boxes for line in self.recogniser.read(frame, FrameBox(*box)))
 
@@ -91,10 +89,3 @@ class Perceiver:
                 scored[:, :4] = view.rows_to_frame(np.ascontiguousarray(scored[:, :4]))
         with phase("fusion"):
             return Perception(fuse(lines, *found, frame.size, self._settings.max_marks), lines)
-
-
-def _detector_scale(size: Size) -> float:
-    pixels = size.width * size.height
-    return min(
-        1.0, max(math.sqrt(_FULL_SCALE_PIXELS / pixels), _LEAST_SCALE), math.sqrt(_CEILING_PIXELS / pixels)
-    )

@@ -1,20 +1,37 @@
 """Find lines of text with a differentiable-binarisation detector (PP-OCR). Screen text is upright."""
 
+import math
+
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from screengauge.agents.reference.edges import Edges
 from screengauge.agents.reference.inference import Model
-from screengauge.agents.reference.text_windows import CELL, STRIDE, busy_cells, cheapest_windows, padded
+from screengauge.agents.reference.text_windows import CELL, STRIDE, busy_cells, windows_over
 from screengauge.agents.views import fitted, resized
 from screengauge.contract import Frame
 from screengauge.errors import AgentError
 from screengauge.geometry import Size, box_array
 from screengauge_kernels.edges import regions
+from screengauge_kernels.windows import padded
 
-_TEXT_PROBABILITY = 0.3
-_UNSHRINK_RATIO = 1.6
+_FAINT_PROBABILITY, _TEXT_PROBABILITY = 0.2, 0.3
+"""A line reaches as far as the first, and is scored where it is over the second."""
+_UNSHRINK_RATIO = 1.44
+_WHOLE_PIXELS, _NARROWED_PIXELS, _NARROWEST, _MOST_PIXELS = 550_000, 460_800, 0.5, 2_000_000
+
+
+def detected_size(frame: Size, scale: float) -> Size:
+    """A large frame is narrowed, down to half its width, before it loses any height.
+
+    Rows tell one line from the next, while a line of narrow glyphs is still a line. Beyond the ceiling,
+    games mostly draw their text larger too.
+    """
+    pixels = frame.width * frame.height
+    narrowing = 1 if pixels <= _WHOLE_PIXELS else max(_NARROWED_PIXELS / pixels, _NARROWEST)
+    scale *= min(1, math.sqrt(_MOST_PIXELS / (pixels * narrowing)))
+    return Size(max(1, round(frame.width * scale * narrowing)), max(1, round(frame.height * scale)))
 
 
 def check_detector(model: Model) -> None:
@@ -35,7 +52,7 @@ def detect_text(
         width, height = view.shown.size
         whole = np.pad(view.shown.pixels, [(0, fixed.height - height), (0, fixed.width - width), (0, 0)])
         return view.rows_to_frame(_boxes(_probability(model, whole)[:height, :width], threshold))
-    view = resized(frame, Size(*(max(1, round(side * scale)) for side in frame.size)))
+    view = resized(frame, detected_size(frame.size, scale), sharp=True)
     # Padded to the detector's stride, not stretched: resampling blurs small bitmap fonts.
     width, height = view.shown.size
     pixels = cv2.copyMakeBorder(
@@ -43,7 +60,7 @@ def detect_text(
     )
     probability = np.zeros(pixels.shape[:2], np.float32)
     busy = busy_cells(edges, view.shown.size)
-    for left, top, right, bottom in cheapest_windows(busy):
+    for left, top, right, bottom in windows_over(busy):
         (rows, kept_rows), (columns, kept_columns) = (
             _context(top, bottom, busy.shape[0]),
             _context(left, right, busy.shape[1]),
@@ -67,9 +84,10 @@ def _context(start: int, stop: int, limit: int) -> tuple[slice, slice]:
 
 def _boxes(probability: NDArray[np.float32], threshold: float) -> NDArray[np.float64]:
     boxes = []
-    for x1, y1, x2, y2, _ in regions((probability > _TEXT_PROBABILITY).view(np.uint8)).tolist():
+    for x1, y1, x2, y2, _ in regions((probability > _FAINT_PROBABILITY).view(np.uint8)).tolist():
         width, height, core = x2 - x1, y2 - y1, probability[y1:y2, x1:x2]
-        if min(width, height) >= 3 and core[core > _TEXT_PROBABILITY].mean() >= threshold:
+        core = core[core > _TEXT_PROBABILITY]
+        if min(width, height) >= 3 and core.size and core.mean() >= threshold:
             # The detector marks a shrunken core of each line.
             margin = _UNSHRINK_RATIO * width * height / (2 * (width + height))
             boxes.append((x1 - margin, y1 - margin, x2 + margin, y2 + margin))

@@ -23,9 +23,7 @@ from screengauge.geometry import FrameBox, Size
 
 _HEIGHT, _STEP, _MAX_WIDTH = 48, 8, 3200
 _QUICK_HEIGHT, _QUICK_WIDTH_SHARE, _QUICK_TRIM = 32, 0.85, 0.05
-"""A line is first read squat and a little narrow, at under three fifths of the cost."""
-_DOUBTFUL = (0.6, 0.93)
-"""Mean probabilities at which it is read again at the trained height. Below them it is not text."""
+"""A line is read squat and a little narrow: as well as at the trained size, for three fifths of the cost."""
 _MARGIN_SHARE = 0.17
 """How much of a detected box's height is margin, on each side."""
 _WIDEST_SPACE = 1.25
@@ -97,18 +95,16 @@ class TextRecogniser:
     def _read_pixels(self, data: bytes, size: Size) -> list[_Glyph]:
         pixels = np.frombuffer(data, np.uint8).reshape(size.height, size.width, 3)
         height = self._fixed.height
-
-        def width(share: float) -> int:
-            steps = max(2, round(size.width / size.height * height * share / _STEP))
-            return min(steps * _STEP, self._fixed.width or _MAX_WIDTH)
-
-        if not self.model.rewritten:
-            return self._run(pixels, Size(width(1), height))
-        trim = round(size.height * _QUICK_TRIM)
-        glyphs = self._run(pixels[trim : size.height - trim], Size(width(_QUICK_WIDTH_SHARE), _QUICK_HEIGHT))
-        if glyphs and _DOUBTFUL[0] < fmean(glyph.probability for glyph in glyphs) < _DOUBTFUL[1]:
-            return self._run(pixels, Size(width(1), _HEIGHT))
-        return glyphs
+        width = size.width / size.height * height
+        if self.model.rewritten:
+            trim = round(size.height * _QUICK_TRIM)
+            pixels, width, height = (
+                pixels[trim : size.height - trim],
+                width * _QUICK_WIDTH_SHARE,
+                _QUICK_HEIGHT,
+            )
+        width = min(max(2, round(width / _STEP)) * _STEP, self._fixed.width or _MAX_WIDTH)
+        return self._run(pixels, Size(width, height))
 
     def _run(self, pixels: NDArray[np.uint8], size: Size) -> list[_Glyph]:
         """Each line runs alone, at its own width.
