@@ -7,6 +7,8 @@ from screengauge_kernels.compiling import Indices, kernel
 
 Bytes = NDArray[np.uint8]
 
+_EIGHT_ONES = np.uint64(0x0101010101010101)
+
 
 @kernel
 def colour_steps(pixels: Bytes) -> tuple[Bytes, Bytes]:
@@ -50,10 +52,14 @@ def regions(mask: Bytes) -> Indices:
     count = runs_above = 0
     for y in range(height):
         found, previous = 0, 0
-        for x in range(width):
-            flips[found] = x
-            found += mask[y, x] != previous
-            previous = mask[y, x]
+        row = mask[y]
+        words = row[: width // 8 * 8].view(np.uint64)
+        for start in range(0, width, 8):
+            if start + 8 > width or words[start // 8] != (_EIGHT_ONES if previous else np.uint64(0)):
+                for x in range(start, min(start + 8, width)):
+                    flips[found] = x
+                    found += row[x] != previous
+                    previous = row[x]
         flips[found] = width
         runs, first_above, above = (found + 1) // 2, count - runs_above, 0
         for run in range(runs):
@@ -93,3 +99,21 @@ def _unite(parent: NDArray[np.int32], stats: NDArray[np.int32], a: int, b: int) 
             stats[a, axis] = min(stats[a, axis], stats[b, axis])
             stats[a, axis + 2] = max(stats[a, axis + 2], stats[b, axis + 2])
         stats[a, 4] += stats[b, 4]
+
+
+@kernel
+def counts_over(steps: Bytes, contrast: int) -> Bytes:
+    """How many pixels of each 4 by 4 block are over the contrast. A part of a block is left out."""
+    height, width = steps.shape[0] // 4, steps.shape[1] // 4
+    counts, columns, least = (
+        np.empty((height, width), np.uint8),
+        np.empty(width * 4, np.uint8),
+        np.uint8(contrast),
+    )
+    for y in range(height):
+        a, b, c, d = steps[4 * y], steps[4 * y + 1], steps[4 * y + 2], steps[4 * y + 3]
+        for x in range(width * 4):
+            columns[x] = (a[x] > least) + (b[x] > least) + (c[x] > least) + (d[x] > least)
+        for x in range(width):
+            counts[y, x] = columns[4 * x] + columns[4 * x + 1] + columns[4 * x + 2] + columns[4 * x + 3]
+    return counts

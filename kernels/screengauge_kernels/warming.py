@@ -3,7 +3,7 @@
 import numpy as np
 
 from screengauge_kernels.change import changed_tiles, thumbnail
-from screengauge_kernels.edges import colour_steps, regions
+from screengauge_kernels.edges import colour_steps, counts_over, regions
 from screengauge_kernels.matching import coverage, match_to_earlier
 from screengauge_kernels.transforms import map_between
 from screengauge_kernels.windows import cheapest_windows
@@ -17,7 +17,8 @@ def compile_kernels() -> None:
     match_to_earlier(boxes, 0.5)
     map_between(points, boxes[0], boxes[0])
     cheapest_windows(np.zeros((2, 2), np.bool_), 8, 1)
-    regions(colour_steps(np.zeros((2, 2, 3), np.uint8))[0])
+    regions(steps := colour_steps(np.zeros((2, 2, 3), np.uint8))[0])
+    counts_over(steps, 1)
 
 
 def compile_fast_loop() -> None:
