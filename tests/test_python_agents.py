@@ -168,13 +168,13 @@ def test_own_code_is_cached_only_when_asked_and_errors_never(tmp_path, cache):
 def test_the_reference_agent_is_cached_by_default_and_by_its_settings(tmp_path, spec):
     corpus = real_corpus(tmp_path, ["neverball-001"])
 
-    def reused(**settings):
+    def reused(edges=None, **settings):
         rows = api.run_grounding(
-            corpus, {"text_weights": "rapidocr"} | settings, say=(said := []).append
+            corpus, {"text_weights": "rapidocr"} | settings, edges=edges, say=(said := []).append
         ).rows
         return rows, int(said[0].split(": ")[1].split(".")[0]) if said else 0
 
-    (first, none), (second, everything) = reused(), reused()
+    (first, none), (second, everything) = reused(), reused("inclusive")  # Another run, of the same calls.
     assert (first.equals(second), none, everything) == (True, 0, len(first) + 1)
     assert [reused(image_budget=100_000)[1], reused(max_marks=5)[1]] == [1, 0]
 

@@ -153,8 +153,8 @@ def test_it_refuses_a_reserved_folder_that_is_not_its_own_and_a_project_out_of_g
         run("true")
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
-def test_nothing_is_left_when_the_harness_is_ended(godot, project, tmp_path, number):
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGKILL"])
+def test_nothing_is_left_when_the_harness_is_ended(godot, project, tmp_path, name):
     options = "--project", project, "--godot", godot.binary, "--out", tmp_path
     command = [
         COMMAND,
@@ -164,10 +164,11 @@ def test_nothing_is_left_when_the_harness_is_ended(godot, project, tmp_path, num
         "--worker",
         f"bash -c 'touch {SANDBOX}/began; sleep 99'",
     ]
-    with subprocess.Popen(command, stderr=subprocess.DEVNULL) as harness:
+    # A shell's background job, as the tests may be, starts with SIGINT ignored.
+    with subprocess.Popen(["env", "--default-signal=INT", *command], stderr=subprocess.DEVNULL) as harness:
         wait_until((project / SANDBOX / "began").exists)
         started = psutil.Process(harness.pid).children(recursive=True)
-        harness.send_signal(number)
+        harness.send_signal(signal.Signals[name])
     wait_until(lambda: not (project / SANDBOX).exists() and not any(map(alive, started)))
     assert screengauge("gate", tmp_path).returncode == 3
 

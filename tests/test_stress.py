@@ -11,10 +11,10 @@ import pytest
 from PIL import Image
 
 import screengauge as api
-from conftest import COMMAND, ROOT, STARTER, missing, real_corpus, screengauge, starter_frames, write_labels
+from conftest import COMMAND, ROOT, STARTER, missing, real_corpus, starter_frames, write_labels
 from kills import Target, survive_kills
 from screengauge.errors import InputError
-from scripted import corpus_of, frame, scripted
+from scripted import corpus_of
 
 TESTS = ROOT / "tests"
 
@@ -127,7 +127,7 @@ def test_an_unchanged_rerun_starts_no_worker_and_any_damage_to_the_cache_is_a_mi
             file.write_bytes(damage(contents[i], contents[i - 1]))
         said = []
         assert api.run_grounding(corpus, agent_file, say=said.append).rows.equals(first.rows)
-        assert not any("reused from the cache: all" in line for line in said)
+        assert not any("whole run" in line for line in said)
 
 
 def test_a_kept_run_is_not_used_once_a_weight_a_label_or_an_option_changes(tmp_path, spec):
@@ -206,12 +206,3 @@ def test_a_python_agents_reply_over_the_limit_costs_its_row(tmp_path):
     rows = api.run_grounding(corpus_of(tmp_path, str(2**24 + 1), "5"), Endless).rows
     assert rows["outcome"].to_list() == ["error", "hit"]
     assert "the limit is 16,777,216" in rows["reply"][0]
-
-
-def test_a_latency_run_that_cannot_start_leaves_no_old_verdict(tmp_path):
-    corpus = write_labels(tmp_path / "corpus", [frame(tmp_path / "corpus", "f", "point 1 1")])
-    agent = scripted(tmp_path / "calls")
-    api.run_latency(corpus, agent, tmp_path / "run", calls="direct", processes=2, values=1)
-    with pytest.raises(InputError):
-        api.run_latency(tmp_path / "gone", agent, tmp_path / "run")
-    assert "partial run" in screengauge("gate", tmp_path / "run").stdout

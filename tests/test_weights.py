@@ -42,7 +42,7 @@ def makers_layout(tmp_path, spec):
     [
         ('provider = "CoreML2"', "provider 'CoreML2' is not available"),
         ('provider = "AzureExecutionProvider"', "is not available"),
-        ('precision = "int8"', "precision 'int8' is not available"),
+        ('precision = "fp16"', "precision 'fp16' is not available"),
         ('meaning_weights = "nowhere"', "nowhere/onnx/model_quantized.onnx does not exist"),
         ('precission = "fp32"', "agent.toml: Object contains unknown field `precission`"),
         ('kind = "oracle"', "agent.toml: no kind 'oracle'"),
@@ -66,7 +66,7 @@ def test_a_folder_beside_the_agent_file_is_used_and_declared(tmp_path, makers_la
         digests["text recogniser"]
         == hashlib.sha256((makers_layout / "rec/inference.onnx").read_bytes()).hexdigest()
     )
-    assert (declared.provider, declared.precision) == ("CPUExecutionProvider", "fp32")
+    assert (declared.provider, declared.precision) == ("CPUExecutionProvider", "int8")
 
 
 @pytest.mark.parametrize(

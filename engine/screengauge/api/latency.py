@@ -18,7 +18,7 @@ from screengauge.gate.checks import Checks
 from screengauge.gate.latency import LOOKS, as_rows, judge_timing
 from screengauge.geometry import Size
 from screengauge.runs.budgets import CALLS, call_of, read_budgets
-from screengauge.runs.folder import open_run, void_verdict
+from screengauge.runs.folder import open_run
 from screengauge.runs.header import Findings, Header
 from screengauge.runs.history import Entry, History
 from screengauge.runs.timing import Timing
@@ -52,7 +52,6 @@ def run_latency(
     progress: Progress = no_progress,
 ) -> Checks:
     """As ``screengauge run latency``."""
-    void_verdict(out, "latency")
     within("--margin, in percent", margin, 1, 1000)
     within("--processes", processes, 2, 1000)
     within("--values", values, 1, 100_000)

@@ -175,7 +175,8 @@ def _run(
     within("--trials", options.trials, 1, 1000)
     if scheduler is not None and not scheduler.strip():  # Dask would start a cluster of its own.
         raise UsageError("--scheduler: expected an address, such as tcp://127.0.0.1:8786, found nothing")
-    suite = suite_of(checked_corpus(corpus, say, progress, split, final=True, store=store_if(cache)))
+    store = store_if(cache and any(settings.cache for settings in agent.settings))
+    suite = suite_of(checked_corpus(corpus, say, progress, split, final=True, store=store))
     crew: Crew
     if scheduler:
         from screengauge.suites.remote import RemoteCrew

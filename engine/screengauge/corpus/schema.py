@@ -5,11 +5,12 @@ from typing import Annotated, Literal
 from msgspec import UNSET, Meta, Struct, UnsetType
 
 FORMAT_VERSION = 1
+MOST_COORDINATE = 1e6
 FINAL_LOG, BLIND_LABELS = "final-runs.jsonl", "blind.jsonl"
 
 Name = Annotated[str, Meta(min_length=1, max_length=1000)]
 Description = Annotated[str, Meta(min_length=1, max_length=10_000)]
-Coordinate = Annotated[float, Meta(ge=-1e6, le=1e6)]
+Coordinate = Annotated[float, Meta(ge=-MOST_COORDINATE, le=MOST_COORDINATE)]
 Side = Annotated[int, Meta(gt=0, le=1_000_000)]
 Box = tuple[Coordinate, Coordinate, Coordinate, Coordinate]
 Polygon = Annotated[tuple[tuple[Coordinate, Coordinate], ...], Meta(min_length=3)]

@@ -28,7 +28,6 @@ from screengauge.suites.crew import Crew
 
 _OF_THE_AGENT = ("paths", "lacking", "agent", "perception", "threads")
 """What a header says of the agent, beyond its stack."""
-_NO_CACHE = "--no-cache works them out again."
 
 
 class Sitting(NamedTuple):
@@ -101,7 +100,7 @@ def measure(
             finished = writer.begin(new_header(suite.name, corpus.folder, kept.header, **asked, **known))
             if len(finished) < (tasks := len(frames) * options.trials):
                 writer.add(kept.rows)
-            say(f"Results reused from the cache: all {len(kept.rows):,} rows. {_NO_CACHE}")
+            say("The whole run was reused from the cache. --no-cache works it out again.")
             on_progress(tasks, tasks)
             return writer.finish(kept.rows, kept.header.findings)
         with _duplicates_meanwhile(corpus) as duplicates:
@@ -165,7 +164,7 @@ def _ask(
             reused += sum(item.count for job in jobs for item in job.items if isinstance(item, Reused))
             on_progress(done := done + len(jobs), len(tasks))
     if reused:
-        say(f"Results reused from the cache: {reused:,}. {_NO_CACHE}")
+        say(f"Results reused from the cache: {reused:,}. --no-cache works them out again.")
 
 
 @contextmanager

@@ -30,8 +30,9 @@ def detected_size(frame: Size, scale: float) -> Size:
     """
     pixels = frame.width * frame.height
     narrowing = 1 if pixels <= _WHOLE_PIXELS else max(_NARROWED_PIXELS / pixels, _NARROWEST)
-    scale *= min(1, math.sqrt(_MOST_PIXELS / (pixels * narrowing)))
-    return Size(max(1, round(frame.width * scale * narrowing)), max(1, round(frame.height * scale)))
+    ceiling = min(1, math.sqrt(_MOST_PIXELS / (pixels * narrowing)))
+    scales = max(scale * narrowing, min(scale, _NARROWEST)), scale
+    return Size(*(max(1, round(side * each * ceiling)) for side, each in zip(frame, scales, strict=True)))
 
 
 def check_detector(model: Model) -> None:

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import groupby
 from statistics import fmean
 from typing import Any, NamedTuple
 
@@ -164,7 +165,16 @@ def _pieces(glyphs: list[_Glyph], widest_space: float, dividers: list[float]) ->
         else:
             pieces.append([glyph])
         spaces = []
-    return pieces
+    return [part for piece in pieces for part in _apart_if_icons(piece)]
+
+
+def _apart_if_icons(piece: list[_Glyph]) -> list[list[_Glyph]]:
+    """A row of icons or keys is read as spaced characters. With a digit, it is more likely a count."""
+    words = [
+        list(word) for space, word in groupby(piece, lambda glyph: glyph.character.isspace()) if not space
+    ]
+    lengths, digits = list(map(len, words)), any(glyph.character.isdigit() for glyph in piece)
+    return words if min(lengths) == 1 and max(lengths) <= 2 and not digits else [piece]
 
 
 def _characters(weights: SightWeights, model: Model) -> list[str]:

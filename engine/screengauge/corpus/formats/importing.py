@@ -20,7 +20,7 @@ from screengauge.corpus.label_checks import has_area
 from screengauge.corpus.labels import read_labels
 from screengauge.corpus.likeness import Miniature, miniature, near_duplicates
 from screengauge.corpus.regions import EdgeRule
-from screengauge.corpus.schema import Manifest
+from screengauge.corpus.schema import MOST_COORDINATE, Manifest
 from screengauge.errors import ImageError, InputError
 from screengauge.geometry import FrameBox, Size
 from screengauge.images import StoredFrame
@@ -219,6 +219,8 @@ def _labels(frame: str, record: Record, form: Format, tally: _Tally) -> tuple[li
 def _shape(label: Label, size: Size, tally: _Tally) -> Fields:
     if label.fault or not label.description.strip():
         raise ValueError(label.fault or "it has no description or class")
+    if not all(abs(value) <= MOST_COORDINATE for corner in label.polygon or () for value in corner):
+        raise ValueError(f"its polygon has a corner beyond {MOST_COORDINATE:,.0f} pixels")
     if label.polygon and not has_area(label.polygon, (0, 0, *size)):
         raise ValueError(f"its polygon has no area inside the {size} image")
     if label.box is None:
