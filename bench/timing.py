@@ -21,10 +21,12 @@ class Timed(NamedTuple):
     peak_mb: float
     """The largest peak resident size of the process or any child of it."""
     output: bytes
+    own_mb: float
+    """That of the process alone."""
 
 
 def timed(command: Sequence[object], environment: Mapping[str, str] | None = None) -> Timed:
-    peak, started = 0, time.perf_counter()
+    peak, own, started = 0, 0, time.perf_counter()
     pipe = subprocess.PIPE
     with psutil.Popen(list(map(str, command)), stdout=pipe, stderr=pipe, env=environment) as process:
         while True:
@@ -34,11 +36,12 @@ def timed(command: Sequence[object], environment: Mapping[str, str] | None = Non
                 )
                 break
             with suppress(psutil.Error, OSError):
+                own = max(own, peak_bytes(process))
                 for each in (process, *process.children()):
                     peak = max(peak, peak_bytes(each))
         if process.returncode:
             sys.exit(errors.decode())
-    return Timed(time.perf_counter() - started, peak / 1e6, output)
+    return Timed(time.perf_counter() - started, peak / 1e6, output, own / 1e6)
 
 
 def screengauge(*arguments: object) -> Timed:
