@@ -35,8 +35,11 @@ class Store:
     def put(self, name: str, data: bytes) -> None:
         if self.folder is not None:
             with suppress(OSError):
-                self.folder.mkdir(0o700, parents=True, exist_ok=True)  # It holds the text of users' screens.
-                (file := self.folder / name).parent.mkdir(parents=True, exist_ok=True)
+                if not (file := self.folder / name).parent.is_dir():
+                    self.folder.mkdir(
+                        0o700, parents=True, exist_ok=True
+                    )  # It holds the text of users' screens.
+                    file.parent.mkdir(parents=True, exist_ok=True)
                 file.write_bytes(_checksum(name, data) + b"\n" + data)
 
 

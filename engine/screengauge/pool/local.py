@@ -14,7 +14,7 @@ from typing import Generic, Self, TypeVar, cast
 from screengauge.errors import WorkerError
 from screengauge.pool.capacity import Plan
 from screengauge.pool.process import WorkerProcess, interrupts_held
-from screengauge.pool.worker import Handler, Message
+from screengauge.pool.worker import HOLD_S, Handler, Message
 
 Task = TypeVar("Task")
 Item = TypeVar("Item")
@@ -66,7 +66,7 @@ class Pool(Generic[Task, Item, Identity]):
         attempts: int = ATTEMPTS,
     ) -> None:
         self._build, self._plan, self._attempts = build, plan, attempts
-        self._timeout_s, self._start_timeout_s = timeout_s, start_timeout_s
+        self._timeout_s, self._start_timeout_s = timeout_s + HOLD_S, start_timeout_s
         self._workers: list[_Worker[Task, Item]] = []
         self._waiting: deque[Job[Task, Item]] = deque()
         self._ended: list[Job[Task, Item]] = []
@@ -153,12 +153,12 @@ class Pool(Generic[Task, Item, Identity]):
             if self._identity not in (None, value):
                 raise WorkerError(f"workers are not alike: one has {self._identity}, another {value}")
             self._identity, worker.ready = cast("Identity", value), True
-        elif kind == "item":
-            worker.jobs[number].items.append(cast("Item", value))
-        elif kind == "done":
-            self._ended.append(worker.jobs.pop(number))
-        else:
+        elif kind == "failed":
             self._retry(worker.jobs.pop(number), str(value))
+        else:
+            worker.jobs[number].items += cast("list[Item]", value)
+            if kind == "done":
+                self._ended.append(worker.jobs.pop(number))
 
     def _replace(self, worker: _Worker[Task, Item], cause: str) -> None:
         self._workers.remove(worker)

@@ -7,6 +7,7 @@ import os
 import signal
 import sys
 import threading
+import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -19,9 +20,11 @@ TaskT = TypeVar("TaskT", contravariant=True)
 ItemT = TypeVar("ItemT", covariant=True)
 IdentityT = TypeVar("IdentityT", covariant=True)
 
-Message = tuple[Literal["ready", "refused", "item", "done", "failed"], int, object]
+Message = tuple[Literal["ready", "refused", "items", "done", "failed"], int, object]
 """Its kind, the number of the job that it is about, and its content."""
 
+HOLD_S = 0.25
+"""Items that come within this long of the last message wait for the next, since each wakes the parent."""
 _PR_SET_PDEATHSIG = 1
 
 
@@ -79,9 +82,13 @@ def _handle(
     handler: Handler[Any, Any, Any], number: int, task: object, send: Callable[[Message], None]
 ) -> None:
     try:
+        held, sent_at = [], time.monotonic()
         for item in handler.handle(task):
-            send(("item", number, item))
-        send(("done", number, None))
+            held.append(item)
+            if time.monotonic() - sent_at >= HOLD_S:
+                send(("items", number, held))
+                held, sent_at = [], time.monotonic()
+        send(("done", number, held))
     except AgentError as error:
         send(("refused", number, str(error)))
     except (Exception, SystemExit) as error:

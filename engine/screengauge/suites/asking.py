@@ -2,12 +2,13 @@
 
 import math
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import msgspec
 from msgspec import structs
 
 from screengauge.agents.assembly import AgentSpec
@@ -53,6 +54,14 @@ class Response:
 class Perceived:
     perception: Perception | None
     failure: str | None = None
+
+    def __reduce__(self) -> tuple[Callable[[bytes], "Perceived"], tuple[bytes]]:
+        """Pickling hundreds of named tuples one by one takes several times as long."""
+        return _decoded, (msgspec.msgpack.encode(self),)
+
+
+def _decoded(data: bytes) -> Perceived:
+    return msgspec.msgpack.decode(data, type=Perceived)
 
 
 @dataclass(frozen=True)

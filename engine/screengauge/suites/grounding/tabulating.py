@@ -2,12 +2,14 @@
 
 from collections.abc import Iterable, Iterator
 
+import numpy as np
 import polars as pl
 from msgspec import structs
 
 from screengauge.contract import Answer
 from screengauge.corpus.labels import Labels
 from screengauge.corpus.regions import EdgeRule
+from screengauge.geometry import point_array
 from screengauge.pool.local import Job
 from screengauge.runs.rows import ROW, packed_marks
 from screengauge.suites.asking import Item, Perceived, Questions, Response
@@ -21,17 +23,18 @@ _ANSWER = {"index": pl.Int64(), **_FLAGS} | {
         *("prompt_tokens", "completion_tokens", "latency_ms", "server"),
     )
 }
-_OFFER = {"answer": pl.Int64, "index": pl.Int64, "x": pl.Float64, "y": pl.Float64}
 
 
 def tabulate(labels: Labels, sittings: Iterable[Sitting], edges: EdgeRule) -> pl.DataFrame:
     answers: list[dict[str, object]] = []
-    offers: list[tuple[float, ...]] = []
+    offers = [np.zeros((0, 2))]
+    owners = [(0, 0)]
+    """For each of ``offers``, its answer and its target."""
     for frame, job in sittings:
         perception = next(
             (i.perception for i in job.items if isinstance(i, Perceived) and i.perception), None
         )
-        clicks = [mark.click for mark in perception.marks] if perception else []
+        clicks = point_array(mark.click for mark in perception.marks) if perception else offers[0]
         for response in _responses(job):
             answer, index = response.answer, frame.first_target + response.index
             uses_marks = answer.offered is not None or (response.path == "marks" and perception is not None)
@@ -46,13 +49,15 @@ def tabulate(labels: Labels, sittings: Iterable[Sitting], edges: EdgeRule) -> pl
             row |= zip(("shown_width", "shown_height"), answer.shown or (), strict=False)
             if uses_marks:
                 # The frame's own marks count for `refine` too: a crop in the wrong place is a wrong choice.
-                offers += [(len(answers), index, *point) for point in (*clicks, *(answer.offered or ()))]
+                offers += clicks, point_array(answer.offered or ())
+                owners += [(len(answers), index)] * 2
             if uses_marks and perception:
                 row["marks"] = len(clicks)
             if perception and (response.index, response.path) == (0, job.task.paths[0]):
                 row["frame_marks"] = packed_marks(perception.marks)
             answers.append(row | structs.asdict(answer.usage))
-    offered = pl.DataFrame(offers, _OFFER, orient="row")
+    columns = *np.repeat(owners, list(map(len, offers)), axis=0).T, *np.concatenate(offers).T
+    offered = pl.DataFrame(dict(zip(("answer", "index", "x", "y"), columns, strict=True)))
     reached = offered.filter(labels.regions.hold(offered, edges))["answer"].implode()
     proposed = pl.when("uses_marks").then(pl.arange(pl.len()).is_in(reached))
     return pl.DataFrame(answers, _ANSWER).with_columns(proposed=proposed)
