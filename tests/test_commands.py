@@ -14,6 +14,7 @@ from PIL import Image
 from conftest import COMMAND, STARTER, alive, real_corpus, screengauge, wait_until, write_labels
 from scripted import frame
 
+KILLED = 15 if sys.platform == "win32" else -9
 FRAMES = ["neverball-001", "neverball-006", "neverball-007", "neverball-008", "supertux-008", "supertux-010"]
 
 
@@ -52,6 +53,8 @@ def test_the_json_agrees_with_the_rows_and_the_header_says_what_ran(undisturbed)
 def test_after_a_fault_no_worker_is_left_and_the_rows_come_out_the_same(
     tmp_path, command, undisturbed, fault
 ):
+    if fault == "ctrl-c" and sys.platform == "win32":
+        pytest.skip("Windows sends Ctrl-C to a whole console, which the tests share")
     arguments = [COMMAND, *map(str, command), "--out", str(tmp_path), "--workers", "2"]
     with psutil.Popen(arguments, start_new_session=True, stderr=subprocess.PIPE, text=True) as parent:
         wait_until(lambda: any(tmp_path.glob("parts/*")))
@@ -66,7 +69,7 @@ def test_after_a_fault_no_worker_is_left_and_the_rows_come_out_the_same(
         else:
             workers[0].kill()
         assert "Traceback" not in parent.communicate()[1]
-        assert parent.returncode == {"ctrl-c": 130, "kill parent": -9, "kill worker": 0}[fault]
+        assert parent.returncode == {"ctrl-c": 130, "kill parent": KILLED, "kill worker": 0}[fault]
     wait_until(lambda: not any(map(alive, children)))
     assert screengauge(*command, "--out", tmp_path, "--workers", 3).returncode == 0
     assert pl.read_parquet(tmp_path / "rows.parquet").equals(pl.read_parquet(undisturbed[0] / "rows.parquet"))
@@ -95,7 +98,8 @@ def test_a_bad_corpus_is_reported_before_the_models_are_looked_for(tmp_path):
     (tmp_path / "a.toml").write_text('text_weights = "nowhere"')
     done = screengauge("run", "grounding", corpus, "--out", tmp_path / "run", "--agent", tmp_path / "a.toml")
     assert (done.returncode, done.stdout) == (2, "")
-    assert done.stderr == f"error: {corpus}/frames.jsonl:1: image {corpus}/\\x1b[2Jgone.png does not exist\n"
+    within = f"{corpus}{os.sep}"
+    assert done.stderr == f"error: {within}frames.jsonl:1: image {within}\\x1b[2Jgone.png does not exist\n"
     assert not (tmp_path / "run").exists()
 
 
@@ -112,7 +116,9 @@ def test_a_missing_provider_stops_the_run(tmp_path, command):
     (tmp_path / "a.toml").write_text('text_weights = "rapidocr"\nprovider = "NoSuchExecutionProvider"')
     done = screengauge(*command, "--out", tmp_path / "run", "--agent", tmp_path / "a.toml")
     assert done.returncode == 2
-    assert done.stderr.startswith("error: provider 'NoSuchExecutionProvider' is not available")
+    assert done.stderr.splitlines()[-1].startswith(
+        "error: provider 'NoSuchExecutionProvider' is not available"
+    )
 
 
 def test_marks_draws_and_lists(tmp_path, agent_file):

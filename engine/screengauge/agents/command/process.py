@@ -73,7 +73,7 @@ class Process:
 
     def failure(self, cause: str) -> CallError:
         self._kill()
-        said = self._tail.decode(errors="replace").strip()
+        said = self._tail.decode(errors="replace").strip().replace("\r\n", "\n")
         return CallError(f"{self._noun} {cause}" + f"; its standard error ends: {said}" * bool(said))
 
     def finish(self, patience_s: float) -> int | None:
