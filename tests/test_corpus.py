@@ -67,7 +67,7 @@ def test_a_cut_off_image_is_corrupt(tmp_path, suffix, kept):
 def test_all_faults_come_together_and_blank_lines_keep_their_numbers(tmp_path):
     lines = ["", json.dumps(frame(tmp_path, "a", "x", image="gone.png")), "", "{oops", "[" * 10**5]
     (tmp_path / "frames.jsonl").write_text("\n".join(lines))
-    assert [line.split(":")[1] for line in problems(tmp_path).splitlines()] == ["2", "4", "5"]
+    assert [line.split("jsonl:")[1][0] for line in problems(tmp_path).splitlines()] == ["2", "4", "5"]
 
 
 @pytest.mark.parametrize(

@@ -147,10 +147,9 @@ def test_a_busy_machine_gives_no_verdict_unless_the_load_is_watched(corpus, tmp_
     me.cpu_affinity(cores[:2])
     try:
         file = budgets(tmp_path, {"perceive.paced": 9})
-        # Started by a shell that then exits, so that it is not among our descendants.
-        started = subprocess.run(
-            ["sh", "-c", '"$@" >/dev/null & echo $!', "sh", *SPIN], stdout=subprocess.PIPE
-        )
+        # Started by a process that then exits, so that it is not among our descendants.
+        starter = "import subprocess as s, sys; print(s.Popen(sys.argv[1:], stdout=s.DEVNULL).pid)"
+        started = subprocess.run([sys.executable, "-c", starter, *SPIN], stdout=subprocess.PIPE)
         spinner = psutil.Process(int(started.stdout))
         try:
             options = {"budgets": file, "processes": 2, "values": 10}
@@ -180,7 +179,8 @@ def test_a_command_names_its_phases_and_they_stay_text(corpus, tmp_path):
     result = json.loads(screengauge(*arguments, "--json", "--history", tmp_path / "past").stdout)
     assert result["phases"]["direct.encode"]["p95_ms"] == {"estimate": 3.5, "low": 3.5, "high": None}
     assert result["phases"]["direct"]["cpu_ms"] > 0
-    assert result["footprints"]["agent"]["threads"] == 1, "the process that relays calls is not the agent"
+    if sys.platform != "win32":  # Where every process has threads of the system's.
+        assert result["footprints"]["agent"]["threads"] == 1, "the process that relays calls is not the agent"
     shown = screengauge(*arguments, "--history", tmp_path / "past").stdout
     assert "<b>de\\x1b[31mcode</b>" in shown
     assert ("no GPU" in shown) == (not result["gpus"])

@@ -11,6 +11,7 @@ from conftest import ROOT, real_corpus, screengauge, starter_frames, write_label
 from screengauge.corpus.loading import load_corpus
 from scripted import frame
 
+POSIX_SHELL = pytest.mark.skipif(sys.platform == "win32", reason="its --build commands are for sh")
 PACED = Path(__file__).with_name("paced.py")
 
 
@@ -133,6 +134,7 @@ def paced_ratio(**options):
     return round(checks.latency.ratios["perceive.paced"].total.estimate, 3)
 
 
+@POSIX_SHELL
 def test_commits_are_compared_without_touching_the_repository(project):
     status = git("status", "--porcelain")
     assert paced_ratio(against="HEAD") == 1.5
@@ -141,6 +143,7 @@ def test_commits_are_compared_without_touching_the_repository(project):
     assert git("status", "--porcelain").replace("?? src/__pycache__/\n", "") == status
 
 
+@POSIX_SHELL
 def test_a_commit_that_would_not_really_be_run_is_refused(project):
     stray = f"import sys; sys.path.insert(0, '{project}/src')"
     for options, cause in (
@@ -169,7 +172,9 @@ def test_a_commit_that_would_not_really_be_run_is_refused(project):
 
 def test_a_command_must_be_the_commits_own(project):
     def against_head(script):
-        (project / "agent.toml").write_text(f'kind = "command"\ncommand = ["{sys.executable}", "{script}"]')
+        (project / "agent.toml").write_text(
+            f'kind = "command"\ncommand = {json.dumps([sys.executable, str(script)])}'
+        )
         return api.run_latency("corpus", "agent.toml", against="HEAD", margin=1000, processes=2, values=1)
 
     assert against_head("src/paced.py").latency.ratios["direct.encode"].total.estimate == 1

@@ -79,7 +79,7 @@ def test_each_outcome(tmp_path):
 )
 def test_bad_predictions_are_named_by_line(tmp_path, lines, cause):
     (tmp_path / "p").write_text("\n".join(lines))
-    with pytest.raises(ScreengaugeError, match=f"/p{cause}"):
+    with pytest.raises(ScreengaugeError, match=f"p{cause}"):
         score(labelled(tmp_path, {"box": BOX}), tmp_path / "p", tmp_path / "run")
     assert not (tmp_path / "run").exists()
 

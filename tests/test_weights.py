@@ -43,7 +43,7 @@ def makers_layout(tmp_path, spec):
         ('provider = "CoreML2"', "provider 'CoreML2' is not available"),
         ('provider = "AzureExecutionProvider"', "is not available"),
         ('precision = "fp16"', "precision 'fp16' is not available"),
-        ('meaning_weights = "nowhere"', "nowhere/onnx/model_quantized.onnx does not exist"),
+        ('meaning_weights = "nowhere"', "nowhere.onnx.model_quantized.onnx does not exist"),
         ('precission = "fp32"', "agent.toml: Object contains unknown field `precission`"),
         ('kind = "oracle"', "agent.toml: no kind 'oracle'"),
         ("threads = ", "agent.toml: not valid TOML"),

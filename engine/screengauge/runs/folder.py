@@ -8,7 +8,7 @@ import io
 import os
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -170,7 +170,9 @@ def open_run(folder: Path) -> Iterator[RunWriter]:
         raise RunFolderError(
             f"another command is writing to {folder}; wait, or give another --out"
         ) from error
-    with lock:
+    with ExitStack() as stack:
+        stack.callback(_leave_mark, folder)
+        stack.enter_context(lock)
         writer = RunWriter(folder)
         writer.tidy()
         writer.scratch.mkdir(0o700)
@@ -178,6 +180,12 @@ def open_run(folder: Path) -> Iterator[RunWriter]:
             yield writer
         finally:
             writer.tidy()
+
+
+def _leave_mark(folder: Path) -> None:
+    """The lock's file is what shows a run with no header yet, and on Windows it goes with the lock."""
+    with suppress(OSError):
+        (folder / _LOCK).touch()
 
 
 def void_verdict(out: str | Path | None, suite: str) -> None:

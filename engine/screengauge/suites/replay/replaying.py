@@ -30,6 +30,9 @@ class Manner:
     rerecord: bool = False
     """Expect nothing, and give every tick as it comes."""
 
+    def seed_or(self, recorded: int) -> int:
+        return recorded if self.seed is None else self.seed
+
 
 @dataclass(frozen=True)
 class Task:
@@ -93,8 +96,7 @@ class Replayer:
         for wanted in expected.ticks:
             try:
                 if wanted.tick == 0:
-                    seed = recording.start.seed if manner.seed is None else manner.seed
-                    self._agent.begin(recording.start.goal, seed)
+                    self._agent.begin(recording.start.goal, manner.seed_or(recording.start.seed))
                 got, unanswered = self._play(recording, wanted)
             except Exception as error:
                 yield Played(time.perf_counter() - began_s, error=f"tick {wanted.tick}: {describe(error)}")

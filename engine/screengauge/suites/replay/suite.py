@@ -165,7 +165,7 @@ def _unplayed(
         structs.replace(tick, frames=happened.frames, verifications=happened.verifications)
         for tick, happened in zip(expected.ticks, recording.ticks, strict=False)
     ]
-    seed = start.seed if manner.seed is None else manner.seed
+    seed = manner.seed_or(start.seed)
     return Replayed(
         name,
         start.game,
