@@ -1,7 +1,7 @@
 # Sourced from the repository's root: provides the programs that the tests and checks run, on Debian.
 packages=()
 command -v chromium >/dev/null || packages+=(chromium fonts-dejavu-core)
-for package in xvfb iproute2 x11-xserver-utils libegl1 libgl1 libxkbcommon-x11-0 libfontconfig1 libdbus-1-3 \
+for package in xvfb iproute2 x11-xserver-utils libegl1 libgl1 libxkbcommon-x11-0 libfontconfig1 libdbus-1-3 libglib2.0-0 \
     libxcb-{cursor0,icccm4,image0,keysyms1,render-util0,shape0,xkb1}; do
     dpkg -s "$package" >/dev/null 2>&1 || packages+=("$package")
 done

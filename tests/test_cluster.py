@@ -12,7 +12,7 @@ import psutil
 import pytest
 
 import screengauge as api
-from conftest import EXAMPLES, alive, real_corpus, screengauge, wait_until, write_labels
+from conftest import COMMAND, EXAMPLES, alive, real_corpus, screengauge, wait_until, write_labels
 from drawn import squares_corpus
 from screengauge.agents.agent_file import read_agent
 from screengauge.agents.parcel import parcel_of
@@ -45,7 +45,7 @@ class Cluster:
         self.root, self._stack, self.client = root, stack, root / "client"
         self.client.mkdir()
         file = root / "scheduler.json"
-        self._start("scheduler", "--port", 0, "--scheduler-file", file)
+        self.scheduler = self._start("scheduler", "--port", 0, "--scheduler-file", file)
         wait_until(lambda: file.exists() and file.read_text().endswith("}"))
         self.address = json.loads(file.read_text())["address"]
 
@@ -140,6 +140,19 @@ def test_only_the_agents_code_and_the_files_that_it_names_travel(home):
     assert set(parcel_of(read_agent(home / "a.toml")).files) == {"agent/mine.py", "agent/helper.py", "x.txt"}
 
 
+def test_a_factory_in_the_current_folder_travels_and_an_installed_one_takes_nothing(
+    cluster, home, monkeypatch
+):
+    monkeypatch.chdir(home)
+    (home / "files").mkdir()
+    (moved := home / "files" / "a.toml").write_text((home / "a.toml").read_text().replace("../", "../../"))
+    assert (
+        api.run_grounding(home / "corpus", moved, scheduler=cluster.address, shard="1/12").summary.first_error
+        is None
+    )
+    assert not parcel_of(read_agent({"kind": "python", "factory": "json.decoder:JSONDecoder"})).files
+
+
 def test_a_crash_costs_only_its_frame_and_no_dask_worker(cluster, home):
     write_labels(home / "two", [frame(home / "two", name, name, grey=20) for name in ("crash", "it")])
     rows = api.run_grounding(home / "two", home / "a.toml", scheduler=cluster.address).rows
@@ -183,6 +196,20 @@ def test_an_agent_that_a_worker_cannot_build_names_the_worker(cluster, home):
     (home / "helper.py").write_text("import not_installed_there")
     with pytest.raises(WorkerError, match=r"on the worker tcp://127.0.0.1.*not_installed_there"):
         api.run_grounding(home / "corpus", home / "a.toml", scheduler=cluster.address)
+
+
+def test_losing_the_scheduler_is_a_clear_error_and_the_run_resumes(home, tmp_path):
+    command = ["run", "grounding", home / "corpus", "--agent", home / "a.toml", "--out", home / "run"]
+    with ExitStack() as stack:
+        (doomed := Cluster(tmp_path, stack)).add_worker()
+        with subprocess.Popen(
+            [COMMAND, *command, "--scheduler", doomed.address], stderr=subprocess.PIPE, text=True
+        ) as client:
+            wait_until(lambda: any(home.glob("run/parts/*")))
+            doomed.scheduler.kill()
+            said = client.communicate()[1]
+    assert (client.returncode, "has gone" in said, "Traceback" in said) == (2, True, False), said
+    assert screengauge(*command, "--resume", "--workers", 4).returncode == 0
 
 
 def test_a_scheduler_with_no_workers_or_a_bad_address_is_a_clear_error(home, tmp_path):

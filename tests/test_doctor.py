@@ -41,6 +41,13 @@ def test_a_library_that_does_not_load_is_named_and_fails(tmp_path):
     assert "opencv-python-headless" in found["OpenCV"]["remedy"]
 
 
+def test_two_builds_of_onnxruntime_are_named(tmp_path):
+    (tmp_path / "onnxruntime_gpu-1.dist-info").mkdir()
+    (tmp_path / "onnxruntime_gpu-1.dist-info" / "METADATA").write_text("Name: onnxruntime-gpu\nVersion: 1\n")
+    status, found = findings(PYTHONPATH=str(tmp_path))
+    assert (status, "uninstall -y onnxruntime onnxruntime-gpu" in found["onnxruntime"]["remedy"]) == (1, True)
+
+
 def test_an_agent_that_cannot_start_fails(tmp_path, spec):
     (tmp_path / "a.toml").write_text('text_weights = "rapidocr"\nprovider = "tpu"')
     status, found = findings("--agent", tmp_path / "a.toml")

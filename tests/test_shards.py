@@ -101,10 +101,14 @@ def test_the_same_weights_in_another_checkout_are_alike(shards, tmp_path):
         rewrite_header(
             shard,
             models=models,
-            agent={"text_detector": file},
+            agent={"kind": "reference", "text_detector": file},
             host={"name": str(i), "system": "", "python": ""},
         )
     assert api.merge(shards).header.shard is None
+    for i, shard in enumerate(shards):  # An option of the user's may choose among the files.
+        rewrite_header(shard, agent={"kind": "python", "options": {"use": str(tmp_path / f"checkout {i}")}})
+    with pytest.raises(RunFolderError, match=r"agent\.options\.use"):
+        api.merge(shards)
 
 
 def test_a_merge_never_replaces_other_rows(shards, tmp_path):

@@ -1,6 +1,8 @@
 """An agent with the files that its agent file names, for a machine that shares no disk with this one."""
 
+import glob
 import os
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -40,16 +42,17 @@ class Parcel:
 def parcel_of(agent: AgentFile) -> Parcel:
     """What is named by an absolute path, or is installed, is the other machine's own."""
     named = (path for settings in agent.settings for path in _named(settings, agent.folder))
-    files = {Path(os.path.normpath(path)) for path in named if os.path.isfile(path)}  # noqa: PTH113  # It may be no path.
-    if (size := sum(file.stat().st_size for file in files)) > MAX_BYTES:
+    files = {Path(os.path.normpath(path)): path for path in named if os.path.isfile(path)}  # noqa: PTH113  # It may be no path.
+    files |= {place: file for settings in agent.settings for file, place in _code(settings, agent.folder)}
+    if (size := sum(file.stat().st_size for file in files.values())) > MAX_BYTES:
         raise AgentError(
             f"the files that the agent names take {size / 2**30:.1f} GiB, and the limit for a cluster is 1; "
-            f"put {max(files, key=os.path.getsize).name} on the workers, and name it by an absolute path"
+            f"put {max(files.values(), key=os.path.getsize).name} on the workers, and give its absolute path"
         )
     origin = Path(os.path.commonpath([agent.folder, *files]))
     contents = {
-        file.relative_to(origin).as_posix(): (file.stat().st_mode | 0o600, file.read_bytes())
-        for file in files
+        place.relative_to(origin).as_posix(): (file.stat().st_mode | 0o600, file.read_bytes())
+        for place, file in files.items()
     }
     at_folder = partial(AgentFile, grounder=agent.grounder, perceiver=agent.perceiver)
     return Parcel(at_folder, agent.folder.relative_to(origin).as_posix(), str(origin), contents)
@@ -61,25 +64,27 @@ def _named(settings: Settings, folder: Path) -> Iterator[Path]:
         return (folder / path for path in paths if not path.anchor)
 
     yield from relative(_strings(msgspec.to_builtins(settings, enc_hook=lambda value: None)))
-    modules: list[str] = []
-    match settings:
-        case ReferenceSettings():
-            sources = (getattr(settings, name) for name in NAMED_SOURCES)
-            own = (
-                source
-                for source, usual in zip(sources, NAMED_SOURCES.values(), strict=True)
-                if source not in usual
-            )
-            yield from (weights / name for weights in relative(own) for name in FOLDER_FILES)
-        case PythonSettings():
-            modules = [settings.factory.partition(":")[0].removesuffix(".py").replace("/", ".")]
-        case CommandSettings():
-            modules = [name for flag, name in pairwise(settings.command) if flag == "-m"]
-            modules += [name.removesuffix(".py") for name in settings.command if name.endswith(".py")]
-    for module in modules:
-        yield from folder.glob("*.py")
-        if (package := module.replace("/", ".").partition(".")[0]).isidentifier():
-            yield from (folder / package).rglob("*.py")
+    if isinstance(settings, ReferenceSettings):
+        own = (
+            source
+            for name, usual in NAMED_SOURCES.items()
+            if (source := getattr(settings, name)) not in usual
+        )
+        yield from (weights / name for weights in relative(own) for name in FOLDER_FILES)
+
+
+def _code(settings: Settings, folder: Path) -> Iterator[tuple[Path, Path]]:
+    """The source beside a module that is not installed: each file, and its place by the agent file."""
+    homes, modules = [folder], list[str]()
+    if isinstance(settings, PythonSettings):
+        homes, modules = [folder, Path.cwd()], [settings.factory.partition(":")[0]]
+    elif isinstance(settings, CommandSettings):
+        modules = [name for flag, name in pairwise(settings.command) if flag == "-m" or name.endswith(".py")]
+    for top in (re.split(r"[./\\]", module.removeprefix("./"))[0] for module in modules):
+        for home in homes if top else ():
+            if files := [*home.glob(f"{glob.escape(top)}.py"), *(home / top).rglob("*.py")]:
+                yield from ((file, folder / file.relative_to(home)) for file in (*files, *home.glob("*.py")))
+                break
 
 
 def _strings(value: object) -> Iterator[str]:

@@ -76,6 +76,7 @@ class PythonPart(ForeignPart[PythonSettings]):
 
     def _unpickled(self) -> tuple[Any, object]:
         """One that can be imported was sent by name, so its module is its code."""
+        sys.path.append(str(self.folder))  # Where its module lies on a cluster.
         factory = cloudpickle.loads(self._pickled)
         name = getattr(getattr(factory, "func", factory), "__module__", "__main__")
         return factory, None if name == "__main__" else sys.modules.get(name)

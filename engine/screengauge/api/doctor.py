@@ -30,7 +30,7 @@ _RUNTIMES = ("onnxruntime", "onnxruntime-gpu", "onnxruntime-directml", "onnxrunt
 _GPU_REMEDY = "pip uninstall -y onnxruntime onnxruntime-gpu && pip install 'onnxruntime-gpu[cuda,cudnn]'"
 _QT_PACKAGES = (
     "libegl1 libgl1 libfontconfig1 libdbus-1-3 libxkbcommon-x11-0 libxcb-cursor0 libxcb-icccm4 libxcb-image0 "
-    "libxcb-keysyms1 libxcb-render-util0 libxcb-shape0 libxcb-xkb1"
+    "libxcb-keysyms1 libxcb-render-util0 libxcb-shape0 libxcb-xkb1 libglib2.0-0"
 )
 
 
@@ -134,7 +134,10 @@ def _providers() -> list[str]:
 def _onnxruntime() -> str:
     remedy = "pip install --force-reinstall onnxruntime"
     _loaded(_providers, remedy + ", and Microsoft's Visual C++ runtime" * (sys.platform == "win32"))
-    return f"{_listed(_installed(*_RUNTIMES))}, with {', '.join(_providers())}"
+    if len(found := _installed(*_RUNTIMES)) > 1:
+        remedy = f"pip uninstall -y {' '.join(found)}, and then install one of them"
+        raise _LackError(f"{_listed(found)} have overwritten each other's files", remedy, broken=True)
+    return f"{_listed(found)}, with {', '.join(_providers())}"
 
 
 def _weights() -> str:
@@ -213,8 +216,10 @@ def _godot() -> str:
 
 
 def _dask() -> str:
+    from screengauge.pool.cluster import INSTALL_DASK
+
     if not (found := _installed("distributed")):
-        raise _LackError("it is not installed", "pip install 'PATH/TO/CLONE[dask]'")
+        raise _LackError("it is not installed", INSTALL_DASK)
     return _listed(found)
 
 

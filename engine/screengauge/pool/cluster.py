@@ -1,5 +1,6 @@
 """Tasks on a Dask cluster. Each of its workers keeps a post for the run, which does the work."""
 
+import logging
 import secrets
 import threading
 import time
@@ -19,7 +20,7 @@ Item = TypeVar("Item")
 Identity = TypeVar("Identity")
 IdentityT = TypeVar("IdentityT", covariant=True)
 
-INSTALL_DASK = "install screengauge with its dask extra: pip install 'PATH/TO/CLONE[dask]'"
+INSTALL_DASK = "pip install 'PATH/TO/CLONE[dask]'"
 _CONNECT_S = 10
 _IDLE_S = 60.0
 """A post that has had no task for this long closes itself, since its client may have been killed."""
@@ -36,7 +37,7 @@ class Post(Protocol[Task, Item, IdentityT]):
 
 
 class Cluster(Generic[Task, Item, Identity]):
-    """``open_post`` is called on each worker, with its number of threads.
+    """``open_post`` is called on each worker, with its number of threads and a folder that Dask clears away.
 
     ``admit`` is given the address and identity of whichever worker did a task, and raises to stop the run.
     """
@@ -44,23 +45,26 @@ class Cluster(Generic[Task, Item, Identity]):
     def __init__(
         self,
         address: str,
-        open_post: Callable[[int], Post[Task, Item, Identity]],
+        open_post: Callable[[int, str], Post[Task, Item, Identity]],
         admit: Callable[[str, Identity], None],
         patience_s: float,
     ) -> None:
         try:
             import distributed
         except ImportError as error:
-            raise UsageError(f"--scheduler needs Dask; {INSTALL_DASK}") from error
+            raise UsageError(f"--scheduler needs Dask: {INSTALL_DASK}") from error
         self._dask: Any = distributed
         self._address, self._admit, self._patience_s = address, admit, patience_s
         self._run, self._opening = secrets.token_hex(8), cloudpickle.dumps(open_post)
         self._ended: SimpleQueue[Any] = SimpleQueue()
 
     def __enter__(self) -> Self:
+        self._log_level = (log := logging.getLogger("distributed")).level
+        log.setLevel(logging.CRITICAL)  # It logs a traceback for each fault that is reported here.
         try:
             self._client = self._dask.Client(self._address, timeout=_CONNECT_S, set_as_default=False)
         except (OSError, ValueError, TypeError, RuntimeError) as error:
+            log.setLevel(self._log_level)
             raise WorkerError(
                 f"cannot reach a Dask scheduler at {self._address} ({error}); start one: dask scheduler"
             ) from error
@@ -69,7 +73,9 @@ class Cluster(Generic[Task, Item, Identity]):
     def __exit__(self, *exception: object) -> None:
         with suppress(Exception):  # Where the cluster has gone, so have the posts.
             self._client.run(_close, self._run, on_error="ignore", callback_timeout=_CONNECT_S)
-        self._client.close(_CONNECT_S)
+        with suppress(Exception):
+            self._client.close(_CONNECT_S)
+        logging.getLogger("distributed").setLevel(self._log_level)
 
     def start(self) -> dict[str, int]:
         """Open a post on every worker, and return each one's threads."""
@@ -109,7 +115,10 @@ class Cluster(Generic[Task, Item, Identity]):
         yield ended
 
     def _submit(self, task: Task | None, load: bytes, **placing: object) -> Any:
-        future = self._client.submit(_work, self._run, self._opener, task, load, pure=False, **placing)
+        try:
+            future = self._client.submit(_work, self._run, self._opener, task, load, pure=False, **placing)
+        except Exception as error:
+            raise self._gone() from error
         future.add_done_callback(self._ended.put)
         return future
 
@@ -133,12 +142,16 @@ class Cluster(Generic[Task, Item, Identity]):
         except WorkerError:
             raise
         except Exception as error:
+            self._workers()  # It says so, if that is because the scheduler has gone.
             raise WorkerError(
                 f"the cluster at {self._address} failed ({describe(error)}); its scheduler and workers need "
                 "this Python and this screengauge. Repeat the command to resume"
             ) from error
         self._admit(worker, identity)
         return job
+
+    def _gone(self) -> WorkerError:
+        return WorkerError(f"the scheduler at {self._address} has gone; repeat the command to resume")
 
     def _workers(self) -> dict[str, int]:
         """Waits for one, where there are none."""
@@ -147,9 +160,7 @@ class Cluster(Generic[Task, Item, Identity]):
             try:
                 workers: dict[str, int] = self._client.nthreads()
             except Exception as error:
-                raise WorkerError(
-                    f"the scheduler at {self._address} has gone; repeat the command to resume"
-                ) from error
+                raise self._gone() from error
             if workers:
                 return workers
             if time.monotonic() > deadline:
@@ -178,7 +189,9 @@ def _work(run: str, opening: bytes, task: object, load: bytes) -> tuple[str, obj
     try:
         with _tenancies_lock:
             if run not in _tenancies:
-                _tenancies[run] = _Tenancy(cloudpickle.loads(opening)(worker.state.nthreads))
+                _tenancies[run] = _Tenancy(
+                    cloudpickle.loads(opening)(worker.state.nthreads, worker.local_directory)
+                )
                 threading.Thread(target=_close_when_idle, args=(run, _tenancies[run]), daemon=True).start()
             (tenancy := _tenancies[run]).users += 1
         try:

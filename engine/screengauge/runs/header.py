@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
 from importlib import metadata
-from pathlib import Path, PurePath
+from pathlib import Path
 from typing import Annotated, Any
 
 import msgspec
@@ -20,6 +20,12 @@ UNDECLARED = "undeclared"
 
 # These say where, when and how, not what: a run may be resumed on another day, host or commit.
 _CIRCUMSTANCES = ("corpus_path", "labels_digest", "host", "commit", "started_at", "operation", "findings")
+# The reference agent declares the digest of every file that these name.
+_AGENTS = ("agent", "agent.perception")
+_WEIGHT_SETTINGS = (
+    *("text_weights", "meaning_weights"),
+    *("text_detector", "text_recogniser", "characters", "element_detector"),
+)
 
 
 class Host(Struct, frozen=True):
@@ -131,14 +137,18 @@ def new_header(
 
 def what_ran(header: Header) -> dict[str, object]:
     """All that could make the rows of two runs unlike. A file that has a digest may lie anywhere."""
-    stacks = filter(None, (header, header.perception))
-    places = [model.source for stack in stacks for model in stack.models if model.sha256]
-    files = [PurePath(place) for place in places if PurePath(place).is_absolute()]
-    whereabouts = {str(path) for file in files for path in (file, *file.parents[:2])}
+    fields = fields_of(header)
+
+    def says_where(name: str) -> bool:
+        owner, _, last = name.rpartition(".")
+        if last == "source":
+            return name.startswith(("models.", "perception.models.")) and bool(fields.get(f"{owner}.sha256"))
+        return last in _WEIGHT_SETTINGS and owner in _AGENTS and fields.get(f"{owner}.kind") == "reference"
+
     return {
-        name: "(a path)" if isinstance(value, str) and value in whereabouts else value
-        for name, value in fields_of(header).items()
-        if name.split(".")[0] not in _CIRCUMSTANCES
+        name: value
+        for name, value in fields.items()
+        if name.split(".")[0] not in _CIRCUMSTANCES and not says_where(name)
     }
 
 

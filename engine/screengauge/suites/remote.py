@@ -27,6 +27,8 @@ from screengauge.source import code_digest
 from screengauge.suites.asking import Abilities, Item, Questions
 from screengauge.suites.crew import Asked, AtWork, asking_pool
 
+_MOST_NAMED = 20
+
 Prepare = Callable[[AgentFile, Say], AgentSpec]
 
 
@@ -49,7 +51,13 @@ class RemoteCrew:
     @contextmanager
     def at_work(self, workplace: Workplace, tasks: int) -> Iterator[AtWork]:
         admitted: dict[str, Abilities] = {}
-        post = partial(_Post, parcel_of(self.agent), self.prepare, self.workers, workplace.timeout_s)
+        parcel = parcel_of(self.agent)
+        if names := sorted(parcel.files):
+            self.say(
+                f"Sending to the workers: {', '.join(names[:_MOST_NAMED])}"
+                + " and more" * (len(names) > _MOST_NAMED)
+            )
+        post = partial(_Post, parcel, self.prepare, self.workers, workplace.timeout_s)
         own = self.agent.settings[0]
         most = own.concurrency if isinstance(own, EndpointSettings) else None
         cluster: Cluster[Questions, Item, Abilities]
@@ -60,7 +68,8 @@ class RemoteCrew:
             def run(questions: Iterable[Questions]) -> Iterator[list[Asked]]:
                 return cluster.run(questions, lambda task: Path(task.image).read_bytes(), most)
 
-            yield AtWork(next(iter(admitted.values())), run, len(threads), most or sum(threads.values()))
+            concurrency = min(filter(None, (most, sum(threads.values()))))
+            yield AtWork(next(iter(admitted.values())), run, len(threads), concurrency)
 
 
 def _admit(admitted: dict[str, Abilities], worker: str, agent: Abilities) -> None:
@@ -79,14 +88,16 @@ def _admit(admitted: dict[str, Abilities], worker: str, agent: Abilities) -> Non
 
 class _Post:
     def __init__(
-        self, parcel: Parcel, prepare: Prepare, workers: int | None, timeout_s: float, threads: int
+        self, parcel: Parcel, prepare: Prepare, workers: int | None, timeout_s: float, threads: int, home: str
     ) -> None:
         from screengauge_kernels.warming import compile_kernels
 
         multiprocessing.current_process().daemon = False  # Dask's own default forbids children.
         self._pools: SimpleQueue[Pool[Questions, Item, Abilities]] = SimpleQueue()
         with ExitStack() as stack:
-            self._scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="screengauge-")))
+            self._scratch = Path(
+                stack.enter_context(tempfile.TemporaryDirectory(prefix="screengauge-", dir=home))
+            )
             root = self._scratch.resolve() / "agent"
             spec = prepare(parcel.unpacked(root), lambda message: None)
             plan = plan_workers(workers, threads, spec.threads, None, spec.gpu_bytes, cores=threads)

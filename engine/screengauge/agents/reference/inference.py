@@ -52,7 +52,7 @@ class Runtime:
         if not self.provider:
             raise AgentError(
                 f"provider {settings.provider!r} is not available: this onnxruntime has "
-                f"{', '.join(installed)}; install a build that has it (screengauge doctor says how), "
+                f"{', '.join(installed)}; install a build that has it, such as onnxruntime-gpu for CUDA, "
                 "or change provider in the agent file"
             )
         if settings.device == "cuda":
