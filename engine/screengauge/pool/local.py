@@ -22,6 +22,8 @@ Identity = TypeVar("Identity")
 
 ATTEMPTS = 3
 BATCH_S = 1.0
+_LARGEST_BATCH = 64
+"""Cached frames end by the hundred in a second, and each holds its marks."""
 _EXIT_PATIENCE_S = 5.0
 
 
@@ -94,11 +96,11 @@ class Pool(Generic[Task, Item, Identity]):
         return self._identity
 
     def run(self, tasks: Iterable[Task]) -> Iterator[list[Job[Task, Item]]]:
-        """Yield jobs as they end, once a second at most."""
+        """Yield jobs as they end, about once a second."""
         self._waiting.extend(Job(number, task) for number, task in enumerate(tasks))
         due = 0.0
         while (busy := self._hand_out()) or self._ended:
-            if self._ended and (not busy or time.monotonic() >= due):
+            if self._ended and (not busy or time.monotonic() >= due or len(self._ended) >= _LARGEST_BATCH):
                 ended, self._ended, due = self._ended, [], time.monotonic() + BATCH_S
                 yield ended
                 continue
