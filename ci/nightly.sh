@@ -12,8 +12,8 @@ export GODOT=$PWD/.tools/godot/bin/godot
 status=0
 ci/latency.sh "$@" || status=1
 ci/gate.sh full || status=1
-for benchmark in perception engine_share scale kills accuracy commands overhead million interval_coverage gate_power \
-    transforms percentile_coverage latency_power replay safety blame_accuracy scenarios; do
+for benchmark in table kills accuracy interval_coverage gate_power \
+    percentile_coverage latency_power replay safety blame_accuracy scenarios; do
     echo "== $benchmark"
     uv run python "bench/$benchmark.py" || status=1
 done
