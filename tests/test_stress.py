@@ -13,8 +13,10 @@ from PIL import Image
 import screengauge as api
 from conftest import COMMAND, ROOT, STARTER, missing, real_corpus, starter_frames, write_labels
 from kills import Target, survive_kills
+from screengauge.corpus.formats.importing import Options, import_corpus
+from screengauge.corpus.labels import read_labels
 from screengauge.errors import InputError
-from scripted import corpus_of
+from scripted import corpus_of, frame
 
 TESTS = ROOT / "tests"
 
@@ -206,3 +208,17 @@ def test_a_python_agents_reply_over_the_limit_costs_its_row(tmp_path):
     rows = api.run_grounding(corpus_of(tmp_path, str(2**24 + 1), "5"), Endless).rows
     assert rows["outcome"].to_list() == ["error", "hit"]
     assert "the limit is 16,777,216" in rows["reply"][0]
+
+
+def test_a_csv_as_spreadsheets_save_it_is_the_clean_one(tmp_path):
+    frame(tmp_path, "f")
+    clean = "image,description,x1,y1,x2,y2\nf.png,caf\xe9,1.5,2,30,40\n"
+    european = clean.replace(",", ";").replace("1.5", "1,5")
+    read = []
+    for i, text in enumerate(
+        [clean, f"\ufeffsep=;\n{european};;;;;\n".replace("\n", "\r\n"), f"\n{european}"]
+    ):
+        (tmp_path / "a.csv").write_bytes(text.encode())
+        list(import_corpus("csv", tmp_path / "a.csv", tmp_path / str(i), Options(), 1))
+        read.append(read_labels(tmp_path / str(i)).targets.select("description", "x1", "y2").rows())
+    assert read == [[("caf\xe9", 1.5, 40)]] * 3

@@ -137,9 +137,9 @@ _CORNERS: dict[BoxFormat, list[tuple[str, ...]]] = {
 
 
 def table(source: Path, form: BoxFormat | None) -> Iterator[Record]:
-    text = text_of(source).lstrip("\r\n")
+    text = re.sub(r"\Asep=.\n", "\n", text_of(source))  # A first line that is only for Excel.
     # Spreadsheets part cells with a semicolon where the comma marks decimals.
-    reader = csv.reader(io.StringIO(text), delimiter=max(",;\t", key=text.partition("\n")[0].count))
+    reader = csv.reader(io.StringIO(text), delimiter=max(",;\t", key=text.lstrip().partition("\n")[0].count))
     try:
         (_, header), *rows = [
             (f"{source}:{reader.line_num}", row) for row in reader if any(map(str.strip, row))
