@@ -12,10 +12,11 @@ from hypothesis.extra.numpy import arrays
 from rapidfuzz.distance import Levenshtein
 
 from screengauge.geometry import box_array, point_array
-from screengauge_kernels.edges import colour_steps, regions
+from screengauge_kernels.edges import colour_steps, counts_over, regions
 from screengauge_kernels.hits import points_in_targets
 from screengauge_kernels.matching import coverage, edit_distance, link_lines, match_elements, match_to_earlier
 from screengauge_kernels.transforms import map_between
+from screengauge_kernels.windows import cheapest_windows
 
 coordinates = st.integers(-20, 20)
 points = st.lists(st.tuples(coordinates, coordinates), max_size=20)
@@ -164,3 +165,22 @@ def test_regions_agree_with_opencv(height, width, density, seed):
     mask = (np.random.default_rng(seed).random((height, width)) < density).view(np.uint8)
     stats = cv2.connectedComponentsWithStats(mask, connectivity=4)[2][1:].tolist()
     assert sorted(regions(mask).tolist()) == sorted([x, y, x + w, y + h, area] for x, y, w, h, area in stats)
+
+
+@given(st.integers(1, 30), st.integers(1, 30), st.integers(0, 255), st.integers(0, 99))
+def test_block_counts_agree_with_numpy(height, width, contrast, seed):
+    steps = np.random.default_rng(seed).integers(0, 256, (height, width), np.uint8)
+    blocks = (steps > contrast)[: height // 4 * 4, : width // 4 * 4].reshape(height // 4, 4, width // 4, 4)
+    assert np.array_equal(counts_over(steps, contrast), blocks.sum(axis=(1, 3)))
+
+
+@given(st.integers(1, 20), st.integers(1, 20), st.floats(0, 1), st.integers(1, 8), st.integers(0, 99))
+def test_windows_hold_each_busy_cell_once_and_none_is_empty_or_too_tall(
+    rows, columns, density, tallest, seed
+):
+    busy = np.random.default_rng(seed).random((rows, columns)) < density
+    covered = np.zeros(busy.shape, int)
+    for left, top, right, bottom in cheapest_windows(busy, tallest, 12):
+        covered[top:bottom, left:right] += 1
+        assert (busy[top:bottom, left:right].any(), bottom - top <= tallest) == (True, True)
+    assert (covered[busy] == 1).all()

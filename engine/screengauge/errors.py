@@ -64,6 +64,10 @@ class WorkerError(ScreengaugeError):
     """Workers cannot be started, or are not alike."""
 
 
+def first_few(names: Sequence[str]) -> str:
+    return ", ".join(names[:MOST_PROBLEMS_SHOWN]) + " and more" * (len(names) > MOST_PROBLEMS_SHOWN)
+
+
 def describe(error: BaseException) -> str:
     """One line for an exception that is kept as data."""
     return str(error) if isinstance(error, ScreengaugeError) else f"{type(error).__name__}: {error}"

@@ -22,9 +22,8 @@ if sys.platform == "win32":
         """A job, whose processes Windows ends when its one handle closes, however this process ends."""
 
         def __init__(self, pid: int, signal: str = "KILL") -> None:
-            self._job = cast("Any", win32job).CreateJobObject(
-                None, ""
-            )  # Its stub says that it returns nothing.
+            # Its stub says that it returns nothing.
+            self._job = cast("Any", win32job).CreateJobObject(None, "")
             limits = win32job.QueryInformationJobObject(self._job, win32job.JobObjectExtendedLimitInformation)
             limits["BasicLimitInformation"]["LimitFlags"] = win32job.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE
             win32job.SetInformationJobObject(self._job, win32job.JobObjectExtendedLimitInformation, limits)

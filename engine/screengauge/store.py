@@ -36,9 +36,8 @@ class Store:
         if self.folder is not None:
             with suppress(OSError):
                 if not (file := self.folder / name).parent.is_dir():
-                    self.folder.mkdir(
-                        0o700, parents=True, exist_ok=True
-                    )  # It holds the text of users' screens.
+                    # It holds the text of users' screens.
+                    self.folder.mkdir(0o700, parents=True, exist_ok=True)
                     file.parent.mkdir(parents=True, exist_ok=True)
                 file.write_bytes(_checksum(name, data) + b"\n" + data)
 

@@ -144,10 +144,8 @@ def merge(
     shards: Iterable[str | Path] | str | Path, out: str | Path | None = None, *, viable: float = 50
 ) -> Result:
     """As ``screengauge merge``."""
-    bar, locations = (
-        fraction(viable),
-        [Path(shards)] if isinstance(shards, str | Path) else list(map(Path, shards)),
-    )
+    bar = fraction(viable)
+    locations = [Path(shards)] if isinstance(shards, str | Path) else list(map(Path, shards))
     if not locations:
         raise UsageError("there are no shards to merge")
     with run_folder(out) as folder:

@@ -7,12 +7,10 @@ from statistics import fmean
 import polars as pl
 from msgspec import structs
 
-from screengauge.errors import RunFolderError
+from screengauge.errors import RunFolderError, first_few
 from screengauge.runs.folder import Run, holds_run, open_run, read_shard
 from screengauge.runs.header import BetterConvention, Findings, differences, what_ran
 from screengauge.runs.rows import KEY
-
-_MOST_NAMED = 20
 
 
 def merge_shards(locations: Sequence[Path], out: Path) -> Run:
@@ -30,9 +28,8 @@ def merge_shards(locations: Sequence[Path], out: Path) -> Run:
     started_at = min(shard.header.started_at for shard in shards)
     header = structs.replace(first, shard=None, started_at=started_at)
     with open_run(out) as writer:
-        used = writer.used
         writer.begin(header)
-        if used and not (before := writer.rows()).is_empty() and not before.equals(rows):
+        if not (before := writer.rows()).is_empty() and not before.equals(rows):
             raise RunFolderError(f"{out} holds other rows, and was left as it is; give another --out")
         return writer.finish(rows, _joined_findings(shards))
 
@@ -56,8 +53,7 @@ def _each_once(folders: Sequence[Path]) -> list[Run]:
             raise RunFolderError(f"{found[shard.number][0]} and {folder} are both shard {shard}; give one")
         found[shard.number], count = (folder, run), shard.of
     if missing := [f"{number}/{count}" for number in range(1, count + 1) if number not in found]:
-        named = ", ".join(missing[:_MOST_NAMED]) + " and more" * (len(missing) > _MOST_NAMED)
-        raise RunFolderError(f"missing shards: {named}; run them, and give all {count} folders")
+        raise RunFolderError(f"missing shards: {first_few(missing)}; run them, and give all {count} folders")
     return [found[number][1] for number in sorted(found)]
 
 

@@ -18,7 +18,7 @@ from screengauge.agents.endpoint.settings import EndpointSettings
 from screengauge.agents.parcel import Parcel, parcel_of
 from screengauge.agents.parts import Say, Workplace
 from screengauge.agents.reference.settings import ReferenceSettings
-from screengauge.errors import WorkerError
+from screengauge.errors import WorkerError, first_few
 from screengauge.pool.capacity import Plan, plan_workers
 from screengauge.pool.cluster import Cluster
 from screengauge.pool.local import Pool
@@ -26,8 +26,6 @@ from screengauge.runs.header import differences, fields_of
 from screengauge.source import code_digest
 from screengauge.suites.asking import Abilities, Item, Questions
 from screengauge.suites.crew import Asked, AtWork, asking_pool
-
-_MOST_NAMED = 20
 
 Prepare = Callable[[AgentFile, Say], AgentSpec]
 
@@ -53,10 +51,7 @@ class RemoteCrew:
         admitted: dict[str, Abilities] = {}
         parcel = parcel_of(self.agent)
         if names := sorted(parcel.files):
-            self.say(
-                f"Sending to the workers: {', '.join(names[:_MOST_NAMED])}"
-                + " and more" * (len(names) > _MOST_NAMED)
-            )
+            self.say(f"Sending to the workers: {first_few(names)}")
         post = partial(_Post, parcel, self.prepare, self.workers, workplace.timeout_s)
         own = self.agent.settings[0]
         most = own.concurrency if isinstance(own, EndpointSettings) else None

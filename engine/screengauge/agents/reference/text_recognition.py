@@ -99,11 +99,8 @@ class TextRecogniser:
         width = size.width / size.height * height
         if self.model.rewritten:
             trim = round(size.height * _QUICK_TRIM)
-            pixels, width, height = (
-                pixels[trim : size.height - trim],
-                width * _QUICK_WIDTH_SHARE,
-                _QUICK_HEIGHT,
-            )
+            pixels = pixels[trim : size.height - trim]
+            width, height = width * _QUICK_WIDTH_SHARE, _QUICK_HEIGHT
         width = min(max(2, round(width / _STEP)) * _STEP, self._fixed.width or _MAX_WIDTH)
         return self._run(pixels, Size(width, height))
 
