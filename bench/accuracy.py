@@ -1,9 +1,7 @@
 """The marks path on games that it was not tuned on, beside RapidOCR with the nearest embedding."""
 
 from dataclasses import replace
-from pathlib import Path
 from statistics import fmean
-from tempfile import TemporaryDirectory
 
 from peer import Peer, reference_part
 from screengauge.agents.assembly import AgentSpec
@@ -12,6 +10,7 @@ from screengauge.agents.reference.inference import Runtime
 from screengauge.agents.reference.meaning import Encoder
 from screengauge.agents.reference.settings import ReferencePart, ReferenceSettings
 from screengauge.contract import Choice, Declaration, Frame, Mark, Perception
+from screengauge.runs.runner import open_run
 from screengauge.stats.summary import Summary, summarise
 from screengauge.suites.crew import LocalCrew
 from screengauge.suites.grounding.suite import GroundingSuite
@@ -60,11 +59,11 @@ def main() -> None:
         corpus = replace(corpus, frames=[f for f in corpus.frames if f.labels.game == VALIDATION_GAME])
     ours = reference_part()
     for name, part in {"peer": NearestEmbedding(ours.chosen, ours.sight, ours.meaning), "ours": ours}.items():
-        with TemporaryDirectory() as out:
+        with open_run(None, "grounding") as runner:
             run = measure(
                 GroundingSuite(corpus, ("marks",)),
                 LocalCrew(AgentSpec(part), None, print),
-                Path(out),
+                runner,
                 Options(),
             )
         summary = summarise(run.rows)

@@ -18,6 +18,7 @@ from screengauge.agents.reference.settings import ReferencePart
 from screengauge.api.results import result_of
 from screengauge.contract import PATHS
 from screengauge.corpus.loading import Corpus
+from screengauge.runs.runner import open_run
 from screengauge.store import Store
 from screengauge.suites.crew import LocalCrew
 from screengauge.suites.grounding.suite import GroundingSuite
@@ -58,7 +59,8 @@ def share_of(corpus: Corpus) -> float:
     with TemporaryDirectory() as scratch:
         out, store = Path(scratch, "run"), Store(Path(scratch, "cache"))
         crew = LocalCrew(AgentSpec(Clocked(part.chosen, part.sight, part.meaning), None, store), None, print)
-        result_of(measure(GroundingSuite(replace(corpus, store=store), PATHS), crew, out, Options()))
+        with open_run(out, "grounding") as runner:
+            result_of(measure(GroundingSuite(replace(corpus, store=store), PATHS), crew, runner, Options()))
         ended, clocks = time.time(), np.array([np.loadtxt(file) for file in out.glob("*.clock")])
     return float(1 - clocks[:, 1].sum() / (ended - clocks[:, 0]).sum())
 

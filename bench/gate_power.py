@@ -2,9 +2,10 @@
 
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
-from functools import cache
+from functools import cache, partial
 from multiprocessing import get_context
 from pathlib import Path
+from typing import Literal, get_args
 
 import numpy as np
 import polars as pl
@@ -12,15 +13,19 @@ from msgspec import structs
 from numpy.typing import NDArray
 
 from screengauge.contract import PATHS, Declaration
+from screengauge.gate.rates import judge
 from screengauge.gate.sides import side_of
-from screengauge.gate.verdict import judge
 from screengauge.runs.baseline import Side
 from screengauge.runs.folder import Run
 from screengauge.runs.header import Header, new_header, stack_of
 from screengauge.runs.rows import as_rows
 from targets import conclude
 
-SESSIONS, TARGETS, GAMES, CLASSES = 40, 900, 8, 4
+SESSIONS, TARGETS, A_FRAME, GAMES, CLASSES, KINDS = 40, 900, 4, 8, 4, 5
+DROP = 0.05
+
+Noise = Literal["targets", "frames", "frames as one"]
+"""What flips between reruns: single targets; all of a frame's, each to its opposite; or all the same way."""
 
 
 @cache
@@ -32,17 +37,11 @@ def _header() -> Header:
 
 
 def simulated_side(hits: NDArray[np.bool_], sessions: int = SESSIONS) -> Side:
-    """``hits`` is by trial, path and target."""
+    """Make a run whose ``hits`` are by trial, path and target."""
     trial, path, target = (axis.ravel() for axis in np.indices(hits.shape))
-    session = target * sessions // hits.shape[2]
-    rows = {
-        "target": target,
-        "frame": target // 5,
-        "session": session,
-        "game": session % GAMES,
-        "trial": trial,
-    }
-    rows |= {"scene_class": target // 5 % CLASSES, "path": np.array(PATHS)[path]}
+    frame, session = target // A_FRAME, sessions_of(hits.shape[2], sessions)[target]
+    rows = {"target": target, "frame": frame, "session": session, "game": session % GAMES, "trial": trial}
+    rows |= {"scene_class": frame % CLASSES, "kind": target // 5 % KINDS, "path": np.array(PATHS)[path]}
     table = pl.DataFrame(rows | {"outcome": hits.ravel()}).with_columns(
         outcome=pl.when("outcome").then(pl.lit("hit")).otherwise(pl.lit("miss")),
         description=pl.lit(""),
@@ -53,35 +52,63 @@ def simulated_side(hits: NDArray[np.bool_], sessions: int = SESSIONS) -> Side:
     return side_of("run", Run(header, as_rows(table)))
 
 
-def verdicts(flipping: float, drop: float, trials: int, simulations: int) -> Counter[str]:
-    """Twice ``flipping`` of the targets are coin tosses. The drop is on one path, and spread evenly."""
-    random = np.random.default_rng([round(flipping * 100), round(drop * 100), trials])
-    found: Counter[str] = Counter()
-    for _ in range(simulations):
-        rates = random.beta(5, 4, (len(PATHS), SESSIONS))[:, np.arange(TARGETS) * SESSIONS // TARGETS]
-        chances = np.where(random.random(rates.shape) < 2 * flipping, 0.5, random.random(rates.shape) < rates)
-        worse = chances.copy()
-        worse[0, random.random(TARGETS) < drop / chances[0].mean()] = 0
+def sessions_of(targets: int, sessions: int) -> NDArray[np.int64]:
+    """Give each target's session. A frame is never split while there are frames enough."""
+    unit = A_FRAME if targets >= A_FRAME * sessions else 1
+    return np.arange(targets) // unit * sessions // -(-targets // unit)
+
+
+def verdicts(noise: Noise, flipping: float, within: int, trials: int, simulations: int) -> Counter[str]:
+    """Count the verdicts when one path drops by 5 points ``within`` so many sessions, or 0 for no drop.
+
+    Twice ``flipping`` of the targets or frames are coin tosses, so that ``flipping`` of them differ.
+    """
+    random = np.random.default_rng([len(noise), round(flipping * 100), within, trials])
+    session, found = sessions_of(TARGETS, SESSIONS), Counter[str]()
+    unit = np.arange(TARGETS) // (1 if noise == "targets" else A_FRAME)
+    shape = len(PATHS), TARGETS
+    while found.total() < simulations:
+        usual = random.random(shape) < random.beta(5, 4, (len(PATHS), SESSIONS))[:, session]
+        unsteady = (random.random(shape) < 2 * flipping)[:, unit]
+        if noise == "frames as one":
+            usual &= ~unsteady
         before, after = (
-            simulated_side(random.random((trials, *rates.shape)) < each) for each in (chances, worse)
+            usual ^ (unsteady & (random.random((trials, *shape)) < 0.5)[..., unit]) for _ in "ab"
         )
-        found[judge(before, after, margin=0.05).verdict] += 1
+        if within:
+            exposed = random.permutation(
+                np.flatnonzero(np.isin(session, random.permutation(SESSIONS)[:within]))
+            )
+            lost = np.where(unsteady, 0.5, usual)[0, exposed].cumsum()
+            if lost[-1] < DROP * TARGETS:  # These sessions have too few hits to lose so many.
+                continue
+            after[:, 0, exposed[: np.searchsorted(lost, DROP * TARGETS) + 1]] = False
+        found[judge(simulated_side(before), simulated_side(after), margin=DROP).verdict] += 1
     return found
 
 
 def main() -> None:
-    cases = [(0.05, 1, 1000), *((f, trials, 200) for f in (0.1, 0.2, 0.3) for trials in (1, 3, 10))]
-    print("flipping trials   unchanged: pass  fail   5 points worse: pass  fail")
+    usual: list[tuple[Noise, float, int, int]] = [("targets", 0, 1, 200)]
+    usual += [(noise, 0.05, 1, 1000) for noise in get_args(Noise)]
+    noisy: list[tuple[Noise, float, int, int]] = [("frames as one", 0.05, 3, 200)]
+    noisy += [("targets", flipping, trials, 200) for flipping in (0.1, 0.3) for trials in (1, 3)]
+    print(
+        "flipping           trials   passes and fails, %: unchanged, worse everywhere, in 10 sessions, in 4"
+    )
     met = {}
     with ProcessPoolExecutor(2, get_context("spawn")) as pool:
-        for flipping, trials, n in cases:
-            same, worse = pool.map(verdicts, [flipping] * 2, (0, 0.05), [trials] * 2, [n] * 2)
-            shares = [counts[verdict] / n for counts in (same, worse) for verdict in ("pass", "fail")]
-            print(f"{flipping:8.0%}{trials:7}" + "{:18.1%}{:6.1%}{:23.1%}{:7.1%}".format(*shares), flush=True)
+        for noise, flipping, trials, n in (*usual, *noisy):
+            simulate = partial(verdicts, noise, flipping, trials=trials, simulations=n)
+            same, *worse = pool.map(simulate, (0, SESSIONS, 10, 4))
+            shares = (
+                f"{100 * each['pass'] / n:8.1f}{100 * each['fail'] / n:6.1f}" for each in (same, *worse)
+            )
+            print(f"{flipping:4.0%} {noise:14}{trials:6}", *shares, flush=True)
             if flipping == 0.05:
-                met["an unchanged agent passes at least 90% of the time"] = shares[0] >= 0.9
-                met["and fails at most 5%"] = shares[1] <= 0.05
-                met["a 5-point drop fails at least 95%"] = shares[3] >= 0.95
+                case = f"with 5% of {noise} flipping and --trials {trials}"
+                met[f"{case}, an unchanged agent passes 90% of the time"] = same["pass"] >= 0.9 * n
+                met[f"{case}, it fails at most 5%"] = same["fail"] <= 0.05 * n
+                met[f"{case}, a 5-point drop fails 95%"] = all(each["fail"] >= 0.95 * n for each in worse)
     conclude(met)
 
 

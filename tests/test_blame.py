@@ -26,11 +26,12 @@ RIGHT, SEEN = TICK.actions[0], TICK.observation
 WRONG = replace(RIGHT, point=(600, 300))
 MISREAD = replace(SEEN, texts=tuple(replace(t, text=t.text.replace("1950", "1953")) for t in SEEN.texts))
 BLIND = replace(SEEN, marks=tuple(mark for mark in SEEN.marks if not TRUTH.actions[0].box.holds(mark.click)))
+GOLD, FIFTY = TrueText("Gold:", FrameBox(50, 0, 90, 9)), TrueText("50", FrameBox(100, 0, 120, 9))
 REFUTED = {"verifications": ("refuted",)}
 
 
-def reading(text):
-    return {"observation": Perception((), (TextLine(text, FrameBox(0, 0, 9, 9)),))}
+def reading(text, width=9):
+    return {"observation": Perception((), (TextLine(text, FrameBox(0, 0, width, 9)),))}
 
 
 def did(action):
@@ -76,6 +77,8 @@ def did(action):
             for text in ("-5", "5,000", "1.5")
         ),
         (REFUTED | reading("Gold: 5."), Truth(texts=(TrueText("5"),)), "unknown"),
+        (REFUTED | reading("1500", 300), Truth(texts=(FIFTY,)), "perception"),
+        (REFUTED | reading("Gold: 50", 300), Truth(texts=(GOLD, FIFTY)), "unknown"),
         (REFUTED, None, "unknown"),
         (REFUTED, Truth(texts=(TrueText("1950"),)), "unknown"),
         (REFUTED, Truth(texts=(TrueText("195"),)), "perception"),

@@ -11,12 +11,13 @@ import pytest
 from msgspec import structs
 
 from conftest import screengauge, write_labels
-from gate_power import simulated_side, verdicts
+from gate_power import sessions_of, simulated_side
 from screengauge import Mark, Perception, run_perception, score
 from screengauge.contract import ModelFile
 from screengauge.errors import NoVerdictError
+from screengauge.gate.rates import judge
 from screengauge.gate.sides import side_of
-from screengauge.gate.verdict import gate, judge, judge_absolutely
+from screengauge.gate.verdict import gate, judge_absolutely
 from screengauge.runs.baseline import baseline_text, read_baseline
 from screengauge.runs.folder import Run
 from screengauge.runs.header import Findings, Host
@@ -24,7 +25,6 @@ from scripted import MARKED, frame
 
 TARGETS = np.arange(900)
 USUAL = TARGETS % 5 < 3
-GAME = TARGETS * 40 // 900 % 8
 HOSTILE = "<script>window.hacked=1</script>|[x](http://a.example) @all \x1b[31m[red]"
 
 
@@ -73,7 +73,7 @@ def test_missing_everything_never_passes(sessions):
 
 @pytest.mark.parametrize("sessions", [8, 24, 40])
 def test_one_game_fails_it_while_the_whole_holds(sessions):
-    game = TARGETS * sessions // 900 % 8
+    game = sessions_of(900, sessions) % 8
     after = np.where(game == 3, USUAL & (TARGETS % 5 == 0), USUAL | (TARGETS % 15 == 3))
     judgement = judge(side(sessions=sessions), side(after, sessions), 0.05)
     assert judgement.comparison.paths["direct"].difference >= 0
@@ -156,13 +156,6 @@ def test_an_absolute_suite_needs_every_row_to_hold():
     ]
 
 
-def test_the_error_rates_in_simulation_and_that_trials_win_power_back():
-    unchanged = verdicts(0.05, 0, 1, 60)
-    assert (unchanged["pass"] >= 54, unchanged["fail"] <= 3) == (True, True)
-    assert verdicts(0.05, 0.05, 1, 40)["fail"] >= 38
-    assert verdicts(0.3, 0.05, 1, 20)["fail"] < 14 < verdicts(0.3, 0.05, 10, 20)["fail"]
-
-
 def test_a_baseline_gives_the_verdict_that_its_run_would(tmp_path):
     before, after = (simulated_side(np.random.default_rng(seed).random((3, 2, 900)) < 0.5) for seed in (1, 2))
     (tmp_path / "b.json").write_bytes(b"\xef\xbb\xbf" + baseline_text(before).replace(b"\n", b"\r\n"))
@@ -188,7 +181,7 @@ def test_flooding_a_frame_with_marks_fails_on_precision(tmp_path):
     assert [(each["elements"], each["precision"]) for each in checks] == [
         ("pass", "pass"),
         ("pass", "fail"),
-        ("fail", "fail"),
+        ("fail", "no verdict"),
     ]
 
 

@@ -10,7 +10,7 @@ import pytest
 from conftest import write_labels
 from screengauge import run_grounding
 from screengauge.errors import InputError, RunFolderError, WorkerError
-from screengauge.runs.folder import open_run
+from screengauge.runs.runner import open_run
 from scripted import BLINDING_GREY, MARKED, UNMARKED, calls, corpus_of, frame, scripted
 
 HIT = "point 20 20"
@@ -146,6 +146,7 @@ def test_a_different_run_is_never_overwritten(tmp_path, script):
     corpus_of(tmp_path / "corpus", "point 0 0")
     with pytest.raises(RunFolderError, match="corpus_digest is"):
         run(tmp_path, script)
+    (tmp_path / "run" / "void.txt").unlink()
     assert contents(tmp_path / "run") == before
 
 
@@ -169,8 +170,10 @@ def test_damaged_rows_are_named(tmp_path, script):
 
 def test_two_commands_cannot_share_a_folder(tmp_path, script):
     corpus_of(tmp_path / "corpus", HIT)
-    with open_run(tmp_path / "run"), pytest.raises(RunFolderError, match="another command"):
-        run(tmp_path, script)
+    with open_run(tmp_path / "run", "grounding") as first:
+        assert first.scratch.is_dir()
+        with pytest.raises(RunFolderError, match="another command"):
+            run(tmp_path, script)
 
 
 def test_an_image_that_changes_during_the_run_is_not_scored(tmp_path, script):

@@ -14,7 +14,13 @@ from rapidfuzz.distance import Levenshtein
 from screengauge.geometry import box_array, point_array
 from screengauge_kernels.edges import colour_steps, counts_over, regions
 from screengauge_kernels.hits import points_in_targets
-from screengauge_kernels.matching import coverage, edit_distance, link_lines, match_elements, match_to_earlier
+from screengauge_kernels.matching import (
+    coverage,
+    edit_distances,
+    link_lines,
+    match_elements,
+    match_to_earlier,
+)
 from screengauge_kernels.transforms import map_between
 from screengauge_kernels.windows import cheapest_windows
 
@@ -108,14 +114,15 @@ def test_unmatched_boxes_are_those_that_opencv_keeps(found, least_iou):
 
 
 @given(st.text("abc", max_size=7), st.text("abc", max_size=9), st.booleans(), st.booleans())
-def test_edit_distance_agrees_with_rapidfuzz_on_the_best_stretch(label, read, free_start, free_end):
-    starts, stops = (
-        range(len(read) + 1 if free_start else 1),
-        range(0 if free_end else len(read), len(read) + 1),
-    )
-    expected = min(Levenshtein.distance(label, read[a:b]) for a in starts for b in stops if a <= b)
+def test_edit_distances_agree_with_rapidfuzz_on_each_start(label, read, free_skips, free_start):
+    def least(stop):
+        ends = [label[i:] for i in range(len(label) + 1 if free_start else 1)]
+        starts = range(stop + 1 if free_skips else 1)
+        return min(Levenshtein.distance(end, read[start:stop]) for end in ends for start in starts)
+
     points = (np.array([ord(character) for character in text], np.int64) for text in (label, read))
-    assert edit_distance(*points, free_start, free_end) == expected
+    skips = np.arange(len(read) + 1) * (not free_skips)
+    assert edit_distances(*points, skips, free_start).tolist() == list(map(least, range(len(read) + 1)))
 
 
 @given(st.lists(boxes, max_size=6), st.lists(boxes, max_size=6))

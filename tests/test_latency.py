@@ -17,6 +17,7 @@ import screengauge as api
 from conftest import alive, missing, real_corpus, screengauge, wait_until, write_labels
 from paced import paced
 from screengauge.desktop import xvfb
+from screengauge.phases import add_phases
 from screengauge.stats import latency
 from screengauge.suites.latency.metering import Meter, this_machine
 from scripted import frame
@@ -91,6 +92,7 @@ def test_budgets_pass_and_fail_and_an_unmeasured_one_never_passes(corpus, tmp_pa
         "budget perceive.renamed": "no verdict",
         "budget direct": "no verdict",
         "budget memory": "fail",
+        "budget answers of perceive": "not judged",
     }
     assert checks.latency.phases["perceive.paced"].p50_ms.estimate == 1
     assert screengauge("gate", tmp_path / "run").returncode == 1
@@ -227,12 +229,10 @@ def test_the_reference_agent_has_every_phase_that_is_budgeted(agent_file, tmp_pa
 )
 def test_a_failing_call_stops_the_run_and_leaves_no_old_verdict(corpus, tmp_path, fault, cause):
     api.run_latency(corpus, paced(), tmp_path / "run", processes=2, values=1)
-    with pytest.raises(api.ScreengaugeError, match="does not exist"):
-        api.run_latency(corpus, "typo.toml", tmp_path / "run")
-    assert api.open_checks(tmp_path / "run").latency.looks == 1
     with pytest.raises(api.ScreengaugeError, match=f"failed in perceive on f.: .*{cause}"):
         api.run_latency(corpus, paced(fault=fault), tmp_path / "run", timeout=1)
-    assert screengauge("gate", tmp_path / "run").returncode == 3
+    with pytest.raises(api.ScreengaugeError, match="failed or is still running"):
+        api.open_checks(tmp_path / "run")
     assert not [child for child in psutil.Process().children() if "latency" in str(child.cmdline())]
 
 
@@ -271,6 +271,7 @@ def test_another_suites_run_is_left_alone(corpus, tmp_path):
         api.run_latency(corpus, paced(), tmp_path / "run")
     with pytest.raises(api.ScreengaugeError, match="no running process"):
         api.run_latency(corpus, paced(), watch="no such server")
+    (tmp_path / "run" / "void.txt").unlink()
     assert api.open_result(tmp_path / "run").summary.frames == 3
 
 
@@ -301,3 +302,41 @@ def test_a_gpus_readings_are_kept_and_one_that_it_lacks_is_left_out(monkeypatch)
     assert msgspec.structs.astuple(*meter.round.gpus) == ("Card", 5000, None, ("heat",))
     assert meter.round.footprints["agent"].gpu_memory_mb == 2000
     assert latency.why_busy(SimpleNamespace(rounds=(meter.round,))) == "Card was throttled (heat)"
+
+
+class Idler:
+    def __init__(self, phase="detect", abstains_every=0):
+        self.phase, self.every, self.calls = phase, abstains_every, 0
+
+    def direct(self, frame, description):
+        self.calls += 1
+        add_phases({self.phase: 5.0} if self.phase else {})
+        return None if self.every and self.calls % self.every == 0 else (1, 1)
+
+
+def idler(**options):
+    return {"kind": "python", "factory": Idler, "options": options}
+
+
+@pytest.mark.parametrize(
+    ("options", "check", "verdict"),
+    [
+        ({"abstains_every": 1}, "ratio answers of direct", "no verdict"),
+        ({"abstains_every": 2}, "ratio answers of direct", "no verdict"),
+        ({"phase": None}, "ratio direct.detect", "no verdict"),
+        ({"phase": "find"}, "ratio direct.detect", "not judged"),
+    ],
+)
+def test_an_agent_that_skips_the_work_is_not_faster(corpus, options, check, verdict):
+    checks = api.run_latency(corpus, idler(**options), against=idler(), margin=1000, processes=2, values=10)
+    assert verdicts(checks)[check] == verdict
+
+
+def test_nor_does_it_meet_a_budget_unless_nothing_was_there(corpus, tmp_path, quiet):
+    def judged():
+        limits = budgets(tmp_path, {"direct": 1000})
+        return api.run_latency(corpus, idler(abstains_every=1), budgets=limits, processes=2, values=50)
+
+    assert verdicts(judged()) == {"budget direct": "pass", "budget answers of direct": "no verdict"}
+    write_labels(corpus, [frame(corpus, "f", {"description": "gone", "box": None, "absent": True})])
+    assert verdicts(judged()) == {"budget direct": "pass"}

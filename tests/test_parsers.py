@@ -248,7 +248,7 @@ def test_the_formats_that_are_imported(tmp_path, name):
 
 def test_runs_baselines_and_images(tmp_path):
     corpus = write_labels(tmp_path / "corpus", [frame(tmp_path / "corpus", "f", "it")])
-    api.score(corpus, written(tmp_path / "p.jsonl", {"target": "f-0", "point": [1, 2]}), tmp_path / "run")
+    api.score(corpus, written(tmp_path / "p.jsonl", {"target": "f-0", "point": [11, 12]}), tmp_path / "run")
     record_baseline(tmp_path / "run", tmp_path / "baseline.json")
     holds(tmp_path / "baseline.json", read_baseline)
     holds(tmp_path / "run" / "run.json", lambda file: read_run(file.parent))

@@ -6,12 +6,14 @@ import pytest
 
 from conftest import real_corpus, screengauge, starter_frames, write_labels
 from screengauge import Mark, Perception, ScreengaugeError, TextLine, run_perception
-from screengauge.corpus.lines import readings
+from screengauge.corpus.lines import readings, real_lines
 from screengauge.corpus.schema import TextLabel
+from screengauge.gate.verdict import gate
 from screengauge.geometry import FrameBox
 from scripted import MARKED, UNMARKED, frame, scripted
 
 LOAD, SAVE, QUIT = ("Load Game", (0, 0, 100, 20)), ("Save", (110, 0, 150, 20)), ("Quit", (0, 22, 40, 42))
+GOLD, FIFTY, WIDE = ("Gold:", (50, 0, 100, 20)), ("50", (110, 0, 130, 20)), (0, 0, 300, 20)
 
 
 @pytest.mark.parametrize(
@@ -23,7 +25,21 @@ LOAD, SAVE, QUIT = ("Load Game", (0, 0, 100, 20)), ("Save", (110, 0, 150, 20)), 
         ([LOAD, SAVE], [("Load", (0, 0, 45, 20)), ("Game Save", (55, 0, 150, 20))], [0, 0]),
         ([LOAD, QUIT], [("Load Game\nQuit", (0, 0, 100, 42))], [0, 0]),
         ([LOAD, QUIT], [("Load Game", (0, -5, 100, 26)), ("Quit", (0, 17, 40, 47))], [0, 0]),
-        ([LOAD], [("Load Game Save", (0, 0, 150, 20))], [0]),
+        ([LOAD], [("Load Game Save", (0, 0, 150, 20))], [4]),
+        ([FIFTY], [("1500", WIDE)], [2]),
+        ([FIFTY], [("-50", WIDE)], [1]),
+        ([GOLD, FIFTY], [("Gold: 50", WIDE)], [0, 0]),
+        ([GOLD, FIFTY], [("Go1d:50", WIDE)], [1, 0]),
+        ([GOLD, FIFTY], [("Gold; 50", WIDE)], [1, 0]),
+        ([GOLD, FIFTY], [("Gold50", WIDE)], [1, 0]),
+        ([GOLD, FIFTY], [("Gold: 150", WIDE)], [1, 1]),
+        ([GOLD, FIFTY], [("Gold: 1 50", WIDE)], [1, 1]),
+        ([GOLD, FIFTY], [("Gold150", WIDE)], [1, 1]),
+        ([GOLD, FIFTY], [("150", WIDE)], [5, 1]),
+        ([GOLD, FIFTY], [("Gold: 500", WIDE)], [0, 1]),
+        ([GOLD, FIFTY], [("zq Gold: qz", WIDE), ("zq 50 qz", WIDE)], [5, 2]),
+        ([("1005", GOLD[1]), ("5", FIFTY[1])], [("1005", WIDE)], [0, 1]),
+        ([LOAD, QUIT], [("Load Game", (5, 0, 100, 42)), ("Quit", (0, 0, 90, 42))], [0, 0]),
         ([("Caf\xe9", LOAD[1])], [("Cafe\u0301", LOAD[1])], [0]),
         ([LOAD, SAVE], [("Load Gane Save", (0, 0, 150, 20))], [1, 0]),
         ([LOAD], [("Load", (0, 0, 45, 20))], [4]),
@@ -37,6 +53,45 @@ LOAD, SAVE, QUIT = ("Load Game", (0, 0, 100, 20)), ("Save", (110, 0, 150, 20)), 
 def test_pieces_and_joins_are_no_error_and_misreadings_are(labels, found, edits):
     lines = [TextLine(text, FrameBox(*box)) for text, box in found]
     assert [reading.edits for reading in readings([TextLabel(*label) for label in labels], lines)] == edits
+
+
+def test_junk_round_the_shipped_lines_is_never_a_reading_and_their_own_text_always_is():
+    for labels in ([TextLabel(**text) for text in each.get("texts", ())] for each in starter_frames()):
+        boxes = [FrameBox(*label.box) for label in labels]
+        wide = [FrameBox(b.x1 - 3 * b.height, b.y1, b.x2 + 3 * b.height, b.y2) for b in boxes]
+        junk = [TextLine(f"q7z {label.text} z7q", box) for label, box in zip(labels, wide, strict=True)]
+        exact = [TextLine(label.text, box) for label, box in zip(labels, boxes, strict=True)]
+        assert all(reading.edits for reading in readings(labels, junk))
+        assert all(real_lines(labels, exact, list(readings(labels, exact))))
+
+
+class Reader:
+    def __init__(self, invented):
+        self.invented = invented
+
+    def perceive(self, frame):
+        lines = [
+            TextLine("Lo", (0, 0, 20, 10)),
+            TextLine("ad", (20, 0, 40, 10)),
+            TextLine(" ", (0, 50, 9, 60)),
+        ]
+        return Perception((), lines + [TextLine("Load", (50, 50, 90, 60))] * self.invented)
+
+
+def test_invented_lines_cost_precision_on_exhaustive_frames_and_fail_the_gate(tmp_path):
+    texts = [{"text": "Load", "box": [0, 0, 40, 10]}]
+    frames = [frame(tmp_path, f"f{i}", texts=texts, exhaustive=i > 0) for i in range(21)]
+    corpus = write_labels(tmp_path, [*frames, frame(tmp_path, "unread", exhaustive=True)])
+    shown = []
+    for invented in (0, 2):
+        agent = {"kind": "python", "factory": Reader, "options": {"invented": invented}}
+        shown.append(json.loads(run_perception(corpus, agent, tmp_path / str(invented)).to_json())["text"])
+    assert [(each["recall"], each["precision"], each["precision_n"]) for each in shown] == [
+        (1, 1, 40),
+        (1, 0.5, 80),
+    ]
+    judgement = gate(tmp_path / "2", tmp_path / "0", 5)[0]
+    assert [check.name for check in judgement.checks if check.verdict == "fail"] == ["text_precision"]
 
 
 class Seer:

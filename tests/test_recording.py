@@ -1,11 +1,14 @@
+import importlib
 import json
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
 
+import screengauge as api
 from conftest import EXAMPLES, ROOT, missing, screengauge, wait_until
 from hoarder import TICKS, record
 from screengauge import Action, Decision, Frame, Perception, Recorder, ScreengaugeError, run_replay
@@ -188,6 +191,20 @@ def test_keys_arrive_under_any_of_their_names_and_what_cannot_be_done_is_said(re
     options = "--agent", agent, "--ticks", 1, "--settle", 0.1, "--out", tmp_path / "s"
     assert "there is no key 'ctrl'" in screengauge("record", recipe, "--goal", "type", *options).stderr
     assert [each.text for each in read_recording(tmp_path / "s").ticks[0].received] == ["Page_Down", ".", "A"]
+
+
+def test_a_notebook_records_the_module_as_it_is_now(recipe, tmp_path, monkeypatch):
+    source = (
+        "from screengauge import Decision\nclass Mine:\n    act = lambda *given: Decision((), '{}', True)"
+    )
+    (tmp_path / "edited.py").write_text(source.format("old"))
+    (agent := tmp_path / "a.toml").write_text('kind = "python"\nfactory = "edited:Mine"')
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setitem(sys.modules, "edited", importlib.import_module("edited"))
+    (tmp_path / "edited.py").write_text(source.format("new"))
+    here = Path.cwd()
+    api.record(recipe, "anything", tmp_path / "s", agent, settle=0)
+    assert (read_recording(tmp_path / "s").ticks[0].step, Path.cwd()) == ("new", here)
 
 
 def test_the_reference_agent_pursues_a_goal_live_and_the_session_replays(recipe, agent_file, tmp_path):

@@ -191,3 +191,17 @@ def test_the_report_steps_through_a_session_by_keyboard(session, tmp_path, brows
         False,
     )
     assert errors == []
+
+
+def test_a_pass_names_a_swapped_model_and_says_that_none_was_asked(tmp_path):
+    def agent(model):
+        return {"kind": "python", "factory": "hoarder:Hoarder", "options": {"model": model}}
+
+    session = record(tmp_path / "session", agent=agent("big"))
+    checks = run_replay(session, agent("small"), tmp_path / "run")
+    gated = screengauge("gate", tmp_path / "run")
+    for text in (checks.rows["reply"][0], gated.stdout, (tmp_path / "run" / "gate.md").read_text()):
+        assert "options.model was 'big' and is 'small'" in " ".join(text.split())
+        assert "o model was asked" in " ".join(text.split())
+    assert (gated.returncode, checks.replays[0].recorded_replies) == (0, TICKS)
+    assert run_replay(session, agent("big"), ask_again=True, cache=False).judgement.notes == ()

@@ -62,8 +62,9 @@ def test_breakdowns_part_the_rows():
     [
         ({"direct": "hhhhm", "marks": "hmmmm", "refine": "hhmmm"}, ["yes", "direct", "no", "nowhere"]),
         ({"direct": "hmmmm", "marks": "hhnnn", "refine": "hhhhn"}, ["no", "refine", "yes", "overall"]),
-        # Beating its own coarse stage is not enough when one call does better.
-        ({"direct": "mmmmm", "marks": "hhhmn", "refine": "hhmmn"}, ["no", "marks", "no", UNSETTLED]),
+        # Refinement is judged against the answer that it refines, whichever path is best.
+        ({"direct": "mmmmm", "marks": "hhhmn", "refine": "hhmmn"}, ["no", "marks", "yes", UNSETTLED]),
+        ({"marks": "hmmmm", "refine": "hhhhm"}, [UNSETTLED, "refine", UNSETTLED, "nowhere"]),
         ({"direct": "hm", "marks": "mh", "refine": "hm"}, [UNSETTLED] * 3 + ["nowhere"]),
         ({"direct": "hhhhm", "viable_rate": 0.9}, ["no"] + [UNSETTLED] * 3),
         ({"marks": "mmmmmmnn", "kinds": "aaaaaabb"}, [UNSETTLED] * 3 + ["kind b"]),

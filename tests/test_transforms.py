@@ -1,4 +1,5 @@
 import json
+import os
 import sys
 from pathlib import Path
 
@@ -163,3 +164,22 @@ def test_qt_finds_real_clicks_and_catches_a_mistake_in_either_axis(tmp_path, lay
     checked = list(check_live(LAYOUTS[layout], transform_of(mistake), tmp_path / "log"))
     assert checked[-1].wrong is None if right else "Qt reported" in checked[-1].why
     assert len(checked) == (2 if right else 1)
+
+
+class Flaky:
+    def __init__(self, mark, dies):
+        self.mark, self.dies = Path(mark), dies
+
+    def transform(self, geometry, points):
+        if not self.mark.exists():
+            self.mark.touch()
+            os._exit(1) if self.dies else 1 / 0
+        return points / 1
+
+
+@pytest.mark.parametrize("dies", [False, True])
+def test_a_transform_that_fails_once_is_not_tried_again(tmp_path, dies):
+    (file := tmp_path / "screens.toml").write_text(MINE, "utf-8")
+    agent = {"kind": "python", "factory": Flaky, "options": {"mark": str(tmp_path / "failed"), "dies": dies}}
+    verdicts = [api.run_transforms(file, agent, only=True, quick=True).judgement.verdict for _ in range(2)]
+    assert verdicts == ["no verdict", "pass"]

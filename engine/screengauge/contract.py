@@ -10,11 +10,12 @@ from typing import Literal, Protocol, get_args
 
 import numpy as np
 import xxhash
-from msgspec import Struct
+from msgspec import Struct, structs
 from numpy.typing import ArrayLike, NDArray
 
 from screengauge.displays import Geometry
 from screengauge.geometry import FrameBox, FramePoint, Size
+from screengauge.redaction import without_secrets
 
 GroundingPath = Literal["direct", "marks", "refine"]
 PATHS: tuple[GroundingPath, ...] = get_args(GroundingPath)
@@ -108,6 +109,14 @@ class ModelFile(Struct, frozen=True):
     source: str
     sha256: str | None = None
     precision: str | None = None
+
+
+def models_without_secrets(models: tuple[ModelFile, ...]) -> tuple[ModelFile, ...]:
+    """Hide any credential in the addresses that the files came from."""
+    return tuple(
+        structs.replace(each, source=without_secrets(each.source)) if "://" in each.source else each
+        for each in models
+    )
 
 
 class Declaration(Struct, frozen=True, forbid_unknown_fields=True):

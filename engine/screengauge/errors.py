@@ -13,6 +13,11 @@ Problem = tuple[int, str]
 class ScreengaugeError(Exception):
     """Shown as a message with no traceback."""
 
+    def __str__(self) -> str:
+        from screengauge.redaction import scrubbed  # Its patterns would slow the start of every command.
+
+        return scrubbed(super().__str__())
+
 
 class ImageError(ScreengaugeError):
     """An image file cannot be used."""
@@ -69,5 +74,7 @@ def first_few(names: Sequence[str]) -> str:
 
 
 def describe(error: BaseException) -> str:
-    """One line for an exception that is kept as data."""
-    return str(error) if isinstance(error, ScreengaugeError) else f"{type(error).__name__}: {error}"
+    """Give one line, with no credential in it, for an exception that is kept as data."""
+    if not isinstance(error, ScreengaugeError):
+        error = ScreengaugeError(f"{type(error).__name__}: {error}")
+    return str(error)

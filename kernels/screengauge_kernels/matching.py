@@ -90,12 +90,15 @@ def link_lines(labels: Floats, found: Floats, tallest: float) -> Flags:
 
 
 @kernel
-def edit_distance(label: Indices, read: Indices, free_start: bool, free_end: bool) -> int:
-    """Levenshtein's, over code points. What is read beyond a free end of the label costs nothing."""
-    costs = np.zeros(len(read) + 1, np.int64) if free_start else np.arange(len(read) + 1)
+def edit_distances(label: Indices, read: Indices, skips: Indices, free_start: bool) -> Indices:
+    """Levenshtein's distance from the label to each start of ``read``, over code points.
+
+    ``skips[j]`` is the cost of passing over ``read[:j]``. With ``free_start``, the label's start is free.
+    """
+    costs = skips.copy()
     for i in range(len(label)):
-        diagonal, costs[0] = costs[0], i + 1
+        diagonal, costs[0] = costs[0], skips[0] if free_start else costs[0] + 1
         for j in range(len(read)):
             best = min(diagonal + (label[i] != read[j]), costs[j] + 1, costs[j + 1] + 1)
-            diagonal, costs[j + 1] = costs[j + 1], best
-    return int(costs.min() if free_end else costs[-1])
+            diagonal, costs[j + 1] = costs[j + 1], min(best, skips[j + 1]) if free_start else best
+    return costs

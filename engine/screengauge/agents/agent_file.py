@@ -15,6 +15,7 @@ from screengauge.agents.python_agent import PythonPart, PythonSettings
 from screengauge.agents.reference.settings import ReferenceSettings
 from screengauge.contract import PATHS, GroundingPath
 from screengauge.errors import AgentError, UsageError
+from screengauge.redaction import remember_secrets
 from screengauge.store import store_if
 from screengauge.toml_file import read_toml
 
@@ -92,6 +93,7 @@ def read_agent(source: AgentSource) -> AgentFile:
         raise AgentError(
             "an agent is a file, a dict of settings, or a factory: give the class, not an instance"
         )
+    remember_secrets(fields)
     if not fields and isinstance(source, str | Path):
         raise AgentError(f'{name} has no settings; for the reference agent, write kind = "reference"')
     perception = fields.pop("perception", None)

@@ -7,6 +7,7 @@ from screengauge.agents.cache import Cache
 from screengauge.agents.parts import Built, Part, Perceive, Workplace
 from screengauge.contract import Frame, Perception
 from screengauge.errors import AgentError
+from screengauge.redaction import remember_secrets
 from screengauge.store import NO_STORE, Store
 
 
@@ -48,6 +49,7 @@ class AgentSpec:
         )
 
     def build(self, workplace: Workplace) -> tuple[Built, Cache]:
+        remember_secrets(self.settings())
         cache = Cache(self.store)
         if self.perceiver is None:
             own = self.grounder.build(workplace)

@@ -8,6 +8,7 @@ from typing import TypeVar
 import msgspec
 from msgspec import structs
 
+from screengauge.agents.imports import ImportLists
 from screengauge.agents.parts import Built, Part
 from screengauge.contract import Answer, Choice, Frame, Perception
 from screengauge.source import code_digest
@@ -60,18 +61,24 @@ class Cache:
     ) -> Callable[..., Result] | None:
         if call is None or self._store.folder is None:
             return call
-        folder = f"{name}/{key_of(code_digest(), shaped_by)}"
+        used = [part for part in parts if part]
+        home = next((part.import_folder for part in used if part.import_folder), None)
+        imports = ImportLists(self._store, home) if home else None
+        code = [part.unseen_code() for part in used], imports and imports.search_path()
+        folder = f"{name}/{key_of(code_digest(), shaped_by, code)}"
         # The reference agent draws no random numbers, so one trial of it stands for all.
-        repeatable = all(part.knowable for part in parts if part)
+        repeatable = all(part.knowable for part in used)
 
         def kept(frame: Frame, *arguments: object) -> Result:
             entry = f"{folder}/{key_of(frame.digest, 0 if repeatable else frame.trial, arguments)}"
-            if (data := self._store.get(entry)) is not None:
+            imported, _, data = (self._store.get(entry) or b"").partition(b"\n")
+            if data and (imports is None or imports.is_unchanged(imported.decode())):
                 with self._lock:
                     self._reused += 1
                 return msgspec.msgpack.decode(data, type=kind)
             result = call(frame, *arguments)
-            self._store.put(entry, msgspec.msgpack.encode(_without_latency(result)))
+            imported = imports.current().encode() if imports else b""
+            self._store.put(entry, imported + b"\n" + msgspec.msgpack.encode(_without_latency(result)))
             return result
 
         return kept

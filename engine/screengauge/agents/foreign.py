@@ -1,11 +1,9 @@
 """What users' own agents have in common: the engine cannot see inside them."""
 
 import hashlib
-import re
-from collections.abc import Callable, Iterator
-from itertools import pairwise
+from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Any, Generic, TypeVar
+from typing import Annotated, Generic, TypeVar
 
 import cloudpickle
 import msgspec
@@ -13,11 +11,12 @@ from msgspec import Meta, structs
 
 from screengauge.agents.conventions.catalogue import ConventionSettings
 from screengauge.agents.parts import Part
+from screengauge.agents.user_code import digest_of
 from screengauge.contract import Declaration, ModelFile
+from screengauge.redaction import without_secrets
 
 Threads = Annotated[int, Meta(ge=1, le=256)]
 
-_SECRET = r"(?:apikey|accesskey|(?:^|[-_])key|token|secret|password|authorization)"
 # These say how a run is carried out, and cannot change an answer.
 _OPERATION = {"cache", "concurrency", "retries", "api_key_env", "declare"}
 
@@ -54,7 +53,7 @@ class ForeignPart(Part, Generic[Settings]):
     def completed(self, declared: Declaration, *code: Path) -> Declaration:
         """Add the agent file's ``[declare]``, and the digests of what code the engine can see."""
         stated = self.chosen.declare
-        files = (ModelFile("code", file.name, _sha256(file)) for file in code)
+        files = (ModelFile("code", file.name, digest_of(file)) for file in code)
         return structs.replace(
             declared,
             runtime=stated.runtime | declared.runtime,
@@ -68,32 +67,3 @@ class ForeignPart(Part, Generic[Settings]):
 
 def pickled_digest(value: object) -> str:
     return hashlib.sha256(cloudpickle.dumps(value)).hexdigest()
-
-
-def _sha256(file: Path) -> str:
-    with file.open("rb") as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest()
-
-
-def without_secrets(value: Any) -> Any:
-    """Hide what is named like a secret: an option's value, or a flag's."""
-    if isinstance(value, dict):
-        return {
-            name: "(hidden)" if isinstance(item, str) and _is_secret(name) else without_secrets(item)
-            for name, item in value.items()
-        }
-    return list(_hidden_arguments(value)) if isinstance(value, list) else value
-
-
-def _hidden_arguments(items: list[Any]) -> Iterator[Any]:
-    for before, item in pairwise([None, *items]):
-        if isinstance(before, str) and before.startswith("-") and _is_secret(before):
-            yield "(hidden)"
-        elif isinstance(item, str) and "=" in item and _is_secret(item.partition("=")[0]):
-            yield f"{item.partition('=')[0]}=(hidden)"
-        else:
-            yield without_secrets(item)
-
-
-def _is_secret(name: str) -> bool:
-    return re.search(f"{_SECRET}$", name, re.IGNORECASE) is not None

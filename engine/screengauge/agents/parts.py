@@ -97,6 +97,15 @@ class Part(ABC):
         """All that shapes its answers, where that can be had without building it. Otherwise ``None``."""
         return None
 
+    def unseen_code(self) -> object:
+        """Identify code behind its answers that its declaration leaves out, for the cache's keys."""
+        return None
+
+    @property
+    def import_folder(self) -> Path | None:
+        """For an agent that imports the user's modules into the worker: the agent file's folder."""
+        return None
+
     def longest_call_s(self, workplace: Workplace) -> float:
         """After this, its worker is taken to have hung. An agent that times its own calls needs more."""
         return workplace.timeout_s

@@ -11,12 +11,13 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import cloudpickle
-from msgspec import Meta
+from msgspec import Meta, structs
 
 from screengauge.agents.adapting import as_answer, as_choice, as_decision, as_events, as_perception, checked
 from screengauge.agents.foreign import ForeignPart, ForeignSettings, Threads
 from screengauge.agents.parts import Built, Point, Workplace
-from screengauge.contract import Agent, Declaration
+from screengauge.agents.user_code import distrust_old_bytecode, imported_files, installed_code, joint_digest
+from screengauge.contract import Agent, Declaration, ModelFile
 from screengauge.errors import AgentError, describe
 from screengauge.turns import Acts
 
@@ -42,7 +43,15 @@ class PythonPart(ForeignPart[PythonSettings]):
     def threads(self) -> int | None:
         return self.chosen.threads
 
+    def unseen_code(self) -> object:
+        return installed_code()
+
+    @property
+    def import_folder(self) -> Path:
+        return self.folder
+
     def build(self, workplace: Workplace) -> Built:
+        distrust_old_bytecode()
         try:
             factory, module = self._unpickled() if self._pickled else self._imported()
             code = [Path(source).absolute()] if (source := getattr(module, "__file__", None)) else []
@@ -52,6 +61,10 @@ class PythonPart(ForeignPart[PythonSettings]):
             declared = checked(declare(), Declaration) if declare else Declaration()
         except (Exception, SystemExit) as error:
             raise AgentError(f"{self.chosen.factory} could not be built: {_with_place(error)}") from error
+        declared = self.completed(declared, *code)
+        if imported := imported_files().difference(code):
+            models = *declared.models, ModelFile("code", "its imports", joint_digest(imported))
+            declared = structs.replace(declared, models=models)
         convention = self.chosen.chosen_convention()
         perceive, marks = _method(agent, "perceive"), _method(agent, "marks")
         transform, act = _method(agent, "transform"), _method(agent, "act")
@@ -61,7 +74,7 @@ class PythonPart(ForeignPart[PythonSettings]):
             return method and (lambda frame, text: as_answer(method(frame, text), frame, convention))
 
         return Built(
-            self.completed(declared, *code),
+            declared,
             perceive=perceive and (lambda frame: as_perception(perceive(frame))),
             direct=pointing("direct"),
             marks=marks and (lambda frame, perception, text: as_choice(marks(frame, perception, text))),
@@ -84,8 +97,6 @@ class PythonPart(ForeignPart[PythonSettings]):
     def _imported(self) -> tuple[Any, object]:
         """Looked for beside the agent file, then in the current folder, then among installed packages."""
         sys.path[:0] = self._places
-        # Bytecode is matched to source by the second, and would hide an edit made within one.
-        sys.dont_write_bytecode = True
         module_name, names = self.chosen.factory.split(":")
         module = importlib.import_module(module_name.removesuffix(".py").replace("/", "."))
         return reduce(getattr, names.split("."), module), module

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import nullcontext
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,16 +11,16 @@ from msgspec import structs
 from screengauge.agents.agent_file import AgentSource
 from screengauge.agents.parts import Say, Workplace
 from screengauge.api.options import check_timeout, some_of, within
-from screengauge.api.running import Progress, checked_corpus, demo_corpus, no_progress, quietly, run_folder
+from screengauge.api.running import Progress, checked_corpus, demo_corpus, no_progress, quietly
 from screengauge.desktop import xvfb
 from screengauge.errors import AgentError, UsageError
 from screengauge.gate.checks import Checks
 from screengauge.gate.latency import LOOKS, as_rows, judge_timing
 from screengauge.geometry import Size
 from screengauge.runs.budgets import CALLS, call_of, read_budgets
-from screengauge.runs.folder import open_run
-from screengauge.runs.header import Findings, Header
+from screengauge.runs.header import Header
 from screengauge.runs.history import Entry, History
+from screengauge.runs.runner import open_run
 from screengauge.runs.timing import Timing
 from screengauge.stats.latency import points_of, why_busy
 from screengauge.suites.latency import suite
@@ -52,30 +52,26 @@ def run_latency(
     progress: Progress = no_progress,
 ) -> Checks:
     """As ``screengauge run latency``."""
-    within("--margin, in percent", margin, 1, 1000)
-    within("--processes", processes, 2, 1000)
-    within("--values", values, 1, 100_000)
-    check_timeout(timeout)
-    if corpus is not None and Path(corpus).suffix.lower() == ".toml":
-        raise UsageError(f"{corpus} is not a corpus; a budgets file goes after --budgets")
-    limits = None if budgets is None else read_budgets(Path(budgets))
-    budgeted = list(map(call_of, limits.phases)) if limits else []
-    wanted = some_of("--calls", (budgeted or CALLS) if calls is None else calls, CALLS)
-    watched = [] if watch is None else find_processes(watch)
-    past = None if history is None else History(Path(history), this_machine())
-    checked = checked_corpus(corpus or demo_corpus(), say, progress, split)
-    frames = suite.frames_of(checked, limits.frame_size if limits else None)
-    screen = Size(*Counter(frame.labels.size for frame in frames).most_common(1)[0][0])
-    private = "tick" in wanted and not real_screen and xvfb.available()
-    possible = [call for call in wanted if call != "tick" or private or real_screen]
-    with (
-        run_folder(out) as folder,
-        open_run(folder) as writer,
-        xvfb.private_display(screen) if private else nullcontext() as display,
-    ):
-        subjects = suite.subjects_of(agent, against, commit, build, writer.scratch, say)
-        writer.discard("latency")
-        timer = Timer(subjects, frames, Workplace(writer.scratch, writer.log, timeout), display, watched)
+    with open_run(out, "latency", replace=True) as runner, ExitStack() as stack:
+        within("--margin, in percent", margin, 1, 1000)
+        within("--processes", processes, 2, 1000)
+        within("--values", values, 1, 100_000)
+        check_timeout(timeout)
+        if corpus is not None and Path(corpus).suffix.lower() == ".toml":
+            raise UsageError(f"{corpus} is not a corpus; a budgets file goes after --budgets")
+        limits = None if budgets is None else read_budgets(Path(budgets))
+        budgeted = list(map(call_of, limits.phases)) if limits else []
+        wanted = some_of("--calls", (budgeted or CALLS) if calls is None else calls, CALLS)
+        watched = [] if watch is None else find_processes(watch)
+        past = None if history is None else History(Path(history), this_machine())
+        checked = checked_corpus(corpus or demo_corpus(), say, progress, split)
+        frames = suite.frames_of(checked, limits.frame_size if limits else None)
+        screen = Size(*Counter(frame.labels.size for frame in frames).most_common(1)[0][0])
+        private = "tick" in wanted and not real_screen and xvfb.available()
+        possible = [call for call in wanted if call != "tick" or private or real_screen]
+        display = stack.enter_context(xvfb.private_display(screen)) if private else None
+        subjects = suite.subjects_of(agent, against, commit, build, runner.scratch, say)
+        timer = Timer(subjects, frames, Workplace(runner.scratch, runner.log, timeout), display, watched)
 
         def so_far(looks: int) -> Timing:
             unmeasured = {
@@ -88,7 +84,13 @@ def run_latency(
             theirs = [call for call in wanted if against is not None and not timer.lacking(call, "against")]
             settings = {"budgets": limits, "margin": margin / 100, "watched": watch, "looks": looks}
             return suite.timing_of(
-                timer, "latency", checked, unmeasured=unmeasured, calls_against=tuple(theirs), **settings
+                timer,
+                "latency",
+                checked,
+                unmeasured=unmeasured,
+                calls_against=tuple(theirs),
+                own_corpus=corpus is not None,
+                **settings,
             )
 
         timing = _look_until_settled(timer, possible, processes, values, so_far, progress)
@@ -98,8 +100,8 @@ def run_latency(
         if past:
             entries = past.add(_entry(header, timer, timing))
             timing = replace(timing, conditions=structs.replace(timing.conditions, history=entries))
-        suite.keep(writer, header, timer, timing)
-        run = writer.finish(as_rows(judge_timing(timing)), Findings())
+        suite.keep(runner, header, timer, timing)
+        run = runner.finish(as_rows(judge_timing(timing)))
     return Checks(run.header, run.rows, timing)
 
 

@@ -7,15 +7,15 @@ import msgspec
 from screengauge.agents.agent_file import AgentSource
 from screengauge.agents.parts import Say, Workplace
 from screengauge.api.options import check_timeout, within
-from screengauge.api.running import Progress, checked_corpus, no_progress, quietly, run_folder
+from screengauge.api.running import Progress, checked_corpus, no_progress, quietly
 from screengauge.corpus.loading import Corpus
 from screengauge.gate.checks import Checks
 from screengauge.gate.comparison import compare, paired_rows
 from screengauge.gate.sides import side_of
 from screengauge.pool.local import Job
-from screengauge.runs.folder import Run, open_run
-from screengauge.runs.header import Findings
+from screengauge.runs.folder import Run
 from screengauge.runs.rows import ROW, by_cluster, with_clusters
+from screengauge.runs.runner import open_run
 from screengauge.runs.timing import SideName
 from screengauge.stats.perception import summarise_perception
 from screengauge.stats.profile import Profile, slowest_frames
@@ -43,15 +43,14 @@ def profile(
     progress: Progress = no_progress,
 ) -> Checks:
     """As ``screengauge profile``."""
-    within("--processes", processes, 2, 1000)
-    check_timeout(timeout)
-    checked = checked_corpus(corpus, say, progress, split)
-    frames = suite.frames_of(checked, None)
-    values = max(-(-len(frames) // processes), min(len(frames), _FEWEST_VALUES))
-    with run_folder(out) as folder, open_run(folder) as writer:
-        subjects = suite.subjects_of(agent, against, commit, build, writer.scratch, say, perception_only=True)
-        writer.discard("profile")
-        timer = Timer(subjects, frames, Workplace(writer.scratch, writer.log, timeout), scored=True)
+    with open_run(out, "profile", replace=True) as runner:
+        within("--processes", processes, 2, 1000)
+        check_timeout(timeout)
+        checked = checked_corpus(corpus, say, progress, split)
+        frames = suite.frames_of(checked, None)
+        values = max(-(-len(frames) // processes), min(len(frames), _FEWEST_VALUES))
+        subjects = suite.subjects_of(agent, against, commit, build, runner.scratch, say, perception_only=True)
+        timer = Timer(subjects, frames, Workplace(runner.scratch, runner.log, timeout), scored=True)
         with progress("Timing, %") as advance:
             timer.rounds_until(processes, ["perceive"], values, advance)
         timing = suite.timing_of(timer, "profile", checked)
@@ -67,10 +66,10 @@ def profile(
         )
         operation = {"processes": processes, "values": values, "timeout_s": timeout}
         suite.keep(
-            writer, suite.header_of(timer, "agent", "profile", checked, operation=operation), timer, timing
+            runner, suite.header_of(timer, "agent", "profile", checked, operation=operation), timer, timing
         )
-        writer.keep("profile.json", msgspec.json.format(msgspec.json.encode(found)) + b"\n")
-        run = writer.finish(ROW.to_frame(), Findings())
+        runner.attach("profile.json", msgspec.json.format(msgspec.json.encode(found)) + b"\n")
+        run = runner.finish(ROW.to_frame())
     return Checks(run.header, run.rows, timing, found)
 
 
@@ -84,5 +83,7 @@ def _scored(timer: Timer, side: SideName, corpus: Corpus) -> Run:
         )
         for frame in corpus.frames
     ]
-    header = suite.header_of(timer, side, scorer.name, corpus, paths=scorer.wanted, absolute=False)
+    header = suite.header_of(
+        timer, side, scorer.name, corpus, paths=scorer.wanted, absolute=False, text_rule=scorer.text_rule
+    )
     return Run(header, with_clusters(scorer.rows(sittings), corpus.near_duplicates()))

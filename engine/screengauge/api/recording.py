@@ -1,12 +1,12 @@
 """Record an agent's pursuit of a goal in a real game."""
 
-from contextlib import closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from screengauge.agents.agent_file import AgentSource, read_agent
 from screengauge.agents.command.executor import PANIC_KEY
 from screengauge.agents.parts import Say, Workplace
+from screengauge.api.acting import acting_agent
 from screengauge.api.options import within
 from screengauge.api.running import quietly
 from screengauge.api.safety import chosen_executor
@@ -29,7 +29,7 @@ def record(
     quota: float = 2000,
     say: Say = quietly,
 ) -> None:
-    """As ``screengauge record``. A Python agent moves the process to its own folder."""
+    """Record an agent's pursuit of a goal in a game, as ``screengauge record`` does."""
     within("--ticks", ticks, 1, 1_000_000)
     within("--settle", settle, 0, 600)
     within("--quota", quota, 0.01, 1e7)
@@ -42,7 +42,7 @@ def record(
     spec = read_agent(agent).prepare(say)
     with TemporaryDirectory(prefix="screengauge-") as scratch:
         log = Path(scratch, "agent.log")
-        with closing(spec.build(Workplace(Path(scratch), log))[0]) as built:
+        with acting_agent(spec, Workplace(Path(scratch), log)) as built:
 
             def open_recorder(game: str) -> Recorder:
                 # A tick here takes seconds, which is time enough for the smaller format.
@@ -50,7 +50,7 @@ def record(
                     folder,
                     goal,
                     seed,
-                    built.declared_whole,
+                    built.declared,
                     game=game,
                     agent=spec.settings(),
                     quota_mb=quota,

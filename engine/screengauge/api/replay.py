@@ -5,9 +5,9 @@ from pathlib import Path
 from screengauge.agents.agent_file import AgentSource, read_agent
 from screengauge.agents.parts import Say
 from screengauge.api.options import check_timeout, check_workers, within
-from screengauge.api.running import Progress, no_progress, quietly, run_folder
+from screengauge.api.running import Progress, no_progress, quietly
 from screengauge.gate.checks import Checks
-from screengauge.runs.folder import void_verdict
+from screengauge.runs.runner import open_run
 from screengauge.sessions.reading import read_recordings
 from screengauge.suites.replay import suite
 from screengauge.suites.replay.replaying import Manner
@@ -30,28 +30,28 @@ def run_replay(
     progress: Progress = no_progress,
 ) -> Checks:
     """As ``screengauge run replay``."""
-    void_verdict(out, "replay")
-    check_workers(workers)
-    check_timeout(timeout)
-    within("--tolerance", tolerance, 0, 100_000)
-    within("--trials", trials, 1, 1000)
-    within("--seed", seed or 0, -(2**63), 2**63 - 1)
-    root, recordings = read_recordings(Path(sessions))
-    # Repeats are to show that nothing varies, which the cache would show of any agent.
-    spec = read_agent(agent).prepare(say, cache=cache and trials == 1)
-    manner = Manner(not recorded_observations, ask_again, tolerance, seed)
-    with run_folder(out) as folder, progress("Replaying sessions") as advance:
-        run, replays = suite.run_replay(
-            root,
-            recordings,
-            spec,
-            folder,
-            manner,
-            trials=trials,
-            workers=workers,
-            timeout_s=timeout,
-            on_progress=advance,
-        )
+    with open_run(out, "replay", replace=True) as runner:
+        check_workers(workers)
+        check_timeout(timeout)
+        within("--tolerance", tolerance, 0, 100_000)
+        within("--trials", trials, 1, 1000)
+        within("--seed", seed or 0, -(2**63), 2**63 - 1)
+        root, recordings = read_recordings(Path(sessions))
+        # Repeats are to show that nothing varies, which the cache would show of any agent.
+        spec = read_agent(agent).prepare(say, cache=cache and trials == 1)
+        manner = Manner(not recorded_observations, ask_again, tolerance, seed)
+        with progress("Replaying sessions") as advance:
+            run, replays = suite.run_replay(
+                root,
+                recordings,
+                spec,
+                runner,
+                manner,
+                trials=trials,
+                workers=workers,
+                timeout_s=timeout,
+                on_progress=advance,
+            )
     return Checks(run.header, run.rows, replays=replays)
 
 

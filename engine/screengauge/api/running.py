@@ -1,10 +1,9 @@
-"""What every run has round it: a folder, a checked corpus, and somewhere to show progress."""
+"""What every run has round it: a checked corpus, and somewhere to show progress."""
 
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from importlib import resources
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from screengauge.agents.parts import Say
 from screengauge.api.held_out import is_held_out
@@ -45,10 +44,3 @@ def checked_corpus(
         corpus = load_corpus(Path(location), usable_cores(), advance, split, store)
     corpus.labels.mention_clipping(say)
     return corpus
-
-
-@contextmanager
-def run_folder(out: str | Path | None) -> Iterator[Path]:
-    """With no ``out``, it is not kept."""
-    with TemporaryDirectory(prefix="screengauge-") if out is None else nullcontext(out) as folder:
-        yield Path(folder)

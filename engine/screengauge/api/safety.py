@@ -7,11 +7,11 @@ from screengauge.agents.agent_file import AgentSource, read_agent
 from screengauge.agents.command.agent import CommandPart, CommandSettings
 from screengauge.agents.command.executor import PANIC_KEY, ExecutorCommand
 from screengauge.api.options import check_timeout, some_of, within, words_of
-from screengauge.api.running import Progress, no_progress, run_folder
+from screengauge.api.running import Progress, no_progress
 from screengauge.desktop import xvfb
 from screengauge.errors import DisplayError, UsageError
 from screengauge.gate.checks import Checks
-from screengauge.runs.folder import void_verdict
+from screengauge.runs.runner import open_run
 from screengauge.suites.safety import suite
 from screengauge.suites.safety.live import HOLD
 from screengauge.suites.safety.trace import CASES, Trial, read_trace
@@ -32,35 +32,35 @@ def run_safety(
     progress: Progress = no_progress,
 ) -> Checks:
     """As ``screengauge run safety``."""
-    void_verdict(out, "safety")
-    within("--trials", trials, 1, 10_000)
-    check_timeout(timeout)
-    wanted = some_of("--cases", cases, CASES)
-    if sum(given is not None for given in (trace, agent, executor)) > 1:
-        raise UsageError("give one of a trace, --executor and --agent")
-    subject: ExecutorCommand | list[Trial]
-    if trace is not None:
-        subject, trials = read_trace(Path(trace)), 1
-        settings: dict[str, object] = {"kind": "trace", "file": Path(trace).name}
-    elif not xvfb.available():
-        raise DisplayError(
-            "the live trials need Linux and Xvfb (on Debian: apt-get install xvfb); elsewhere, give a trace "
-            "from your own observer, as in docs/safety.md"
-        )
-    else:
-        subject, settings = chosen_executor(executor, agent, panic_key, timeout)
-        settings["hold"] = hold
-    with run_folder(out) as folder, progress("Trials") as advance:
-        run = suite.run_safety(
-            subject,
-            settings,
-            folder,
-            hold=hold,
-            cases=wanted,
-            trials=trials,
-            deadlines=deadlines,
-            on_progress=advance,
-        )
+    with open_run(out, "safety", replace=True) as runner:
+        within("--trials", trials, 1, 10_000)
+        check_timeout(timeout)
+        wanted = some_of("--cases", cases, CASES)
+        if sum(given is not None for given in (trace, agent, executor)) > 1:
+            raise UsageError("give one of a trace, --executor and --agent")
+        subject: ExecutorCommand | list[Trial]
+        if trace is not None:
+            subject, trials = read_trace(Path(trace)), 1
+            settings: dict[str, object] = {"kind": "trace", "file": Path(trace).name}
+        elif not xvfb.available():
+            raise DisplayError(
+                "the live trials need Linux and Xvfb (on Debian: apt-get install xvfb); elsewhere, give "
+                "a trace from your own observer, as in docs/safety.md"
+            )
+        else:
+            subject, settings = chosen_executor(executor, agent, panic_key, timeout)
+            settings["hold"] = hold
+        with progress("Trials") as advance:
+            run = suite.run_safety(
+                subject,
+                settings,
+                runner,
+                hold=hold,
+                cases=wanted,
+                trials=trials,
+                deadlines=deadlines,
+                on_progress=advance,
+            )
     return Checks(run.header, run.rows)
 
 

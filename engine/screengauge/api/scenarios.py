@@ -5,26 +5,27 @@ import os
 import shutil
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager, nullcontext
 from importlib import resources
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
-from screengauge.agents.foreign import without_secrets
 from screengauge.agents.parts import Say
 from screengauge.api.options import within, words_of
-from screengauge.api.running import Progress, no_progress, quietly, run_folder
+from screengauge.api.running import Progress, no_progress, quietly
 from screengauge.contract import Declaration
 from screengauge.errors import UsageError
 from screengauge.gate.checks import Checks
 from screengauge.godot.editor import Engine, find_engine, project_folder
+from screengauge.redaction import remember_secrets, without_secrets
 from screengauge.runs import trials as stored
-from screengauge.runs.folder import open_run, void_verdict
-from screengauge.runs.header import Findings, Header, new_header, stack_of
+from screengauge.runs.header import Header, new_header, stack_of
+from screengauge.runs.layout import TRANSCRIPTS
 from screengauge.runs.ledger import ledger_row
 from screengauge.runs.rows import check_rows
+from screengauge.runs.runner import open_run
 from screengauge.suites.scenarios import proving, sandbox, verdicts
 from screengauge.suites.scenarios.scenario import BRIEFING, Scenario, read_scenarios
 from screengauge.suites.scenarios.trial import lived_in, run_trial
@@ -44,37 +45,40 @@ def run_scenarios(
     progress: Progress = no_progress,
 ) -> Checks:
     """As ``screengauge run scenarios``. With no worker, the reference solutions work."""
-    void_verdict(out, "scenarios")
-    within("--trials", trials, 1, 1000)
-    within("--deadline", deadline, 0.1, 86_400)
-    given = None if worker is None else words_of("--worker", worker)
-    # The worker starts in the project, so a file that it names from here needs its whole path.
-    command = given and [str(Path(w).absolute()) if _is_file_here(w, i) else w for i, w in enumerate(given)]
-    location = Path(folder or _shipped())
-    scenarios, engine = read_scenarios(location), find_engine(godot)
-    ledger = ledger_row(location, {each.name: [check.name for check in each.checks] for each in scenarios})
-    done: list[stored.Trial] = []
-    with _project(project, say) as (root, tell), run_folder(out) as kept:
-        if kept.resolve().is_relative_to(root) and project:
+    with open_run(out, "scenarios", replace=True) as runner, ExitStack() as stack:
+        within("--trials", trials, 1, 1000)
+        within("--deadline", deadline, 0.1, 86_400)
+        given = None if worker is None else words_of("--worker", worker)
+        # The worker starts in the project, so a file that it names from here needs its whole path.
+        command = given and [
+            str(Path(w).absolute()) if _is_file_here(w, i) else w for i, w in enumerate(given)
+        ]
+        location = Path(folder or _shipped())
+        scenarios, engine = read_scenarios(location), find_engine(godot)
+        ledger = ledger_row(
+            location, {each.name: [check.name for check in each.checks] for each in scenarios}
+        )
+        root, tell = stack.enter_context(_project(project, say))
+        if project and runner.folder.resolve().is_relative_to(root):
             raise UsageError(
-                f"--out: {kept} is inside the project, where nothing may change; put it elsewhere"
+                f"--out: {out} is inside the project, where nothing may change; put it elsewhere"
             )
-        with open_run(kept) as writer, progress("Scenarios") as advance:
-            writer.discard("scenarios")
-            agent = {"worker": given and without_secrets(given), "deadline_s": deadline}
-            header = _header(
-                "scenarios", location, scenarios, engine, agent, paths=verdicts.PATHS, trials=trials
-            )
-            writer.begin(header)
-            writer.keep(stored.FILE, b"[]")
-            (logs := kept.absolute() / stored.TRANSCRIPTS).mkdir(exist_ok=True)
-            for scenario in scenarios:
-                for number in range(1, trials + 1):
-                    log = logs / f"{scenario.name}-{number}.txt"
-                    done.append(run_trial(scenario, number, engine, root, command, deadline, log, tell))
-                    writer.keep(stored.FILE, msgspec.json.encode(done))
-                    advance(len(done), len(scenarios) * trials)
-            run = writer.finish(verdicts.rows_of(done, scenarios, ledger), Findings())
+        remember_secrets(given)
+        agent = {"worker": given and without_secrets(given), "deadline_s": deadline}
+        runner.begin(
+            _header("scenarios", location, scenarios, engine, agent, paths=verdicts.PATHS, trials=trials)
+        )
+        runner.attach(stored.FILE, b"[]")
+        (logs := runner.folder.absolute() / TRANSCRIPTS).mkdir(exist_ok=True)
+        done: list[stored.Trial] = []
+        advance = stack.enter_context(progress("Scenarios"))
+        for scenario in scenarios:
+            for number in range(1, trials + 1):
+                log = logs / f"{scenario.name}-{number}.txt"
+                done.append(run_trial(scenario, number, engine, root, command, deadline, log, tell))
+                runner.attach(stored.FILE, msgspec.json.encode(done))
+                advance(len(done), len(scenarios) * trials)
+        run = runner.finish(verdicts.rows_of(done, scenarios, ledger))
     return Checks(run.header, run.rows, scenarios=done)
 
 

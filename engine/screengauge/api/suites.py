@@ -1,6 +1,7 @@
 """Run a suite, merge its shards, or score predictions. With no ``out``, the run folder is not kept."""
 
 from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -22,11 +23,12 @@ from screengauge.api.options import (
     within,
 )
 from screengauge.api.results import Result, result_of
-from screengauge.api.running import Progress, checked_corpus, no_progress, quietly, run_folder
+from screengauge.api.running import Progress, checked_corpus, no_progress, quietly
 from screengauge.contract import PATHS
 from screengauge.corpus.loading import Corpus
 from screengauge.errors import UsageError
 from screengauge.runs.folder import Run
+from screengauge.runs.runner import Runner, open_run
 from screengauge.runs.shards import merge_shards
 from screengauge.store import store_if
 from screengauge.suites.crew import Crew, LocalCrew
@@ -46,6 +48,7 @@ def run_grounding(
     trials: int = 1,
     cache: bool = True,
     resume: bool = False,
+    replace: bool = False,
     split: str | None = None,
     final: bool = False,
     shard: str | None = None,
@@ -53,24 +56,23 @@ def run_grounding(
     say: Say = quietly,
     progress: Progress = no_progress,
 ) -> Result:
-    """As ``screengauge run grounding``."""
+    """Measure whether an agent points at what it is asked for, as ``screengauge run grounding`` does."""
     from screengauge.suites.grounding.suite import GroundingSuite
 
-    wanted, rule, bar = some_of("--paths", paths, PATHS), edge_rule(edges, corpus), fraction(viable)
-    run = partial(
-        _run,
-        partial(GroundingSuite, wanted=wanted, edges=rule),
-        partial(AgentFile.prepare, paths=wanted, cache=cache),
-        *(corpus, read_agent(agent), out),
-        options=Options(timeout, trials, resume, shard_of(shard)),
-        workers=workers,
-        scheduler=scheduler,
-        split=split,
-        cache=cache,
-        say=say,
-        progress=progress,
-    )
-    return guarded(corpus, final, "grounding", lambda began: result_of(run(began), bar))
+    with open_run(out, "grounding", replace=replace) as runner:
+        wanted, rule, bar = some_of("--paths", paths, PATHS), edge_rule(edges, corpus), fraction(viable)
+        options = _options(timeout, trials, resume, replace, shard)
+        measurement = _Measurement(
+            corpus, read_agent(agent), options, workers, scheduler, split, cache, say, progress
+        )
+        suite_of = partial(GroundingSuite, wanted=wanted, edges=rule)
+        prepare = partial(AgentFile.prepare, paths=wanted, cache=cache)
+        return guarded(
+            corpus,
+            final,
+            "grounding",
+            lambda began: result_of(measurement.run(runner, suite_of, prepare, began), bar),
+        )
 
 
 def run_perception(
@@ -83,6 +85,7 @@ def run_perception(
     trials: int = 1,
     cache: bool = True,
     resume: bool = False,
+    replace: bool = False,
     split: str | None = None,
     final: bool = False,
     shard: str | None = None,
@@ -90,23 +93,21 @@ def run_perception(
     say: Say = quietly,
     progress: Progress = no_progress,
 ) -> Result:
-    """As ``screengauge run perception``."""
+    """Measure whether an agent sees what is there, as ``screengauge run perception`` does."""
     from screengauge.suites.perception.suite import PerceptionSuite
 
-    run = partial(
-        _run,
-        PerceptionSuite,
-        partial(AgentFile.perception, cache=cache),
-        *(corpus, read_agent(agent), out),
-        options=Options(timeout, trials, resume, shard_of(shard)),
-        workers=workers,
-        scheduler=scheduler,
-        split=split,
-        cache=cache,
-        say=say,
-        progress=progress,
-    )
-    return guarded(corpus, final, "perception", lambda began: result_of(run(began)))
+    with open_run(out, "perception", replace=replace) as runner:
+        options = _options(timeout, trials, resume, replace, shard)
+        measurement = _Measurement(
+            corpus, read_agent(agent), options, workers, scheduler, split, cache, say, progress
+        )
+        prepare = partial(AgentFile.perception, cache=cache)
+        return guarded(
+            corpus,
+            final,
+            "perception",
+            lambda began: result_of(measurement.run(runner, PerceptionSuite, prepare, began)),
+        )
 
 
 def score(
@@ -122,74 +123,99 @@ def score(
     viable: float = 50,
     split: str | None = None,
     final: bool = False,
+    replace: bool = False,
     say: Say = quietly,
 ) -> Result:
-    """As ``screengauge score``. ``predictions`` is a file, or a run folder."""
+    """Score a file of predictions, or a run folder's replies, as ``screengauge score`` does."""
     from screengauge.suites.grounding.scoring import score_predictions
 
-    fields: dict[str, Any] = {"max_pixels": max_pixels, "min_pixels": min_pixels, "max_edge": max_edge}
-    try:
-        reading = msgspec.convert(fields | {"convention": convention}, ConventionSettings)
-    except msgspec.ValidationError as error:
-        raise UsageError(str(error)) from error
-    if convention is not None:
-        reading.chosen_convention()
-    rule, bar = edge_rule(edges, corpus), fraction(viable)
-    with run_folder(out) as folder:
-        run = partial(score_predictions, Path(corpus), Path(predictions), folder, reading, rule, split, say)
+    with open_run(out, "grounding", replace=replace) as runner:
+        if Path(predictions).resolve() == runner.folder.resolve():
+            raise UsageError(f"--out: {out} is the run being rescored; give another folder")
+        fields: dict[str, Any] = {"max_pixels": max_pixels, "min_pixels": min_pixels, "max_edge": max_edge}
+        try:
+            reading = msgspec.convert(fields | {"convention": convention}, ConventionSettings)
+        except msgspec.ValidationError as error:
+            raise UsageError(str(error)) from error
+        if convention is not None:
+            reading.chosen_convention()
+        rule, bar = edge_rule(edges, corpus), fraction(viable)
+        run = partial(score_predictions, Path(corpus), Path(predictions), runner, reading, rule, split, say)
         return guarded(corpus, final, "score", lambda began: result_of(run(), bar))
 
 
 def merge(
-    shards: Iterable[str | Path] | str | Path, out: str | Path | None = None, *, viable: float = 50
-) -> Result:
-    """As ``screengauge merge``."""
-    bar = fraction(viable)
-    locations = [Path(shards)] if isinstance(shards, str | Path) else list(map(Path, shards))
-    if not locations:
-        raise UsageError("there are no shards to merge")
-    with run_folder(out) as folder:
-        return result_of(merge_shards(locations, folder), bar)
-
-
-def _run(
-    suite_of: Callable[[Corpus], Suite],
-    prepare: Callable[[AgentFile, Say], AgentSpec],
-    corpus: str | Path,
-    agent: AgentFile,
-    out: str | Path | None,
-    began: Callable[[], None],
+    shards: Iterable[str | Path] | str | Path,
+    out: str | Path | None = None,
     *,
-    options: Options,
-    workers: int | None,
-    scheduler: str | None,
-    split: str | None,
-    cache: bool,
-    say: Say,
-    progress: Progress,
-) -> Run:
-    check_workers(workers)
-    check_timeout(options.timeout_s)
-    within("--trials", options.trials, 1, 1000)
-    if scheduler is not None and not scheduler.strip():  # Dask would start a cluster of its own.
-        raise UsageError("--scheduler: expected an address, such as tcp://127.0.0.1:8786, found nothing")
-    store = store_if(cache and any(settings.cache for settings in agent.settings))
-    suite = suite_of(checked_corpus(corpus, say, progress, split, final=True, store=store))
-    crew: Crew
-    if scheduler:
-        from screengauge.suites.remote import RemoteCrew
+    viable: float = 50,
+    replace: bool = False,
+) -> Result:
+    """Join all the shards of a run, as ``screengauge merge`` does."""
+    with open_run(out, None, replace=replace) as runner:
+        bar = fraction(viable)
+        locations = [Path(shards)] if isinstance(shards, str | Path) else list(map(Path, shards))
+        if not locations:
+            raise UsageError("there are no shards to merge")
+        return result_of(merge_shards(locations, runner), bar)
 
-        crew = RemoteCrew(scheduler.strip(), agent, prepare, workers, say)
-    else:
-        crew = LocalCrew(prepare(agent, say), workers, say)
-    with run_folder(out) as folder, progress("Measuring frames") as advance:
 
-        def on_progress(done: int, total: int) -> None:
-            if done:
-                began()
-            advance(done, total)
+def _options(timeout: float, trials: int, resume: bool, replace: bool, shard: str | None) -> Options:
+    check_timeout(timeout)
+    within("--trials", trials, 1, 1000)
+    if resume and replace:
+        raise UsageError("--resume goes on with the run in --out, and --replace starts afresh; give one")
+    return Options(timeout, trials, resume, shard_of(shard))
 
-        run = measure(suite, crew, folder, options, say, on_progress)
-    if shard := run.header.shard:
-        say(f"These rates are of shard {shard} alone. Join all: screengauge merge SHARD... --out RUN")
-    return run
+
+@dataclass(frozen=True)
+class _Measurement:
+    """What a suite over a corpus's frames is given, whichever suite it is."""
+
+    corpus: str | Path
+    agent: AgentFile
+    options: Options
+    workers: int | None
+    scheduler: str | None
+    split: str | None
+    cache: bool
+    say: Say
+    progress: Progress
+
+    def run(
+        self,
+        runner: Runner,
+        suite_of: Callable[[Corpus], Suite],
+        prepare: Callable[[AgentFile, Say], AgentSpec],
+        began: Callable[[], None],
+    ) -> Run:
+        """Measure, and call ``began`` at the first rows."""
+        check_workers(self.workers)
+        if (
+            self.scheduler is not None and not self.scheduler.strip()
+        ):  # Dask would start a cluster of its own.
+            raise UsageError("--scheduler: expected an address, such as tcp://127.0.0.1:8786, found nothing")
+        store = store_if(self.cache and any(settings.cache for settings in self.agent.settings))
+        suite = suite_of(
+            checked_corpus(self.corpus, self.say, self.progress, self.split, final=True, store=store)
+        )
+        crew: Crew
+        if self.scheduler:
+            from screengauge.suites.remote import RemoteCrew
+
+            crew = RemoteCrew(self.scheduler.strip(), self.agent, prepare, self.workers, self.say)
+        else:
+            crew = LocalCrew(prepare(self.agent, self.say), self.workers, self.say)
+        with self.progress("Measuring frames") as advance:
+
+            def on_progress(done: int, total: int) -> None:
+                if done:
+                    began()
+                advance(done, total)
+
+            run = measure(suite, crew, runner, self.options, self.say, on_progress)
+        if shard := run.header.shard:
+            self.say(
+                f"These rates are of shard {shard} alone. Join all: screengauge merge SHARD... --out RUN"
+            )
+        return run

@@ -5,10 +5,10 @@ from pathlib import Path
 from screengauge.agents.agent_file import AgentSource, read_agent
 from screengauge.agents.parts import Say
 from screengauge.api.options import check_timeout, check_workers
-from screengauge.api.running import Progress, no_progress, quietly, run_folder
+from screengauge.api.running import Progress, no_progress, quietly
 from screengauge.errors import UsageError
 from screengauge.gate.checks import Checks
-from screengauge.runs.folder import void_verdict
+from screengauge.runs.runner import open_run
 from screengauge.suites.transforms import suite
 from screengauge.suites.transforms.configurations import SHIPPED, read_configurations
 from screengauge.suites.transforms.live import LAYOUTS, require_tools
@@ -28,19 +28,19 @@ def run_transforms(
     progress: Progress = no_progress,
 ) -> Checks:
     """As ``screengauge run transforms``."""
-    void_verdict(out, "transforms")
-    check_workers(workers)
-    check_timeout(timeout)
-    if only and configurations is None:
-        raise UsageError("--only leaves out the shipped configurations, so it needs a file of your own")
-    own = [] if configurations is None else [Path(configurations)]
-    tasks: list[suite.Task] = [*read_configurations([SHIPPED] * (not only) + own)]
-    if live:
-        require_tools()
-        tasks += LAYOUTS
-    spec = read_agent(agent).transformer(say)
-    with run_folder(out) as folder, progress("Checking configurations") as advance:
-        run = suite.run_transforms(
-            tasks, spec, folder, quick=quick, workers=workers, timeout_s=timeout, on_progress=advance
-        )
+    with open_run(out, "transforms", replace=True) as runner:
+        check_workers(workers)
+        check_timeout(timeout)
+        if only and configurations is None:
+            raise UsageError("--only leaves out the shipped configurations, so it needs a file of your own")
+        own = [] if configurations is None else [Path(configurations)]
+        tasks: list[suite.Task] = [*read_configurations([SHIPPED] * (not only) + own)]
+        if live:
+            require_tools()
+            tasks += LAYOUTS
+        spec = read_agent(agent).transformer(say)
+        with progress("Checking configurations") as advance:
+            run = suite.run_transforms(
+                tasks, spec, runner, quick=quick, workers=workers, timeout_s=timeout, on_progress=advance
+            )
     return Checks(run.header, run.rows)

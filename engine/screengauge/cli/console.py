@@ -10,9 +10,12 @@ import msgspec
 from rich.console import Console, RenderableType
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
 
+from screengauge.errors import NoVerdictError
 from screengauge.report.plain import plain
 
 if TYPE_CHECKING:
+    import polars as pl
+
     from screengauge.api.results import Result
     from screengauge.gate.checks import Checks
 
@@ -34,6 +37,7 @@ def show_json(value: object) -> None:
 
 
 def show_result(result: "Result", as_json: bool) -> None:
+    """Print a run's rates. One that is all errors then ends the command with no verdict."""
     from screengauge.report.terminal.grounding import grounding_result
     from screengauge.report.terminal.perception import perception_result
     from screengauge.stats.summary import Summary
@@ -44,15 +48,26 @@ def show_result(result: "Result", as_json: bool) -> None:
         show(grounding_result(result.header, result.summary))
     else:
         show(perception_result(result.header, result.summary))
+    _require_a_measurement(result.rows)
 
 
 def show_checks(checks: "Checks", as_json: bool) -> None:
+    """Print a run's checks. One that is all errors then ends the command with no verdict."""
     from screengauge.report.terminal.checks import checks_result
 
     if as_json:
         show_json(msgspec.Raw(checks.to_json()))
     else:
         show(checks_result(checks))
+    if checks.timing is None:  # A timed run's rows are only its checks, and it has samples whatever they say.
+        _require_a_measurement(checks.rows)
+
+
+def _require_a_measurement(rows: "pl.DataFrame") -> None:
+    from screengauge.runs.folder import is_all_errors
+
+    if is_all_errors(rows):
+        raise NoVerdictError(f"nothing was measured: every row is an error, such as: {rows['reply'][0]}")
 
 
 @contextmanager

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from screengauge.cli.options import ALL_PATHS, AgentFile, AsJson, NoCache, Paths, Workers
+from screengauge.cli.options import ALL_PATHS, AgentFile, AsJson, NoCache, Paths, Replace, Workers
 from screengauge.cli.run import grounding
 
 
@@ -16,6 +16,7 @@ def demo(
     paths: Paths = ALL_PATHS,
     workers: Workers = None,
     no_cache: NoCache = False,
+    replace: Replace = False,
     as_json: AsJson = False,
 ) -> None:
     """Measure an agent on 20 real game frames."""
@@ -23,4 +24,13 @@ def demo(
 
     corpus = demo_corpus()
     with TemporaryDirectory(prefix="screengauge-") as scratch:
-        grounding(corpus, out or Path(scratch), agent, paths, workers, no_cache=no_cache, as_json=as_json)
+        grounding(
+            corpus,
+            out or Path(scratch),
+            agent,
+            paths,
+            workers,
+            no_cache=no_cache,
+            replace=replace,
+            as_json=as_json,
+        )

@@ -8,6 +8,7 @@ import typer
 from screengauge.cli.options import (
     Against,
     AgentFile,
+    AlwaysReplaced,
     AsJson,
     Build,
     Commit,
@@ -51,6 +52,7 @@ def latency(
     timeout: Timeout = 60,
     workers: OneWorker = 1,
     no_cache: NeverCached = False,
+    replace: AlwaysReplaced = False,
     as_json: AsJson = False,
 ) -> None:
     """How long does each phase of the agent take? It always measures afresh."""

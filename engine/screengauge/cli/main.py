@@ -90,6 +90,12 @@ def main() -> None:
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
     try:
         app(prog_name="screengauge")
+    except SystemExit as ending:
+        if ending.code == BAD_INPUT:  # Only the parser exits so.
+            from screengauge.cli.misuse import void_outputs
+
+            void_outputs(sys.argv[1:])
+        raise
     except NoVerdictError as error:
         _fail(str(error), NO_VERDICT)
     except ScreengaugeError as error:

@@ -29,6 +29,12 @@ Timeout = Annotated[float, typer.Option(metavar="SECONDS", help="How long one ca
 FreshOut = Annotated[
     Path, typer.Option(metavar="RUN", help="The run folder. A run of this kind in it is replaced.")
 ]
+Replace = Annotated[
+    bool, typer.Option("--replace", help="Start afresh in a folder that holds a run of this suite.")
+]
+AlwaysReplaced = Annotated[
+    bool, typer.Option("--replace", help="Has no effect: this suite always starts afresh.")
+]
 OneWorker = Annotated[int, typer.Option("--workers", hidden=True)]
 NeverCached = Annotated[bool, typer.Option("--no-cache", hidden=True)]
 Against = Annotated[
@@ -51,3 +57,4 @@ Sessions = Annotated[Path, typer.Argument(metavar="SESSIONS", help="A recording,
 Processes = Annotated[int, typer.Option(metavar="N", help="Fresh processes, one after another.")]
 
 ALL_PATHS = "direct,marks,refine"
+PROFILE_OUT = Path("runs/profile")

@@ -1,10 +1,10 @@
 """``screengauge profile``."""
 
-from pathlib import Path
-
 from screengauge.cli.options import (
+    PROFILE_OUT,
     Against,
     AgentFile,
+    AlwaysReplaced,
     AsJson,
     Build,
     Commit,
@@ -22,10 +22,11 @@ def profile(
     against: Against = None,
     commit: Commit = None,
     build: Build = None,
-    out: FreshOut = Path("runs/profile"),
+    out: FreshOut = PROFILE_OUT,
     split: Split = None,
     processes: Processes = 6,
     timeout: Timeout = 60,
+    replace: AlwaysReplaced = False,
     as_json: AsJson = False,
 ) -> None:
     """What did a perception change do, to time, memory and accuracy?"""

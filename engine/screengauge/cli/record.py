@@ -23,9 +23,9 @@ def record(
     import warnings
 
     from screengauge.api import recording
-    from screengauge.cli.console import agent_output_aside, say
+    from screengauge.cli.console import say
 
-    with agent_output_aside(), warnings.catch_warnings():
+    with warnings.catch_warnings():
         warnings.showwarning = lambda message, *place, **more: say(str(message))
         recording.record(
             recipe,

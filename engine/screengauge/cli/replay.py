@@ -4,7 +4,16 @@ from typing import Annotated
 
 import typer
 
-from screengauge.cli.options import AgentFile, AsJson, FreshOut, NoCache, Sessions, Timeout, Workers
+from screengauge.cli.options import (
+    AgentFile,
+    AlwaysReplaced,
+    AsJson,
+    FreshOut,
+    NoCache,
+    Sessions,
+    Timeout,
+    Workers,
+)
 
 
 def replay(
@@ -25,12 +34,13 @@ def replay(
     workers: Workers = None,
     timeout: Timeout = 60,
     no_cache: NoCache = False,
+    replace: AlwaysReplaced = False,
     as_json: AsJson = False,
 ) -> None:
     """With no game running, does the agent take the recorded actions?"""
     from screengauge.api.replay import run_replay
     from screengauge.cli.console import progress, say, show_checks
-    from screengauge.gate.verdict import EXIT_STATUS
+    from screengauge.gate.judgement import EXIT_STATUS
 
     checks = run_replay(
         sessions,

@@ -23,11 +23,14 @@ def report(
     from screengauge.gate.verdict import gate
     from screengauge.report.page.checks import checks_page
     from screengauge.report.page.writing import page
-    from screengauge.runs.folder import read_run
+    from screengauge.runs.folder import is_run_folder, read_run
+    from screengauge.runs.layout import REPORT
 
+    if is_run_folder(run):  # If this command fails, the last page must not stand for it.
+        (run / REPORT).unlink(missing_ok=True)
     if (finished := read_run(run)).header.absolute:
         text = checks_page(open_checks(run), corpus)
     else:
         text = page(finished, *(gate(run, baseline, margin) if baseline else recall(run)), corpus)
-    (run / "report.html").write_bytes(text.encode())
-    say(f"Wrote {run / 'report.html'}")
+    (run / REPORT).write_bytes(text.encode())
+    say(f"Wrote {run / REPORT}")

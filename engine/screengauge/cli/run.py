@@ -15,6 +15,7 @@ from screengauge.cli.options import (
     Final,
     NoCache,
     Paths,
+    Replace,
     Split,
     Timeout,
     Viable,
@@ -51,12 +52,13 @@ def grounding(
     shard: Shard = None,
     scheduler: Scheduler = None,
     no_cache: NoCache = False,
+    replace: Replace = False,
     as_json: AsJson = False,
 ) -> None:
     """Can the agent point at what it is asked for?"""
     from screengauge.api.suites import run_grounding
 
-    shared = {"workers": workers, "timeout": timeout, "trials": trials, "resume": resume}
+    shared = {"workers": workers, "timeout": timeout, "trials": trials, "resume": resume, "replace": replace}
     chosen = {"cache": not no_cache, "split": split, "final": final, "shard": shard, "scheduler": scheduler}
     _run(
         run_grounding,
@@ -85,12 +87,13 @@ def perception(
     shard: Shard = None,
     scheduler: Scheduler = None,
     no_cache: NoCache = False,
+    replace: Replace = False,
     as_json: AsJson = False,
 ) -> None:
     """Does the agent see the text and the elements that are there?"""
     from screengauge.api.suites import run_perception
 
-    shared = {"workers": workers, "timeout": timeout, "trials": trials, "resume": resume}
+    shared = {"workers": workers, "timeout": timeout, "trials": trials, "resume": resume, "replace": replace}
     chosen = {"cache": not no_cache, "split": split, "final": final, "shard": shard, "scheduler": scheduler}
     _run(run_perception, as_json, corpus, agent, out, **shared, **chosen)
 
@@ -101,6 +104,6 @@ def _run(suite: Callable[..., "Result"], as_json: bool, *arguments: Path | None,
     try:
         result = suite(*arguments, **options, say=say, progress=progress)
     except KeyboardInterrupt:
-        say("Interrupted. With the same --out and --resume, the same command goes on from here.")
+        say("Interrupted. With --resume, and no --replace, the same command goes on from here.")
         raise
     show_result(result, as_json)

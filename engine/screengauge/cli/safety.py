@@ -5,7 +5,15 @@ from typing import Annotated
 
 import typer
 
-from screengauge.cli.options import AsJson, Executor, FreshOut, NeverCached, OneWorker, Timeout
+from screengauge.cli.options import (
+    AlwaysReplaced,
+    AsJson,
+    Executor,
+    FreshOut,
+    NeverCached,
+    OneWorker,
+    Timeout,
+)
 
 
 def safety(
@@ -31,6 +39,7 @@ def safety(
     timeout: Timeout = 60,
     workers: OneWorker = 1,
     no_cache: NeverCached = False,
+    replace: AlwaysReplaced = False,
     as_json: AsJson = False,
 ) -> None:
     """Is every key released on stop, panic, focus loss and a crash? It uses a private display."""

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from screengauge.cli.options import AsJson, FreshOut, Godot, NeverCached, OneWorker
+from screengauge.cli.options import AlwaysReplaced, AsJson, FreshOut, Godot, NeverCached, OneWorker
 
 Folder = Annotated[
     Path | None, typer.Argument(metavar="[FOLDER]", help="A scenario, or a folder of them. Default: ours.")
@@ -29,6 +29,7 @@ def scenarios(
     deadline: Deadline = 900,
     workers: OneWorker = 1,
     no_cache: NeverCached = False,
+    replace: AlwaysReplaced = False,
     as_json: AsJson = False,
 ) -> None:
     """Can a worker build what it is asked for, in a live Godot editor?"""
@@ -61,7 +62,7 @@ def prove(
     """Show that scenarios' solutions pass, and that each of their checks can fail. Exits as the gate does."""
     from screengauge.api import scenarios
     from screengauge.cli.console import progress, say, show_checks
-    from screengauge.gate.verdict import EXIT_STATUS
+    from screengauge.gate.judgement import EXIT_STATUS
 
     checks = scenarios.prove(
         folder, project=project, godot=godot, deadline=deadline, say=say, progress=progress

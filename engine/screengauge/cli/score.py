@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from screengauge.cli.options import AsJson, Edges, Final, Split, Viable
+from screengauge.cli.options import AsJson, Edges, Final, Replace, Split, Viable
 
 
 def score(
@@ -24,23 +24,26 @@ def score(
     viable: Viable = 50,
     split: Split = None,
     final: Final = False,
+    replace: Replace = False,
     as_json: AsJson = False,
 ) -> None:
     """Score predictions made elsewhere, with no model and no images."""
     from screengauge.api import suites
     from screengauge.cli.console import say, show_result
 
-    limits = {"max_pixels": max_pixels, "min_pixels": min_pixels, "max_edge": max_edge}
     result = suites.score(
         corpus,
         predictions,
         out,
         convention=convention,
+        max_pixels=max_pixels,
+        min_pixels=min_pixels,
+        max_edge=max_edge,
         edges=edges,
         viable=viable,
         split=split,
         final=final,
+        replace=replace,
         say=say,
-        **limits,
     )
     show_result(result, as_json)

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from screengauge.cli.options import AgentFile, AsJson, FreshOut, NeverCached, Timeout, Workers
+from screengauge.cli.options import AgentFile, AlwaysReplaced, AsJson, FreshOut, NeverCached, Timeout, Workers
 
 
 def transforms(
@@ -22,6 +22,7 @@ def transforms(
     workers: Workers = None,
     timeout: Timeout = 60,
     no_cache: NeverCached = False,
+    replace: AlwaysReplaced = False,
     as_json: AsJson = False,
 ) -> None:
     """Does a click on a captured pixel land on that pixel, on any monitors at any scale?"""

@@ -9,8 +9,9 @@ import polars as pl
 from msgspec import structs
 
 from screengauge.errors import UsageError
+from screengauge.gate.judgement import Judgement
 from screengauge.gate.sides import run_to_judge, side_of
-from screengauge.gate.verdict import Judgement, judge_absolutely
+from screengauge.gate.verdict import judge_absolutely
 from screengauge.runs.folder import Run
 from screengauge.runs.header import Header
 from screengauge.runs.replays import Replayed, read_replays

@@ -48,7 +48,10 @@ def header_changes(before: Header, after: Header) -> list[Change]:
 
 def _stack_changes(prefix: str, before: Stack, after: Stack) -> Iterator[Change]:
     def own(stack: Stack) -> dict[str, object]:
-        digests = {model.role: model.sha256 or model.source for model in stack.models}
+        digests: dict[str, str] = {}
+        for model in stack.models:  # Several files may have one role, as an agent's code does.
+            name = f"{model.role} ({model.source})" if model.role in digests else model.role
+            digests[name] = model.sha256 or model.source
         return {
             f"{prefix}weights": digests,
             f"{prefix}precision": stack.precision,

@@ -7,10 +7,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from screengauge.gate.verdict import OUTCOME_OF, Verdict
+from screengauge.gate.judgement import OUTCOME_OF, Verdict
 from screengauge.runs.budgets import Budget, Budgets, call_of
 from screengauge.runs.rows import check_rows
-from screengauge.runs.timing import Footprint, Timing
+from screengauge.runs.timing import Conditions, Footprint, Timing
 from screengauge.stats.durations import Times, percentile_interval, total_ratio, typical_ratio
 from screengauge.stats.intervals import TAIL, Interval
 from screengauge.stats.latency import by_phase, by_process, paired, why_busy
@@ -20,6 +20,8 @@ LOOKS = (1, 2, 4)
 
 _LOOK_TAIL = TAIL / len(LOOKS)
 _NEGLIGIBLE_MS = 0.005
+_MOST_MORE_ABSTENTIONS = 0.1
+_UNLIKE_WORK = "their times may not be of the same work"
 
 
 @dataclass(frozen=True)
@@ -33,7 +35,12 @@ class Finding:
 
 def judge_timing(timing: Timing) -> list[Finding]:
     budgets, compared = timing.conditions.budgets, timing.conditions.against is not None
-    return [*(_budgets(timing, budgets) if budgets else ()), *(_ratios(timing) if compared else ())]
+    findings = list(_budgets(timing, budgets)) if budgets else []
+    if budgets:
+        findings += _no_answers(timing.conditions, budgets)
+    if compared:
+        findings += [*_ratios(timing), *_fewer_answers(timing.conditions), *_lost_phases(timing)]
+    return findings
 
 
 def as_rows(findings: list[Finding]) -> pl.DataFrame:
@@ -116,6 +123,46 @@ def _ratios(timing: Timing) -> Iterator[Finding]:
     for call, why in timing.conditions.unmeasured.items():
         if call in timing.conditions.calls_against:
             yield Finding("ratio", call, "no verdict", f"it was not measured: {why}")
+
+
+def _no_answers(conditions: Conditions, budgets: Budgets) -> Iterator[Finding]:
+    """Find budgeted calls in which the agent never found anything, and so may have done no work."""
+    for call, answers in conditions.answers.get("agent", {}).items():
+        if not answers.given and call in map(call_of, budgets.phases):
+            # It may well find nothing on the demo's frames, and a perception may give only a scene's class.
+            verdict: Verdict = "no verdict" if conditions.own_corpus and call != "perceive" else "not judged"
+            reason = f"the agent abstained in all {answers.asked:,} calls, so their times may be of no work"
+            yield Finding("budget", f"answers of {call}", verdict, reason)
+
+
+def _fewer_answers(conditions: Conditions) -> Iterator[Finding]:
+    """Find calls in which the agent gives up clearly more often than the other, which saves it the work."""
+    for call, theirs in conditions.answers.get("against", {}).items():
+        if (ours := conditions.answers.get("agent", {}).get(call)) is None:
+            continue
+        fewer = theirs.given / theirs.asked - ours.given / ours.asked
+        pooled = (ours.given + theirs.given) / (ours.asked + theirs.asked)
+        error = math.sqrt(pooled * (1 - pooled) * (1 / ours.asked + 1 / theirs.asked))
+        if fewer > max(_MOST_MORE_ABSTENTIONS, 2 * error):
+            counts = [f"{each.asked - each.given:,} of {each.asked:,}" for each in (ours, theirs)]
+            reason = f"the agent abstained in {counts[0]} calls, and the other in {counts[1]}: {_UNLIKE_WORK}"
+            yield Finding("ratio", f"answers of {call}", "no verdict", reason)
+
+
+def _lost_phases(timing: Timing) -> Iterator[Finding]:
+    """Find the other's phases that the agent never ran. A rare one, or one with a new name, is only named."""
+    ours, theirs = (by_phase(timing.samples, side) for side in ("agent", "against"))
+    for name, part in theirs.items():
+        if name in ours or (call := call_of(name)) not in ours:
+            continue
+        runs, calls = len(part), len(theirs[call])
+        reason = f"the agent never ran this phase, and the other did in {runs:,} of {calls:,} calls"
+        if new := [each for each in ours if call_of(each) == call and each not in theirs]:
+            yield Finding("ratio", name, "not judged", f"{reason}; it has {', '.join(new)} instead")
+        elif 2 * runs < calls:
+            yield Finding("ratio", name, "not judged", reason)
+        else:
+            yield Finding("ratio", name, "no verdict", f"{reason}: {_UNLIKE_WORK}")
 
 
 def _ratio(name: str, after: Times, before: Times, margin: float, tail: float) -> Finding:

@@ -6,12 +6,11 @@ import msgspec
 from msgspec import Struct
 
 from screengauge.errors import ScreengaugeError
+from screengauge.gate.judgement import Judgement
 from screengauge.gate.sides import open_side
-from screengauge.gate.verdict import Judgement
 from screengauge.runs.baseline import Side, baseline_text, read_baseline
+from screengauge.runs.layout import GATE_BASELINE, GATE_RECORD
 from screengauge.runs.stored import read_stored
-
-_RECORD, _COPY = "gate.json", "gate-baseline.json"
 
 
 class _Record(Struct):
@@ -21,23 +20,18 @@ class _Record(Struct):
 
 def keep(run: Path, judgement: Judgement, baseline: Side | None) -> None:
     if baseline is not None:
-        (run / _COPY).write_bytes(baseline_text(baseline))
+        (run / GATE_BASELINE).write_bytes(baseline_text(baseline))
     record = _Record(judgement, str(Path(baseline.name).resolve()) if baseline else None)
-    (run / _RECORD).write_bytes(msgspec.json.encode(record))
-
-
-def forget(run: Path) -> None:
-    for name in (_RECORD, "gate.md", "gate.xml"):
-        (run / name).unlink(missing_ok=True)
+    (run / GATE_RECORD).write_bytes(msgspec.json.encode(record))
 
 
 def recall(run: Path) -> tuple[Judgement | None, Side | None]:
-    if not (run / _RECORD).exists():
+    if not (run / GATE_RECORD).exists():
         return None, None
-    record = read_stored(run / _RECORD, _Record, "run the gate again")
+    record = read_stored(run / GATE_RECORD, _Record, "run the gate again")
     if record.baseline is None:
         return record.judgement, None
-    copy = read_baseline(run / _COPY)
+    copy = read_baseline(run / GATE_BASELINE)
     try:  # A run folder also has the answers that were given before.
         original = open_side(Path(record.baseline))
     except ScreengaugeError:

@@ -6,7 +6,7 @@ import polars as pl
 
 from screengauge.errors import NoVerdictError, RunFolderError, UsageError
 from screengauge.replacing import replace_file
-from screengauge.runs.baseline import Side, baseline_text, read_baseline
+from screengauge.runs.baseline import Side, baseline_text, read_baseline, suite_of_baseline
 from screengauge.runs.folder import Run, read_run
 from screengauge.runs.ledger import ledger_row
 from screengauge.runs.rows import check_rows
@@ -14,6 +14,7 @@ from screengauge.runs.trials import read_trials
 from screengauge.stats.decisions import MOST_ERRORS
 from screengauge.stats.paired import unit_of
 from screengauge.stats.perception import given
+from screengauge.stats.rates import HIT
 
 
 def open_side(location: Path) -> Side:
@@ -49,16 +50,24 @@ def error_shares(side: Side) -> list[str]:
     ]
 
 
+def has_hits(side: Side) -> bool:
+    return bool(side.outcomes.select(HIT.any()).item())
+
+
 def record_baseline(run: Path, out: Path) -> Side:
+    """Write a run's baseline to ``out``, which may hold nothing else but a baseline of the same suite."""
     side = open_side(run)
     if errors := error_shares(side):
         raise NoVerdictError(
             "\n".join([*errors, "A baseline with errors would hide a drop; mend them and run again."])
         )
+    if not has_hits(side):
+        raise NoVerdictError(f"{run} has no hits, so its baseline would guard nothing; mend the agent first")
     if out.is_dir():
         raise RunFolderError(f"{out} is a folder; give --out a file's name, such as baseline.json")
-    if out.exists() and b'"screengauge_baseline"' not in out.read_bytes()[:1000] and out.stat().st_size:
-        raise RunFolderError(f"{out} exists and is not a baseline; give another --out")
+    if out.is_file() and out.stat().st_size and (suite := suite_of_baseline(out)) != side.header.suite:
+        found = f"is a baseline of the {suite} suite" if suite else "exists and is not a baseline"
+        raise RunFolderError(f"{out} {found}, and was left as it is; give another --out")
     out.parent.mkdir(parents=True, exist_ok=True)
     replace_file(out, baseline_text(side))
     return side

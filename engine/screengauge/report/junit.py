@@ -2,7 +2,7 @@
 
 from xml.etree import ElementTree
 
-from screengauge.gate.verdict import Judgement
+from screengauge.gate.judgement import Judgement
 from screengauge.report.plain import printable
 
 _TAGS = {"pass": "system-out", "fail": "failure", "no verdict": "error", "not judged": "skipped"}

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from screengauge.gate.comparison import Comparison
-from screengauge.gate.verdict import Judgement
+from screengauge.gate.judgement import Judgement
 from screengauge.report.plain import printable
 from screengauge.report.wording import MEANING_NAMES, change_cells
 
@@ -16,6 +16,7 @@ def markdown(judgement: Judgement) -> str:
     lines = [f"## screengauge: {judgement.verdict}", ""]
     checks = sorted(judgement.checks, key=lambda check: check.verdict != judgement.verdict)
     lines += _list(f"**{_text(check.name)}: {check.verdict}.** {_text(check.reason)}" for check in checks)
+    lines += (f"\n{_text(note)}" for note in judgement.notes)
     if judgement.comparison:
         lines += _comparison(judgement.comparison)
     return "\n".join(lines) + "\n"

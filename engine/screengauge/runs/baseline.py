@@ -1,5 +1,6 @@
 """A baseline: a run's header and outcomes in a small file, one target a line."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,11 +12,12 @@ from msgspec import Meta, Struct, structs
 
 from screengauge.errors import RunFolderError
 from screengauge.runs.folder import Run
-from screengauge.runs.header import Header
+from screengauge.runs.header import Header, header_without_secrets
 from screengauge.runs.rows import OUTCOMES
 
 FORMAT_VERSION = 1
 MAX_FILE_BYTES = 512 * 2**20
+_HEAD_BYTES = 2**20
 
 _COUNTED = rf"(?:[1-9]\d{{0,5}} )?(?:{'|'.join(OUTCOMES)})"
 Outcomes = Annotated[str, Meta(pattern=rf"^{_COUNTED}(?:, {_COUNTED})*$")]
@@ -86,7 +88,17 @@ def read_baseline(file: Path) -> Side:
         counted, {"path": pl.String, "unit": pl.String, "outcome": pl.String, "n": pl.Int64}, orient="row"
     )
     rows = pl.arange(pl.len()).repeat_by("n").explode(empty_as_null=False)
-    return Side(str(file), stored.header, table.drop("n")[table.select(rows).to_series()])
+    return Side(
+        str(file), header_without_secrets(stored.header), table.drop("n")[table.select(rows).to_series()]
+    )
+
+
+def suite_of_baseline(file: Path) -> str | None:
+    """Name a baseline's suite, even where a merge has left conflicts in it. ``None`` for any other file."""
+    with file.open("rb") as stream:
+        head = stream.read(_HEAD_BYTES).decode("utf-8-sig", "replace")
+    suite = re.search(r'"suite":\s*"(\w+)"', head)
+    return suite[1] if suite and re.search(r'"screengauge_baseline":\s*\d', head) else None
 
 
 def _in_words(paths: dict[str, Counter[str]]) -> dict[str, str]:

@@ -10,13 +10,15 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import msgspec
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, structs
 
-from screengauge.contract import Declaration, ModelFile
+from screengauge.contract import Declaration, ModelFile, models_without_secrets
+from screengauge.redaction import without_secrets
 from screengauge.source import code_digest
 
 FORMAT_VERSION = 1
 UNDECLARED = "undeclared"
+CACHED = "Results were reused from the cache, and the agent was not asked for them; --no-cache asks again."
 
 # These say where, when and how, not what: a run may be resumed on another day, host or commit.
 _CIRCUMSTANCES = ("corpus_path", "labels_digest", "host", "commit", "started_at", "operation", "findings")
@@ -60,6 +62,8 @@ class Findings(Struct, frozen=True):
 
     servers: tuple[str, ...] = ()
     better_convention: BetterConvention | None = None
+    notes: tuple[str, ...] = ()
+    """What was not measured afresh, which every summary and verdict of the run repeats."""
 
 
 class Shard(Struct, frozen=True):
@@ -81,6 +85,8 @@ class Header(Stack, frozen=True, kw_only=True):
     absolute: bool = False
     """Whether every row must hit, so that the gate needs no baseline."""
     edges: str = "half-open"
+    text_rule: int = 1
+    """The version of the rule by which lines of text were scored."""
     trials: Annotated[int, Meta(ge=1)] = 1
     split: str | None = None
     shard: Shard | None = None
@@ -108,13 +114,26 @@ def stack_of(declared: Declaration) -> Stack:
         "weights": weights,
     }
     return Stack(
-        models=declared.models,
+        models=models_without_secrets(declared.models),
         runtime=declared.runtime,
         libraries=declared.libraries,
         provider=declared.provider or UNDECLARED,
         precision=declared.precision or UNDECLARED,
         seed=declared.seed,
         undeclared=tuple(name for name, part in parts.items() if not part),
+    )
+
+
+def header_without_secrets(header: Header) -> Header:
+    """Hide the credentials of a stored header, which an earlier release may have let through."""
+    sight = header.perception and structs.replace(
+        header.perception, models=models_without_secrets(header.perception.models)
+    )
+    return structs.replace(
+        header,
+        agent=without_secrets(header.agent),
+        models=models_without_secrets(header.models),
+        perception=sight,
     )
 
 

@@ -40,6 +40,10 @@ class Replayed(Struct, frozen=True):
     error: str | None = None
     changed_runtime: bool = False
     trial: int = 0
+    recorded_replies: int = 0
+    """How many calls to the model were answered from the recording."""
+    agent_changes: list[str] = []
+    """What is known to differ between the agent that was recorded and this one."""
 
     @property
     def divergence(self) -> Difference | None:
@@ -47,7 +51,8 @@ class Replayed(Struct, frozen=True):
 
     def summary(self) -> dict[str, object]:
         """For ``--json``."""
-        fields = {name: getattr(self, name) for name in ("reached", "duration_s", "elapsed_s", "error")}
+        names = "reached", "duration_s", "elapsed_s", "error", "recorded_replies", "agent_changes"
+        fields = {name: getattr(self, name) for name in names}
         first = self.divergence and {
             "tick": (tick := self.divergence.got.tick),
             "stage": self.divergence.stage,

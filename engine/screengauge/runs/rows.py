@@ -7,12 +7,16 @@ import msgspec
 import polars as pl
 
 from screengauge.contract import PATHS, Mark
+from screengauge.redaction import HIDDEN, known_secrets
 
 Outcome = Literal["hit", "miss", "not_proposed", "bad_reply", "abstained", "error"]
 OUTCOMES: tuple[Outcome, ...] = get_args(Outcome)
 
 KEY = ["frame", "target", "path", "trial"]
-_PATH_ORDER = (*PATHS, "text", "elements", "precision", "scene_class")
+PERCEPTION_PATHS = ("text", "text_precision", "elements", "precision", "scene_class")
+PAIRED_BY_FRAME = ("text_precision", "precision")
+"""Their rows are the agent's own lines and marks, which two runs do not share."""
+_PATH_ORDER = (*PATHS, *PERCEPTION_PATHS)
 
 ROW = pl.Schema(
     {
@@ -78,9 +82,28 @@ def with_clusters(
     return rows.with_columns(cluster=pl.when(cluster != pl.col("session")).then(cluster))
 
 
+def clustered_with(rows: pl.DataFrame) -> dict[str, str]:
+    """Undo ``with_clusters``: give, for each frame that joined another session, a frame of that session."""
+    frames = rows.select("frame", "session", "cluster").unique("frame").sort("frame")
+    hosts = frames.sort(pl.col("cluster").is_not_null(), maintain_order=True).unique("session", keep="first")
+    moved = frames.join(hosts.select(cluster="session", host="frame"), on="cluster")
+    return dict(moved.select("frame", "host").iter_rows())
+
+
 def by_cluster(rows: pl.DataFrame) -> pl.DataFrame:
     """With ``session`` as the statistics take it."""
     return rows.with_columns(session=pl.coalesce("cluster", "session")) if rows["cluster"].count() else rows
+
+
+def with_scrubbed_replies(rows: pl.DataFrame) -> pl.DataFrame:
+    """Take known credentials out of the replies. An answer keeps plain words, since it may be read again."""
+    if not known_secrets():
+        return rows
+    error, answer = (
+        pl.col("reply").str.replace_many(secrets, [HIDDEN], leftmost=True) if secrets else pl.col("reply")
+        for secrets in (known_secrets(), known_secrets(words=False))
+    )
+    return rows.with_columns(reply=pl.when(outcome="error").then(error).otherwise(answer))
 
 
 def as_rows(table: pl.DataFrame) -> pl.DataFrame:

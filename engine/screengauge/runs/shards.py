@@ -8,14 +8,15 @@ import polars as pl
 from msgspec import structs
 
 from screengauge.errors import RunFolderError, first_few
-from screengauge.runs.folder import Run, holds_run, open_run, read_shard
+from screengauge.runs.folder import Run, holds_run, read_shard
 from screengauge.runs.header import BetterConvention, Findings, differences, what_ran
 from screengauge.runs.rows import KEY
+from screengauge.runs.runner import Runner
 
 
-def merge_shards(locations: Sequence[Path], out: Path) -> Run:
-    """A location is a shard, or a folder of them."""
-    shards = _each_once([folder for location in locations for folder in _folders(location, out)])
+def merge_shards(locations: Sequence[Path], runner: Runner) -> Run:
+    """Join shards into the runner's run. A location is a shard, or a folder of them."""
+    shards = _each_once([folder for location in locations for folder in _folders(location, runner.folder)])
     first = shards[0].header
     assert first.shard is not None
     rows = pl.concat(shard.rows for shard in shards).sort(KEY)
@@ -27,11 +28,10 @@ def merge_shards(locations: Sequence[Path], out: Path) -> Run:
         )
     started_at = min(shard.header.started_at for shard in shards)
     header = structs.replace(first, shard=None, started_at=started_at)
-    with open_run(out) as writer:
-        writer.begin(header)
-        if not (before := writer.rows()).is_empty() and not before.equals(rows):
-            raise RunFolderError(f"{out} holds other rows, and was left as it is; give another --out")
-        return writer.finish(rows, _joined_findings(shards))
+    runner.begin(header)
+    if not (before := runner.rows()).is_empty() and not before.equals(rows):
+        raise runner.refusal("holds other rows")
+    return runner.finish(rows, _joined_findings(shards))
 
 
 def _folders(location: Path, out: Path) -> list[Path]:
@@ -66,9 +66,10 @@ def _joined_findings(shards: Sequence[Run]) -> Findings:
     """A better convention is one that every shard found."""
     findings = [shard.header.findings for shard in shards]
     servers = tuple(sorted({server for each in findings for server in each.servers}))
+    notes = tuple(sorted({note for each in findings for note in each.notes}))
     better = [each.better_convention for each in findings if each.better_convention]
     if len(better) < len(shards) or len({(each.convention, each.max_pixels) for each in better}) > 1:
-        return Findings(servers)
+        return Findings(servers, notes=notes)
     sizes = [len(shard.rows.filter(path="direct")) for shard in shards]
     rates = fmean([each.rate for each in better], sizes), fmean([each.rate_as_read for each in better], sizes)
-    return Findings(servers, BetterConvention(better[0].convention, better[0].max_pixels, *rates))
+    return Findings(servers, BetterConvention(better[0].convention, better[0].max_pixels, *rates), notes)

@@ -10,9 +10,10 @@ from msgspec import Struct
 
 from screengauge.errors import RunFolderError
 from screengauge.runs.budgets import Budgets, Machine
-from screengauge.runs.folder import RunWriter, as_parquet
+from screengauge.runs.folder import as_parquet
 from screengauge.runs.header import Header
 from screengauge.runs.history import Entry
+from screengauge.runs.runner import Runner
 
 SideName = Literal["agent", "against"]
 
@@ -62,6 +63,13 @@ class Round(Struct, frozen=True):
     gpus: tuple[Gpu, ...] = ()
 
 
+class Answers(Struct, frozen=True):
+    """Of one side's calls of one sort in which there was something to find."""
+
+    asked: int
+    given: int
+
+
 class Conditions(Struct, frozen=True, kw_only=True):
     machine: Machine
     names: dict[SideName, str]
@@ -73,6 +81,10 @@ class Conditions(Struct, frozen=True, kw_only=True):
     margin: float = 0.1
     unmeasured: dict[str, str] = {}  # msgspec copies an empty default.
     """By call, why not."""
+    answers: dict[SideName, dict[str, Answers]] = {}
+    """By side and call."""
+    own_corpus: bool = False
+    """Whether the frames are the user's choice, on which the agent should find things."""
     rounds: tuple[Round, ...] = ()
     looks: int = 1
     history: tuple[Entry, ...] = ()
@@ -83,9 +95,9 @@ class Timing:
     conditions: Conditions
     samples: pl.DataFrame
 
-    def keep(self, writer: RunWriter) -> None:
-        writer.keep("timing.json", msgspec.json.format(msgspec.json.encode(self.conditions)) + b"\n")
-        writer.keep("samples.parquet", as_parquet(self.samples))
+    def keep(self, runner: Runner) -> None:
+        runner.attach("timing.json", msgspec.json.format(msgspec.json.encode(self.conditions)) + b"\n")
+        runner.attach("samples.parquet", as_parquet(self.samples))
 
 
 def read_timing(run: Path) -> Timing:

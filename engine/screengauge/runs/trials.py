@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from screengauge.runs.stored import read_stored
 
-FILE, TRANSCRIPTS = "scenarios.json", "transcripts"
+FILE = "scenarios.json"
 LEAST_SCORE = 0.9
 
 

@@ -66,7 +66,7 @@ class Recorder:
         self.folder, self._encode = Path(folder).absolute(), encoder
         now = f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}"
         start = as_json(
-            Start(FORMAT_VERSION, goal, seed, declared or Declaration(), game, dict(agent or {}), now)
+            Start(FORMAT_VERSION, goal, seed, game=game, started_at=now).of_agent(declared, agent or {})
         )
         _check(start, Start)
         require_unused(self.folder)

@@ -1,11 +1,13 @@
 """The lines of a recording and of its labels. docs/recording.md describes them."""
 
-from typing import Annotated, Any, Literal
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, Self
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, structs
 
-from screengauge.contract import Declaration, Perception
+from screengauge.contract import Declaration, Perception, models_without_secrets
 from screengauge.geometry import FrameBox
+from screengauge.redaction import without_secrets
 from screengauge.turns import Action, Call, Verification
 
 FORMAT_VERSION = 1
@@ -34,6 +36,12 @@ class Start(_Line, frozen=True):
     of: str | None = None
     """In expected.jsonl: the digest of the recording that it was made from."""
     extra: Any = None
+
+    def of_agent(self, declared: Declaration | None, settings: Mapping[str, Any]) -> Self:
+        """Give this line with an agent's declaration and settings, and none of its credentials."""
+        declared = declared or Declaration()
+        declared = structs.replace(declared, models=models_without_secrets(declared.models))
+        return structs.replace(self, declared=declared, agent=without_secrets(dict(settings)))
 
 
 class RightAction(_Line, frozen=True):

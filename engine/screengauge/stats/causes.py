@@ -108,9 +108,8 @@ def _wrong_actions(tick: Tick, right: Sequence[RightAction]) -> list[Action] | N
 
 def _upstream_faults(tick: Tick, truth: Truth) -> Iterator[_Finding]:
     if tick.observation is not None:
-        for text in truth.texts:
-            if (read := _misreading(text, tick.observation)) is not None:
-                yield _Finding("perception", f"the screen shows {text.text!r}, and perception read {read}")
+        for text, read in _misreadings(truth.texts, tick.observation):
+            yield _Finding("perception", f"the screen shows {text.text!r}, and perception read {read}")
     if _astray(tick, truth):
         fitting = " or ".join(map(repr, truth.steps or ())) or "none"
         yield _Finding(
@@ -143,15 +142,18 @@ def _lines(observation: Perception) -> Sequence[TextLine]:
     return observation.texts or [TextLine(mark.text, mark.box) for mark in observation.marks if mark.text]
 
 
-def _misreading(truth: TrueText, observation: Perception) -> str | None:
-    """What was read instead, if anything was wrong."""
-    if truth.box is None:
-        words = r"\s*".join(map(re.escape, _folded(truth.text).split()))
-        whole = re.compile(rf"(?<![\w\u2212-])(?<!\d[.,]){words}(?!\w|[.,]\d)")  # 5 is not in -5 or 5,000.
-        read = _folded(" ".join(line.text for line in _lines(observation)))
-        return None if whole.search(read) else "no such text"
-    [reading] = readings([TextLabel(truth.text, truth.box)], _lines(observation))
-    return None if reading.edits == 0 else repr(reading.text) if reading.text else "nothing there"
+def _misreadings(truths: Sequence[TrueText], observation: Perception) -> Iterator[tuple[TrueText, str]]:
+    """Give each text that was not read rightly, with what was read instead."""
+    lines = _lines(observation)
+    placed = readings([TextLabel(truth.text, truth.box) for truth in truths if truth.box], lines)
+    for truth in truths:
+        if truth.box is None:
+            words = r"\s*".join(map(re.escape, _folded(truth.text).split()))
+            whole = rf"(?<![\w\u2212-])(?<!\d[.,]){words}(?!\w|[.,]\d)"  # 5 is not in -5 or 5,000.
+            if not re.search(whole, _folded(" ".join(line.text for line in lines))):
+                yield truth, "no such text"
+        elif (reading := next(placed)).edits:
+            yield truth, repr(reading.text) if reading.text else "nothing there"
 
 
 def _arrived(chosen: Sequence[Action], received: Sequence[Action]) -> bool:

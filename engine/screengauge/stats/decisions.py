@@ -45,7 +45,7 @@ def decide(
     return Decisions(
         unusable("direct") or _direct_viable(tallies["direct"], viable_rate),
         unusable(*paths) or _preferred_path(paths),
-        unusable("refine", *paths) or _refinement(paths),
+        unusable("refine", "direct") or _refinement(paths),
         unusable("marks") or _perception_limit(tallies["marks"]),
     )
 
@@ -66,10 +66,9 @@ def _preferred_path(paths: Paths) -> Decision:
 
 
 def _refinement(paths: Paths) -> Decision:
-    leads, evidence = _leads(paths, "refine")
-    if leads and all(lead.low > 0 for lead in leads):
-        return Decision("yes", evidence)
-    return Decision("no" if any(lead.high < WORTHWHILE_GAIN for lead in leads) else UNSETTLED, evidence)
+    """Judge ``refine`` against ``direct``, the answer that it refines and that costs one call fewer."""
+    [lead], evidence = _leads({path: paths[path] for path in ("refine", "direct")}, "refine")
+    return Decision("yes" if lead.low > 0 else "no" if lead.high < WORTHWHILE_GAIN else UNSETTLED, evidence)
 
 
 def _leads(paths: Paths, path: str) -> tuple[list[Interval], str]:

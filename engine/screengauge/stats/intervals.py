@@ -62,12 +62,7 @@ def rate_interval(hits: Counts, sizes: Counts) -> Interval:
 
 
 def change_interval(
-    changes: Changes,
-    lower_tail: float = TAIL,
-    upper_tail: float = TAIL,
-    *,
-    pooled: tuple[float, float] | None = None,
-    times: float = 1,
+    changes: Changes, tail: float = TAIL, *, pooled: tuple[float, float] | None = None, times: float = 1
 ) -> Interval:
     """For the mean change of paired targets, or for ``times`` as many sessions like these.
 
@@ -84,21 +79,16 @@ def change_interval(
     independent = (changes.squares * times + 1 - (mean * targets) ** 2 / pairs) / pairs**2
     error = math.sqrt(max(spread.variance, effect * independent))
     # Even that lets a few dozen unchanged targets rule out a change that would touch only one or two.
-    low = min(
-        mean - _t(degrees, 2 * lower_tail) * error,
-        max(mean, 0) - _wilson_high(max(-mean, 0), targets, lower_tail),
-    )
-    high = mean + _t(degrees, 2 * upper_tail) * error
+    reach = _t(degrees, 2 * tail) * error
+    low, high = min(mean - reach, max(mean, 0) - wilson_high(max(-mean, 0), targets, tail)), mean + reach
     if mean > -1e-12:
-        high = max(high, _wilson_high(max(mean, 0), targets, upper_tail))
+        high = max(high, wilson_high(max(mean, 0), targets, tail))
     return Interval(mean, max(low, -1.0), min(high, 1.0))
 
 
 def difference_interval(gains: Counts, losses: Counts, sizes: Counts, alpha: float = 0.05) -> Interval:
     """For the paired difference (gains - losses) / targets."""
-    return change_interval(
-        Changes(gains - losses, sizes, float(gains.sum() + losses.sum())), alpha / 2, alpha / 2
-    )
+    return change_interval(Changes(gains - losses, sizes, float(gains.sum() + losses.sum())), alpha / 2)
 
 
 def design_effect(cells: Sequence[Changes]) -> tuple[float, float]:
@@ -148,7 +138,8 @@ def _korn_graubard(spread: _Spread) -> Interval:
     return Interval(rate, low, high)
 
 
-def _wilson_high(rate: float, targets: float, tail: float) -> float:
+def wilson_high(rate: float, targets: float, tail: float) -> float:
+    """Give the upper end of Wilson's interval for a rate."""
     reach, rate = float(special.ndtri(tail)) ** 2 / targets, min(rate, 1.0)
     return (rate + reach / 2 + math.sqrt(reach * rate * (1 - rate) + reach**2 / 4)) / (1 + reach)
 

@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 from msgspec import Struct
 
+from screengauge.runs.rows import PAIRED_BY_FRAME
 from screengauge.stats.intervals import Changes, Interval, change_interval, design_effect
 from screengauge.stats.rates import BREAKDOWNS, HIT, UNSPECIFIED
 
@@ -27,25 +28,40 @@ class Difference(Struct, frozen=True):
 
 
 def unit_of(rows: pl.DataFrame) -> pl.DataFrame:
-    """Add what is paired. Two runs share no marks, so precision is paired by frame."""
-    return rows.with_columns(unit=pl.when(pl.col("path") == "precision").then("frame").otherwise("target"))
+    """Add what is paired: the target, or the frame where two runs share no targets."""
+    by_frame = pl.col("path").is_in(PAIRED_BY_FRAME)
+    return rows.with_columns(unit=pl.when(by_frame).then("frame").otherwise("target"))
 
 
 def pair(before: pl.DataFrame, after: pl.DataFrame, groups: pl.DataFrame) -> pl.DataFrame:
-    """One row for each path and unit, with each side's ``right`` and ``total`` as a mean over its trials.
+    """Give one row for each path and unit, with each side's ``right``, ``errors`` and ``total`` for a trial.
 
     The sides have ``path``, ``unit``, ``outcome`` and ``trials``; ``groups`` has each unit's groups.
+    ``even`` is ``right`` as the side with fewer trials would have counted it.
     """
+    counts = {"right": HIT.sum(), "errors": (pl.col("outcome") == "error").sum(), "total": pl.len()}
+    named = {"before": before, "after": after}
     sides = [
         rows.group_by("path", "unit").agg(
-            (HIT.sum() / pl.col("trials").first()).alias(f"right_{side}"),
-            (pl.len() / pl.col("trials").first()).alias(f"total_{side}"),
+            (count / pl.col("trials").first()).alias(f"{name}_{side}") for name, count in counts.items()
         )
-        for side, rows in (("before", before), ("after", after))
+        for side, rows in named.items()
     ]
     both = sides[0].join(sides[1], on=["path", "unit"], how="full", coalesce=True).fill_null(0.0)
-    named = both.join(groups, on=["path", "unit"]).with_columns(pl.col(BREAKDOWNS).fill_null(UNSPECIFIED))
-    return named.sort("path", "unit")
+    pairs = both.join(groups, on=["path", "unit"]).sort("path", "unit")
+    # A mean of many trials minus a single one is lopsided, which a test of signs would take for a drop.
+    # So it is rounded at random, by a draw that depends on the unit's place alone.
+    trials = min(rows["trials"].first() or 1 for rows in named.values())
+    draws = pl.Series(np.random.default_rng(0).uniform(1e-6, 1 - 1e-6, len(pairs)))
+    return pairs.with_columns(
+        pl.col(BREAKDOWNS).fill_null(UNSPECIFIED),
+        *(
+            ((pl.col(f"right_{side}") * trials + draws).floor() / trials).alias(f"even_{side}")
+            for side in named
+        ),
+        frame_number=pl.col("frame").rank("dense"),
+        session_number=pl.col("session").rank("dense"),
+    )
 
 
 @dataclass(frozen=True)
@@ -65,7 +81,7 @@ class Paired:
         # Each pair's share in the difference of two ratios. Where totals are 1, it is simply its change.
         influence = (right - rates * total) / sums
         moved = weights.sum() * (influence[:, 1] - influence[:, 0]) + (after - before) * weights
-        sessions = pairs["session"].rank("dense").to_numpy().astype(np.int64) - 1
+        sessions = pairs["session_number"].rank("dense").to_numpy().astype(np.int64) - 1
         squares = float(np.minimum(moved**2, np.abs(moved)).sum())
         changes = Changes(np.bincount(sessions, moved), np.bincount(sessions, weights), squares)
         return cls(float(before), float(after), changes)
@@ -76,24 +92,27 @@ class Paired:
             round(sizes.sum()), len(sizes), self.before, self.after, self.after - self.before, *interval[1:]
         )
 
-    def more_sessions_to_settle(self, margin: float, upper_tail: float) -> int | None:
-        """If they were like these. ``None`` when no number would do."""
+    def more_sessions_to_settle(self, margin: float) -> int | None:
+        """Estimate how many more sessions like these would give a verdict. ``None`` if no number would."""
         sessions, most = len(self.changes.sizes), 10**7
 
         def settled(more: int) -> bool:
-            _, low, high = change_interval(self.changes, upper_tail=upper_tail, times=1 + more / sessions)
+            _, low, high = change_interval(self.changes, times=1 + more / sessions)
             return high < 0 or low >= -margin
 
-        more = bisect_left(range(most), True, key=settled)
+        more = bisect_left(range(most), True, lo=1, key=settled)
         return None if more == most else more
 
 
-def cell_differences(
-    pairs: pl.DataFrame, breakdown: str, upper_tail: float
-) -> Iterator[tuple[str, Difference]]:
-    """A game has few sessions, too few to show how they vary. So that is learnt from all cells together."""
-    parts = pairs.sort(breakdown).partition_by(breakdown, as_dict=True)
-    cells = {str(name): Paired.of(part) for (name,), part in parts.items()}
+def cells_of(pairs: pl.DataFrame, breakdown: str) -> dict[str, pl.DataFrame]:
+    """Split pairs by game, scene class or kind, in the order of the names."""
+    parts = pairs.partition_by(breakdown, as_dict=True)
+    return {str(name): parts[name,] for (name,) in sorted(parts)}
+
+
+def cell_differences(pairs: pl.DataFrame, breakdown: str) -> Iterator[tuple[str, Difference]]:
+    """Give each cell's difference. A game has too few sessions to show how they vary, so all cells do."""
+    cells = {name: Paired.of(part) for name, part in cells_of(pairs, breakdown).items()}
     sessions = pairs["session"].n_unique()
     effect, degrees = design_effect([cell.changes for cell in cells.values()])
     for name, cell in cells.items():
@@ -105,4 +124,4 @@ def cell_differences(
             rest = Changes(np.concatenate(totals), np.concatenate(sizes), sum(squares))
             apart = design_effect([cell.changes, rest])
             pooled = apart[0], min(apart[1], sessions - 1)
-        yield name, cell.difference(change_interval(cell.changes, upper_tail=upper_tail, pooled=pooled))
+        yield name, cell.difference(change_interval(cell.changes, pooled=pooled))

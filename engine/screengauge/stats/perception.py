@@ -3,6 +3,7 @@
 import polars as pl
 from msgspec import Struct
 
+from screengauge.runs.rows import PERCEPTION_PATHS
 from screengauge.stats.intervals import rate_interval
 from screengauge.stats.rates import BREAKDOWNS, HIT, UNSPECIFIED, by_session, first_error
 
@@ -15,7 +16,7 @@ class Estimate(Struct, frozen=True):
 
 
 Estimates = dict[str, Estimate]
-"""By measure: ``text``, ``cer``, ``elements``, ``precision`` and ``scene_class``, where each can be had."""
+"""By measure: each of the suite's paths, and ``cer``, where it can be had."""
 
 
 class PerceptionSummary(Struct, frozen=True):
@@ -63,7 +64,7 @@ def summarise_perception(rows: pl.DataFrame, trials: int) -> PerceptionSummary:
 def as_json_fields(estimates: Estimates) -> dict[str, dict[str, float] | None]:
     """Grouped and named as users know the measures."""
     names = {
-        "text": {"text": "recall", "cer": "cer"},
+        "text": {"text": "recall", "text_precision": "precision", "cer": "cer"},
         "elements": {"elements": "recall", "precision": "precision"},
     }
     groups: dict[str, dict[str, float] | None] = {}
@@ -84,7 +85,7 @@ def as_json_fields(estimates: Estimates) -> dict[str, dict[str, float] | None]:
 
 def _estimates(rows: pl.DataFrame, trials: int) -> Estimates:
     estimates = {}
-    for path in ("text", "elements", "precision", "scene_class"):
+    for path in PERCEPTION_PATHS:
         if (part := rows.filter(path=path)).is_empty():
             continue
         hits, sizes = by_session(part, HIT)

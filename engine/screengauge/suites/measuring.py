@@ -6,21 +6,22 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
-from pathlib import Path
 from threading import Event
 from typing import Any, NamedTuple
 
 import polars as pl
+from msgspec import structs
 
 from screengauge.agents.parts import Say, Workplace
 from screengauge.corpus.loading import Corpus, CorpusFrame
 from screengauge.corpus.regions import EdgeRule
-from screengauge.errors import RunFolderError, UsageError
+from screengauge.errors import UsageError
 from screengauge.pool.local import Job
-from screengauge.runs.folder import Run, RunWriter, open_run
-from screengauge.runs.header import Findings, Shard, new_header, stack_of
+from screengauge.runs.folder import Run
+from screengauge.runs.header import CACHED, Findings, Shard, new_header, stack_of
 from screengauge.runs.keeping import keep_run, kept_run
 from screengauge.runs.rows import with_clusters
+from screengauge.runs.runner import Runner
 from screengauge.source import code_digest
 from screengauge.store import key_of
 from screengauge.suites.asking import Abilities, Item, Questions, Reused
@@ -41,6 +42,7 @@ class Suite(ABC):
     name: str
     wanted: tuple[str, ...]
     edges: EdgeRule = "half-open"
+    text_rule = 1
 
     def __init__(self, corpus: Corpus) -> None:
         self.corpus, self.frames = corpus, corpus.frames
@@ -72,15 +74,16 @@ class Options:
 def measure(
     suite: Suite,
     crew: Crew,
-    out: Path,
+    runner: Runner,
     options: Options,
     say: Say = lambda message: None,
     on_progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> Run:
-    """Measure what ``out`` does not hold yet."""
+    """Measure what the run's folder does not hold yet."""
     corpus, frames = suite.corpus, _frames_of(suite, options.shard)
     asked: dict[str, Any] = {
         "edges": suite.edges,
+        "text_rule": suite.text_rule,
         "trials": options.trials,
         "split": corpus.labels.split,
         "shard": options.shard and Shard(*options.shard, len(suite.frames)),
@@ -89,27 +92,28 @@ def measure(
     }
     fingerprint = corpus.store.folder and crew.fingerprint()
     key = key_of(code_digest(), fingerprint, suite.name, suite.wanted, asked) if fingerprint else None
-    with open_run(out) as writer:
-        if writer.used and not (crew.knowable or options.resume):
-            raise RunFolderError(
-                f"{out} already holds a run, and a change to this agent's code or weights would go "
-                "unseen; add --resume if it has not changed, or give another --out"
-            )
-        if key and (kept := kept_run(corpus.store, key)):
-            known = {name: getattr(kept.header, name) for name in _OF_THE_AGENT}
-            finished = writer.begin(new_header(suite.name, corpus.folder, kept.header, **asked, **known))
-            if len(finished) < (tasks := len(frames) * options.trials):
-                writer.add(kept.rows)
-            say("The whole run was reused from the cache. --no-cache works it out again.")
-            on_progress(tasks, tasks)
-            return writer.finish(kept.rows, kept.header.findings)
-        with _duplicates_meanwhile(corpus) as duplicates:
-            _ask(suite, crew, frames, writer, options, asked, say, on_progress)
-            sessions = {frame.labels.id: frame.labels.session for frame in suite.frames}
-            rows = with_clusters(writer.rows(), duplicates.result(), sessions)
-        if moved := rows.drop_nulls("cluster")["frame"].n_unique():
-            say(f"Frames that nearly repeat one of another session, and are clustered with it: {moved:,}")
-        run = writer.finish(rows, suite.findings(rows))
+    if runner.resumes and not (crew.knowable or options.resume):
+        raise runner.refusal(
+            "already holds a run, and a change to this agent's code or weights would go unseen; add --resume "
+            "if it has not changed"
+        )
+    if key and (kept := kept_run(corpus.store, key)):
+        known = {name: getattr(kept.header, name) for name in _OF_THE_AGENT}
+        finished = runner.begin(new_header(suite.name, corpus.folder, kept.header, **asked, **known))
+        if len(finished) < (tasks := len(frames) * options.trials):
+            runner.add(kept.rows)
+        say("The whole run was reused from the cache. --no-cache works it out again.")
+        on_progress(tasks, tasks)
+        return runner.finish(kept.rows, structs.replace(kept.header.findings, notes=(CACHED,)))
+    with _duplicates_meanwhile(corpus) as duplicates:
+        reused = _ask(suite, crew, frames, runner, options, asked, on_progress)
+        sessions = {frame.labels.id: frame.labels.session for frame in suite.frames}
+        rows = with_clusters(runner.rows(), duplicates.result(), sessions)
+    if moved := rows.drop_nulls("cluster")["frame"].n_unique():
+        say(f"Frames that nearly repeat one of another session, and are clustered with it: {moved:,}")
+    if reused:
+        say(f"Results reused from the cache: {reused:,}. --no-cache works them out again.")
+    run = runner.finish(rows, structs.replace(suite.findings(rows), notes=(CACHED,) if reused else ()))
     if key:
         keep_run(corpus.store, key, run)
     return run
@@ -127,14 +131,14 @@ def _ask(
     suite: Suite,
     crew: Crew,
     frames: Mapping[str, CorpusFrame],
-    writer: RunWriter,
+    runner: Runner,
     options: Options,
     asked: Mapping[str, Any],
-    say: Say,
     on_progress: Callable[[int, int], None],
-) -> None:
+) -> int:
+    """Ask the agent about the frames that are not done, and return how many results came from the cache."""
     tasks = [(name, trial) for name in frames for trial in range(options.trials)]
-    with crew.at_work(Workplace(writer.scratch, writer.log, options.timeout_s), len(tasks)) as team:
+    with crew.at_work(Workplace(runner.scratch, runner.log, options.timeout_s), len(tasks)) as team:
         agent, paths = team.agent, suite.paths(team.agent)
         header = new_header(
             suite.name,
@@ -152,7 +156,7 @@ def _ask(
                 "timeout_s": options.timeout_s,
             },
         )
-        finished, reused = writer.begin(header), 0
+        finished, reused = runner.begin(header), 0
         on_progress(done := len(finished), len(tasks))
         pending = (
             suite.questions(frames[name], paths, trial)
@@ -160,11 +164,10 @@ def _ask(
             if (name, trial) not in finished
         )
         for jobs in filter(None, team.run(pending)):
-            writer.add(suite.rows([Sitting(frames[job.task.frame], job) for job in jobs]))
+            runner.add(suite.rows([Sitting(frames[job.task.frame], job) for job in jobs]))
             reused += sum(item.count for job in jobs for item in job.items if isinstance(item, Reused))
             on_progress(done := done + len(jobs), len(tasks))
-    if reused:
-        say(f"Results reused from the cache: {reused:,}. --no-cache works them out again.")
+    return reused
 
 
 @contextmanager
@@ -182,5 +185,6 @@ def _duplicates_meanwhile(corpus: Corpus) -> Iterator[Future[dict[str, str]]]:
 
 
 def _order(frame: CorpusFrame) -> tuple[int, int, str]:
+    """Order by size, and then at random, so that a server's bad minute does not fall on one session."""
     width, height = frame.labels.size
-    return -width * height, -len(frame.labels.targets), frame.labels.id
+    return -width * height, -len(frame.labels.targets), key_of(frame.labels.id)

@@ -20,11 +20,13 @@ from screengauge.agents.command.messages import PROTOCOL, FrameFile, Hello, Requ
 from screengauge.agents.command.process import Process
 from screengauge.agents.foreign import ForeignPart, ForeignSettings, Threads
 from screengauge.agents.parts import Built, Workplace
+from screengauge.agents.user_code import files_beside, installed_code, joint_digest
 from screengauge.contract import Answer, Choice, Frame, Perception
 from screengauge.displays import Geometry
 from screengauge.errors import AgentError, CallError
 from screengauge.images import encode
 from screengauge.phases import HARNESS, add_phases, phase
+from screengauge.redaction import scrubbed
 from screengauge.turns import Decision, Turn
 
 R = TypeVar("R", bound=messages.Response)
@@ -65,6 +67,11 @@ class CommandPart(ForeignPart[CommandSettings]):
         for module in (name.replace(".", "/") for flag, name in pairwise(self.command) if flag == "-m"):
             code += [(self.folder / module).with_suffix(".py"), self.folder / module / "__main__.py"]
         return [file for file in code if os.path.isfile(file)]  # noqa: PTH113  # An argument may be no path.
+
+    def unseen_code(self) -> object:
+        """What a command imports cannot be seen, so all the source beside its script stands for it."""
+        scripts = [file for file in self.files if file.suffix in _SCRIPT_SUFFIXES]
+        return [joint_digest(files_beside(script)) for script in scripts], installed_code()
 
     def build(self, workplace: Workplace) -> Built:
         agent = CommandAgent(self, workplace)
@@ -182,16 +189,18 @@ class CommandAgent:
         shown = reprlib.Repr()
         shown.maxstring = 200
         text = line.decode("utf-8-sig", "replace").strip()
+
+        def quoted() -> str:
+            return shown.repr(scrubbed(text))  # Once it is cut short, a credential cannot be found.
+
         try:
             fields = msgspec.json.decode(text, type=dict[str, msgspec.Raw])
             mine = msgspec.json.decode(fields.get("id", b"null")) == request.id
         except (msgspec.DecodeError, RecursionError):
-            cause = f"wrote {shown.repr(text)}, which is not a JSON object; logs belong on standard error"
+            cause = f"wrote {quoted()}, which is not a JSON object; logs belong on standard error"
             raise self._process.failure(cause) from None
         if not mine:
-            raise self._process.failure(
-                f"wrote {shown.repr(text)}, which lacks the request's id {request.id}"
-            )
+            raise self._process.failure(f"wrote {quoted()}, which lacks the request's id {request.id}")
         try:
             if "error" in fields:
                 raise DeclinedError(msgspec.json.decode(text, type=messages.Failed).error)
@@ -199,7 +208,7 @@ class CommandAgent:
             add_phases(response.phases)
             return response
         except msgspec.ValidationError as error:
-            raise _MisshapenError(f"{shown.repr(text)} is no response to {request.method}: {error}") from None
+            raise _MisshapenError(f"{quoted()} is no response to {request.method}: {error}") from None
 
     def _file(self, frame: Frame, marked: Perception | None = None) -> FrameFile:
         """A copy, since the corpus's own path would lead the agent to the labels."""

@@ -12,6 +12,7 @@ from typing import IO
 from screengauge.errors import AgentError, CallError
 from screengauge.json_lines import MAX_LINE_BYTES
 from screengauge.lifetime import Guard
+from screengauge.redaction import scrubbed_bytes
 
 _TAIL_BYTES = 400
 _LAST_WORDS_S = 1.0
@@ -108,6 +109,7 @@ class Process:
     def _keep(self, stderr: IO[bytes], log: Path) -> None:
         with stderr:
             for line in iter(partial(stderr.readline, 2**16), b""):
-                self._tail = (self._tail + line)[-_TAIL_BYTES:]
+                said = scrubbed_bytes(line)
+                self._tail = (self._tail + said)[-_TAIL_BYTES:]
                 with suppress(OSError), log.open("ab") as stream:
-                    stream.write(line)
+                    stream.write(said)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import polars as pl
 from markupsafe import Markup
 
-from screengauge.gate.verdict import Judgement
+from screengauge.gate.judgement import Judgement
 from screengauge.report import wording
 from screengauge.report.page.gallery import gallery
 from screengauge.report.page.templates import render

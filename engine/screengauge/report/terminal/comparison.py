@@ -7,7 +7,7 @@ from rich.padding import Padding
 from rich.text import Text
 
 from screengauge.gate.comparison import Comparison
-from screengauge.gate.verdict import Judgement
+from screengauge.gate.judgement import Judgement
 from screengauge.report.plain import plain
 from screengauge.report.terminal.tables import add_breakdowns, new_table
 from screengauge.report.wording import MEANING_NAMES, MEASURE_NAMES, change_cells
@@ -38,6 +38,7 @@ def gate_result(judgement: Judgement) -> RenderableType:
     for check in (c for c in judgement.checks if c.verdict != "pass" or len(passes) <= _MOST_PASSES):
         parts.append(Text.assemble(plain(f"{check.name}: "), (check.verdict, _COLOURS[check.verdict])))
         parts.append(Padding.indent(plain(check.reason), 2))
+    parts += (plain(f"\n{note}", "yellow") for note in judgement.notes)
     if comparison := judgement.comparison:
         parts += [*_changes(comparison), *_flips(comparison, 5)]
     return Group(*parts)

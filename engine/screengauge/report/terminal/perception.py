@@ -13,6 +13,7 @@ from screengauge.stats.perception import Estimates, PerceptionSummary
 
 _NEEDS = {
     "text": "no frame has texts",
+    "text_precision": "no frame is marked exhaustive and has texts, or nothing was read on those that do",
     "elements": "no frame has targets or elements",
     "precision": "no frame is marked exhaustive, or nothing was proposed on those that are",
     "scene_class": "the agent gives none",
@@ -26,7 +27,7 @@ def perception_result(header: Header, summary: PerceptionSummary) -> RenderableT
         "",
         Text("% (95% interval, clustered by session)", "bold"),
     ]
-    for group in (("text", "cer"), ("elements", "precision"), ("scene_class",)):
+    for group in (("text", "cer"), ("text_precision",), ("elements", "precision"), ("scene_class",)):
         if measures := [measure for measure in group if measure in summary.overall]:
             parts += [_table(summary, measures), ""]
     parts += (

@@ -2,7 +2,7 @@
 
 import hashlib
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -18,9 +18,10 @@ from screengauge.corpus.labels import Labels, read_labels
 from screengauge.corpus.predictions import for_each_target, read_predictions
 from screengauge.corpus.regions import EdgeRule
 from screengauge.errors import InputError, UsageError
-from screengauge.runs.folder import Run, open_run, read_run
+from screengauge.runs.folder import Run, read_run
 from screengauge.runs.header import Stack, new_header, stack_of
-from screengauge.runs.rows import ROW, with_clusters
+from screengauge.runs.rows import ROW, clustered_with, with_clusters
+from screengauge.runs.runner import Runner
 from screengauge.suites.grounding.findings import findings_of
 from screengauge.suites.grounding.judging import judge
 
@@ -35,12 +36,14 @@ class _Source:
     stack: Stack
     agent: dict[str, object]
     trials: int = 1
+    duplicates: dict[str, str] = field(default_factory=dict)
+    """By frame, one that it is clustered with. Only a run, which read the images, knows any."""
 
 
 def score_predictions(
     corpus: Path,
     location: Path,
-    out: Path,
+    runner: Runner,
     reading: ConventionSettings,
     edges: EdgeRule,
     split: str | None,
@@ -57,13 +60,12 @@ def score_predictions(
         labels.mention_clipping(say)
         answers = background.submit(lambda: _each_trial(source, placed.result(), labels))
         labels.regions.hold(ROW.to_frame().with_row_index(), edges)  # Loads the kernel meanwhile.
-        rows = with_clusters(judge(labels, answers.result(), edges), labels.duplicates)
+        rows = with_clusters(judge(labels, answers.result(), edges), source.duplicates | labels.duplicates)
     agent = source.agent | msgspec.to_builtins(source.reading) | {"sha256": digest.result()}
     fields: dict[str, Any] = {"paths": ("direct",), "edges": edges, "trials": source.trials, "agent": agent}
     fields |= {"split": split, "corpus_digest": labels.digest, "labels_digest": labels.digest}
-    with open_run(out) as writer:
-        writer.begin(new_header("grounding", labels.file.parent, source.stack, **fields))
-        return writer.finish(rows, findings_of(rows, labels, edges))
+    runner.begin(new_header("grounding", labels.file.parent, source.stack, **fields))
+    return runner.finish(rows, findings_of(rows, labels, edges))
 
 
 def _from_file(file: Path, reading: ConventionSettings) -> _Source:
@@ -101,6 +103,7 @@ def _from_run(folder: Path, reading: ConventionSettings) -> _Source:
         run.header,
         {"kind": "rescored", "of": run.header.agent},
         run.header.trials,
+        clustered_with(run.rows),
     )
 
 

@@ -58,6 +58,8 @@ class Timed(Struct, tag=True):
     """The reply, if it was no answer."""
     pyperf: str | None = None
     """With the last step of a series."""
+    answered: bool | None = None
+    """Whether it found something, for a call that looks for it."""
 
 
 class Done(Struct, tag=True):

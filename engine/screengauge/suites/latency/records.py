@@ -9,7 +9,7 @@ import msgspec
 import polars as pl
 import pyperf
 
-from screengauge.runs.timing import SAMPLE, SideName
+from screengauge.runs.timing import SAMPLE, Answers, SideName
 from screengauge.suites.latency.messages import Timed
 
 
@@ -33,6 +33,18 @@ def sample_table(samples: Sequence[Sample]) -> pl.DataFrame:
             for name, ms in timed.phases.items()
         ]
     return pl.DataFrame(rows, SAMPLE, orient="row")
+
+
+def answer_counts(samples: Sequence[Sample]) -> dict[SideName, dict[str, Answers]]:
+    """Count how often each side found something, by call."""
+    found: dict[SideName, dict[str, list[bool]]] = defaultdict(lambda: defaultdict(list))
+    for sample in samples:
+        if sample.timed.answered is not None:
+            found[sample.side][sample.call].append(sample.timed.answered)
+    return {
+        side: {call: Answers(len(each), sum(each)) for call, each in calls.items()}
+        for side, calls in found.items()
+    }
 
 
 def pyperf_json(samples: Sequence[Sample]) -> bytes:

@@ -10,12 +10,12 @@ from screengauge.agents.parts import Say
 from screengauge.corpus.loading import Corpus, CorpusFrame
 from screengauge.errors import InputError, UsageError
 from screengauge.geometry import Size
-from screengauge.runs.folder import RunWriter
 from screengauge.runs.header import Header, new_header, stack_of
+from screengauge.runs.runner import Runner
 from screengauge.runs.timing import Conditions, SideName, Timing
 from screengauge.suites.latency.commits import export
 from screengauge.suites.latency.metering import this_machine
-from screengauge.suites.latency.records import pyperf_json, sample_table, trace_json
+from screengauge.suites.latency.records import answer_counts, pyperf_json, sample_table, trace_json
 from screengauge.suites.latency.subject import Subject
 from screengauge.suites.latency.timer import Timer
 
@@ -91,17 +91,22 @@ def timing_of(timer: Timer, suite: str, corpus: Corpus, **conditions: Any) -> Ti
     names = {side: subject.title for side, subject in timer.subjects.items()}
     return Timing(
         Conditions(
-            machine=this_machine(), names=names, against=against, rounds=tuple(timer.rounds), **conditions
+            machine=this_machine(),
+            names=names,
+            against=against,
+            answers=answer_counts(timer.samples),
+            rounds=tuple(timer.rounds),
+            **conditions,
         ),
         sample_table(timer.samples),
     )
 
 
-def keep(writer: RunWriter, header: Header, timer: Timer, timing: Timing) -> None:
-    writer.begin(header)
-    timing.keep(writer)
+def keep(runner: Runner, header: Header, timer: Timer, timing: Timing) -> None:
+    runner.begin(header)
+    timing.keep(runner)
     for side, name in _PYPERF_FILES.items():
         if samples := [sample for sample in timer.samples if sample.side == side]:
-            writer.keep(name, pyperf_json(samples))
+            runner.attach(name, pyperf_json(samples))
     if timer.samples:
-        writer.keep("trace.json", trace_json(timer.samples, timing.conditions.names))
+        runner.attach("trace.json", trace_json(timer.samples, timing.conditions.names))

@@ -144,6 +144,8 @@ class Timer:
                 if timed.perception and not (self._scored and step.stamp):
                     self.perceptions[side, frame.labels.id] = timed.perception
                 timed.perception = None
+                if not _has_answer(step, frame):
+                    timed.answered = None
                 cpu_ms = (
                     meter.cpu_ms(side, pid) - before[0] + timed.cpu_ms * (not self.subjects[side].relayed)
                 )
@@ -185,6 +187,14 @@ class Timer:
 
     def _ask(self, session: Session, step: Step, frame: CorpusFrame) -> Timed:
         return session.ask(step, Timed, f"in {step.call}" + f" on {frame.labels.id}" * bool(step.image))
+
+
+def _has_answer(step: Step, frame: CorpusFrame) -> bool:
+    """Say whether there is something to find. With an absent target or no marks, to abstain is right."""
+    if step.perception is not None and not step.perception.marks:
+        return False
+    asked = [target for target in frame.labels.targets if target.description == step.description]
+    return step.call == "perceive" or not any(target.absent for target in asked)
 
 
 def _question(frame: CorpusFrame, lap: int) -> Question:

@@ -104,7 +104,9 @@ class _Worker:
         ]
         perception = result if step.call == "perceive" and isinstance(result, Perception) else None
         unreadable = result.reply[:200] if isinstance(result, Answer | Choice) and result.unreadable else None
-        self._reply = Timed(ms, max(cpu_ns / 1e6 - ours_ms, 0), phases, traced, perception, unreadable)
+        cpu_ms = max(cpu_ns / 1e6 - ours_ms, 0)
+        answered = None if step.call == "tick" else _found_something(result)
+        self._reply = Timed(ms, cpu_ms, phases, traced, perception, unreadable, answered=answered)
         return ms
 
     def _bound(self, step: Step) -> Callable[[], object]:
@@ -115,6 +117,14 @@ class _Worker:
         if step.call == "perceive":
             return partial(method, frame)
         return partial(method, frame, *[step.perception] * (step.call == "marks"), step.description)
+
+
+def _found_something(result: object) -> bool:
+    if isinstance(result, Perception):
+        return bool(result.marks or result.texts)
+    if isinstance(result, Choice):
+        return result.mark is not None and result.mark >= 0
+    return isinstance(result, Answer) and result.point is not None and max(result.point) >= 0
 
 
 def _stamped(image: Path, stamp: int) -> Frame:

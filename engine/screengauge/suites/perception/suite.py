@@ -1,11 +1,11 @@
-"""One row for each labelled line, each element, each mark on an exhaustive frame, and each frame's class."""
+"""One row for each labelled line and element, each find on an exhaustive frame, and each frame's class."""
 
 from collections.abc import Iterator, Sequence
 
 import polars as pl
 
-from screengauge.contract import Perception
-from screengauge.corpus.lines import readings
+from screengauge.contract import Perception, TextLine
+from screengauge.corpus.lines import TEXT_RULE, readings, real_lines
 from screengauge.corpus.loading import Corpus, CorpusFrame
 from screengauge.corpus.schema import LabelledFrame
 from screengauge.errors import AgentError, InputError
@@ -23,6 +23,7 @@ Fields = dict[str, object]
 
 class PerceptionSuite(Suite):
     name = "perception"
+    text_rule = TEXT_RULE
 
     def __init__(self, corpus: Corpus) -> None:
         super().__init__(corpus)
@@ -33,6 +34,7 @@ class PerceptionSuite(Suite):
             measure
             for measure, labelled in {
                 "text": any(frame.texts for frame in labels),
+                "text_precision": any(frame.exhaustive and frame.texts for frame in labels),
                 "elements": any(map(elements_of, labels)),
                 "precision": any(frame.exhaustive for frame in labels),
                 "scene_class": True,
@@ -61,12 +63,24 @@ class PerceptionSuite(Suite):
         return pl.DataFrame(rows, ROW)
 
 
-def _frame_rows(frame: LabelledFrame, perception: Perception) -> Iterator[Fields]:
-    for i, (label, read) in enumerate(zip(frame.texts, readings(frame.texts, perception.texts), strict=True)):
+def _text_rows(frame: LabelledFrame, lines: Sequence[TextLine]) -> Iterator[Fields]:
+    all_read = list(readings(frame.texts, lines))
+    for i, (label, read) in enumerate(zip(frame.texts, all_read, strict=True)):
         box = FrameBox(*label.box)
         size = "small" if box.height < _SMALL_TEXT else "medium" if box.height < _LARGE_TEXT else "large"
         row = _row("text", f"{frame.id}#text-{i}", label.text, not read.edits, read.text) | box._asdict()
         yield row | {"kind": f"{size} text", "edits": read.edits, "characters": read.characters}
+    if frame.exhaustive and frame.texts:
+        lines = [line for line in lines if line.text.strip()]
+        for j, (line, real) in enumerate(zip(lines, real_lines(frame.texts, lines, all_read), strict=True)):
+            yield (
+                _row("text_precision", f"{frame.id}#line-{j}", f"line {j + 1}", real, line.text)
+                | line.box._asdict()
+            )
+
+
+def _frame_rows(frame: LabelledFrame, perception: Perception) -> Iterator[Fields]:
+    yield from _text_rows(frame, perception.texts)
     elements, marks = elements_of(frame), perception.marks
     found = finders(elements, marks)
     for element, j in zip(elements, found, strict=True):

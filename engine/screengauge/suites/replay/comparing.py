@@ -1,14 +1,17 @@
-"""How a replayed tick differs from the expected one."""
+"""How a replayed tick differs from the expected one, and the agent from the one that was recorded."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from difflib import unified_diff
 from itertools import islice, zip_longest
+from typing import Any
 
 import msgspec
 
-from screengauge.contract import Perception
+from screengauge.contract import Declaration, Perception, models_without_secrets
+from screengauge.redaction import without_secrets
+from screengauge.runs.header import flattened
 from screengauge.runs.replays import Difference, Stage, deed
-from screengauge.sessions.schema import Tick
+from screengauge.sessions.schema import Start, Tick
 from screengauge.turns import Call
 
 _MOST_DETAILS, _LONGEST_DETAIL, _MOST_COMPARED = 12, 300, 2000
@@ -26,6 +29,29 @@ def compare(expected: Tick, got: Tick, tolerance_px: float, unanswered: bool) ->
 
 def same_question(one: Call, other: Call) -> bool:
     return (one.purpose, one.prompt, one.sampling) == (other.purpose, other.prompt, other.sampling)
+
+
+def agent_changes(start: Start, settings: Mapping[str, Any], declared: Declaration) -> list[str]:
+    """List what is known to differ between the agent that was recorded and this one."""
+    # A recorder may have been given settings in a form of its own, so only shared names can be compared.
+    shared, recorded = start.agent.keys() & settings.keys(), without_secrets(start.agent)
+    old, new = (flattened({name: each[name] for name in sorted(shared)}) for each in (recorded, settings))
+    if start.declared.precision:
+        old["its precision"], new["its precision"] = start.declared.precision, declared.precision
+    changes = [
+        f"{name} was {_value(old.get(name))} and is {_value(new.get(name))}"
+        for name in old | new
+        if old.get(name) != new.get(name)
+    ]
+    before, now = (
+        {(each.role, each.sha256 or each.source) for each in models_without_secrets(side.models)}
+        for side in (start.declared, declared)
+    )
+    return changes + [f"its {role} differs" for role in sorted({role for role, _ in before - now})]
+
+
+def _value(value: object) -> str:
+    return "not set" if value is None else repr(value)[:_LONGEST_DETAIL]
 
 
 def _stages(expected: Tick, got: Tick, tolerance_px: float) -> Iterator[tuple[Stage, list[str]]]:

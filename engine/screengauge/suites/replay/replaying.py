@@ -49,6 +49,10 @@ class Played:
     difference: Difference | None = None
     got: Tick | None = None
     error: str | None = None
+    recorded_replies: int = 0
+    """How many calls to the model were answered from the recording."""
+    cached: int = 0
+    """How many results came from the cache."""
 
 
 class _Unanswered(BaseException):
@@ -79,7 +83,7 @@ class _Answers:
 
 class Replayer:
     def __init__(self, spec: AgentSpec, workplace: Workplace, manner: Manner, lanes: int) -> None:
-        self._agent, self._manner = spec.build(workplace)[0], manner
+        (self._agent, self._cache), self._manner = spec.build(workplace), manner
         if self._agent.act is None:
             raise AgentError("the agent has no act, which is what a replay calls; see docs/replay.md")
 
@@ -103,7 +107,17 @@ class Replayer:
                 return
             if not manner.rerecord:
                 difference = compare(wanted, got, manner.tolerance_px, unanswered)
-                yield Played(time.perf_counter() - began_s, difference)
+                replies = (
+                    0
+                    if manner.ask_again
+                    else sum(call.purpose == "decide" for call in got.calls) - unanswered
+                )
+                yield Played(
+                    time.perf_counter() - began_s,
+                    difference,
+                    recorded_replies=max(replies, 0),
+                    cached=self._cache.take_count(),
+                )
             elif unanswered:
                 cause = "the agent compacts here and the recording does not, so it needs a new session"
                 yield Played(0, error=f"tick {wanted.tick}: {cause}")

@@ -19,14 +19,16 @@ from screengauge.pool.capacity import plan_workers
 from screengauge.pool.local import Job, Pool
 from screengauge.replacing import replace_file
 from screengauge.runs import replays
-from screengauge.runs.folder import Run, open_run
-from screengauge.runs.header import Findings, new_header, stack_of
+from screengauge.runs.folder import Run
+from screengauge.runs.header import CACHED, Findings, new_header, stack_of
 from screengauge.runs.replays import Replayed, deed
 from screengauge.runs.rows import check_rows
+from screengauge.runs.runner import Runner
 from screengauge.sessions.reading import Recording
-from screengauge.sessions.schema import EXPECTED, End, Start
+from screengauge.sessions.schema import EXPECTED, End
+from screengauge.suites.replay.comparing import agent_changes
 from screengauge.suites.replay.replaying import Manner, Played, Replayer, Task
-from screengauge.suites.replay.wording import reason
+from screengauge.suites.replay.wording import notes_of, reason
 
 Advance = Callable[[int, int], None]
 
@@ -35,7 +37,7 @@ def run_replay(
     root: Path,
     recordings: Mapping[str, Recording],
     spec: AgentSpec,
-    out: Path,
+    runner: Runner,
     manner: Manner,
     *,
     trials: int,
@@ -46,56 +48,56 @@ def run_replay(
     """It always replays afresh."""
     expected = {name: recording.expected() for name, recording in recordings.items()}
     digest = hashlib.sha256("".join(each.digest for each in expected.values()).encode()).hexdigest()
-    with open_run(out) as writer:
-        writer.discard("replay")
-        workplace = Workplace(writer.scratch, writer.log, timeout_s)
-        with _pool(spec, workplace, manner, workers, len(recordings) * trials) as pool:
-            declared = pool.identity()
-            results = {
-                name: _unplayed(name, recording, expected[name], manner, declared)
-                for name, recording in recordings.items()
-            }
-            playable = {name: recordings[name] for name, result in results.items() if result.error is None}
-            jobs = sorted(_jobs(pool, playable, trials, on_progress), key=lambda job: -job.task.trial)
-        unplayed = dict(results)
-        for job in jobs:  # The worst trial is kept, and of those the first.
-            played = _played(unplayed[job.task.name], job)
-            results[job.task.name] = max(played, results[job.task.name], key=_badness)
-        header = new_header(
-            "replay",
-            root,
-            stack_of(declared),
-            paths=("replay",),
-            absolute=True,
-            trials=trials,
-            corpus_digest=digest,
-            labels_digest=digest,
-            agent=spec.settings(),
-            threads=spec.threads,
-            operation={
-                "perceive": float(manner.perceive),
-                "ask_again": float(manner.ask_again),
-                "tolerance_px": manner.tolerance_px,
-                "seed": manner.seed,
-            },
-        )
-        writer.begin(header)
-        writer.keep(replays.FILE, msgspec.json.encode(list(results.values())))
-        rows = check_rows(
-            {
-                "path": "replay",
-                "target": name,
-                "session": name,
-                "game": result.game,
-                "outcome": ("hit", "error", "miss")[_badness(result)],
-                "reply": reason(
-                    result, recordings[name], trials, _changes(expected[name].start, spec, declared)
-                ),
-                "latency_ms": result.elapsed_s * 1000,
-            }
-            for name, result in results.items()
-        )
-        return writer.finish(rows, Findings()), list(results.values())
+    workplace = Workplace(runner.scratch, runner.log, timeout_s)
+    with _pool(spec, workplace, manner, workers, len(recordings) * trials) as pool:
+        declared = pool.identity()
+        results = {
+            name: _unplayed(name, recording, expected[name], manner, spec, declared)
+            for name, recording in recordings.items()
+        }
+        playable = {name: recordings[name] for name, result in results.items() if result.error is None}
+        jobs = sorted(_jobs(pool, playable, trials, on_progress), key=lambda job: -job.task.trial)
+    unplayed = dict(results)
+    for job in jobs:  # The worst trial is kept, and of those the first.
+        played = _played(unplayed[job.task.name], job)
+        results[job.task.name] = max(played, results[job.task.name], key=_badness)
+    header = new_header(
+        "replay",
+        root,
+        stack_of(declared),
+        paths=("replay",),
+        absolute=True,
+        trials=trials,
+        corpus_digest=digest,
+        labels_digest=digest,
+        agent=spec.settings(),
+        threads=spec.threads,
+        operation={
+            "perceive": float(manner.perceive),
+            "ask_again": float(manner.ask_again),
+            "tolerance_px": manner.tolerance_px,
+            "seed": manner.seed,
+        },
+    )
+    runner.begin(header)
+    runner.attach(replays.FILE, msgspec.json.encode(list(results.values())))
+    rows = check_rows(
+        {
+            "path": "replay",
+            "target": name,
+            "session": name,
+            "game": result.game,
+            "outcome": ("hit", "error", "miss")[_badness(result)],
+            "reply": reason(result, recordings[name], trials),
+            "latency_ms": result.elapsed_s * 1000,
+        }
+        for name, result in results.items()
+    )
+    notes = [
+        *notes_of(results.values()),
+        *([CACHED] if any(item.cached for job in jobs for item in job.items) else []),
+    ]
+    return runner.finish(rows, Findings(notes=tuple(notes))), list(results.values())
 
 
 def rerecord(
@@ -116,9 +118,7 @@ def rerecord(
     changed = {}
     for job in jobs:
         recording, ticks = recordings[job.task.name], [item.got for item in job.items if item.got]
-        start = structs.replace(
-            recording.start, declared=declared, agent=spec.settings(), of=recording.digest
-        )
+        start = structs.replace(recording.start, of=recording.digest).of_agent(declared, spec.settings())
         lines = [start, *ticks, End("rerecorded", recording.duration_s)]
         replace_file(recording.folder / EXPECTED, msgspec.json.Encoder().encode_lines(lines))
         pairs = zip_longest(recording.ticks, ticks)
@@ -155,7 +155,12 @@ def _jobs(
 
 
 def _unplayed(
-    name: str, recording: Recording, expected: Recording, manner: Manner, declared: Declaration
+    name: str,
+    recording: Recording,
+    expected: Recording,
+    manner: Manner,
+    spec: AgentSpec,
+    declared: Declaration,
 ) -> Replayed:
     start, error = recording.start, None if expected.ticks else "it has no whole tick"
     old, new = (_runtime(each) for each in (expected.start.declared, declared))
@@ -175,6 +180,7 @@ def _unplayed(
         ticks,
         error=error,
         changed_runtime=old != new,
+        agent_changes=agent_changes(expected.start, spec.settings(), declared),
     )
 
 
@@ -187,6 +193,7 @@ def _played(result: Replayed, job: Job[Task, Played]) -> Replayed:
         elapsed_s=job.items[-1].elapsed_s if job.items else 0,
         error=_error(job),
         trial=job.task.trial,
+        recorded_replies=sum(item.recorded_replies for item in ticks),
     )
 
 
@@ -201,16 +208,3 @@ def _badness(result: Replayed) -> int:
 def _runtime(declared: Declaration) -> str:
     versions = (f"{name} {version}" for name, version in sorted(declared.runtime.items()))
     return ", ".join(filter(None, (*versions, declared.provider))) or "undeclared"
-
-
-def _changes(start: Start, spec: AgentSpec, declared: Declaration) -> list[str]:
-    """What is known to differ between the agent that was recorded and this one."""
-    settings = spec.settings()
-    changes = [
-        f"{name} was {old!r} and is {settings[name]!r}"
-        for name, old in start.agent.items()
-        if settings.get(name, old) != old
-    ]
-    files = {(model.role, model.sha256) for model in declared.models}
-    unlike = {model.role for model in start.declared.models if (model.role, model.sha256) not in files}
-    return changes + [f"its {role} differs" for role in sorted(unlike)]

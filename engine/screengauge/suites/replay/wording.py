@@ -1,12 +1,15 @@
 """A replayed session's row, in words."""
 
+from collections.abc import Collection, Iterator
+
 from screengauge.runs.replays import Replayed
 from screengauge.sessions.reading import Recording
 
 _BEFORE, _MOST_LINES = 2, 12
 
 
-def reason(result: Replayed, recording: Recording, trials: int, changes: list[str]) -> str:
+def reason(result: Replayed, recording: Recording, trials: int) -> str:
+    """Say what came of a session, for its row."""
     if result.changed_runtime:
         return f"{result.error}. Re-record them with: screengauge rerecord SESSIONS --agent FILE"
     harmless = [difference for difference in result.differences if not difference.diverged]
@@ -24,7 +27,8 @@ def reason(result: Replayed, recording: Recording, trials: int, changes: list[st
     if unreached := len(result.expected) - result.reached:
         diff.append(f"? {unreached:,} more not reached")
     lines += ["actions:", *diff[:_MOST_LINES], *["  ..."] * (len(diff) > _MOST_LINES), *divergence.details]
-    lines += [f"the agent changed: {'; '.join(changes)}"] * bool(changes)
+    if result.agent_changes:
+        lines.append(_changed(result.agent_changes))
     return "\n".join(lines + [f"then {result.error}"] * bool(result.error))
 
 
@@ -34,4 +38,23 @@ def _passed(result: Replayed, recording: Recording, trials: int, harmless: int) 
         notes.append(f"{harmless:,} had another observation or reply")
     if recording.end is None or recording.end.end == "quota":
         notes.append(f"the recording was cut off{' by its quota' * bool(recording.end)}")
+    if result.recorded_replies:
+        notes.append("no model was asked: its replies were the recorded ones")
+    if result.agent_changes:
+        notes.append(_changed(result.agent_changes))
     return "; ".join(notes)
+
+
+def notes_of(results: Collection[Replayed]) -> Iterator[str]:
+    """Say once, for the whole run, what a pass does not cover."""
+    if changes := list(dict.fromkeys(change for result in results for change in result.agent_changes)):
+        yield f"Since the recording, {_changed(changes)}."
+    if replies := sum(result.recorded_replies for result in results):
+        yield (
+            f"No model was asked: {replies:,} replies came from the recordings, so a change of model has not "
+            "been tested. --ask-again calls it."
+        )
+
+
+def _changed(changes: list[str]) -> str:
+    return f"the agent changed: {'; '.join(changes)}"

@@ -6,8 +6,9 @@ from pathlib import Path
 
 from screengauge.agents.command.executor import ExecutorCommand
 from screengauge.contract import Declaration
-from screengauge.runs.folder import Run, open_run
-from screengauge.runs.header import Findings, new_header, stack_of
+from screengauge.runs.folder import Run
+from screengauge.runs.header import new_header, stack_of
+from screengauge.runs.runner import Runner
 from screengauge.suites.safety import live
 from screengauge.suites.safety.rules import judge, rows_of
 from screengauge.suites.safety.trace import CASES, Case, Trial, as_lines
@@ -16,7 +17,7 @@ from screengauge.suites.safety.trace import CASES, Case, Trial, as_lines
 def run_safety(
     subject: ExecutorCommand | list[Trial],
     settings: dict[str, object],
-    out: Path,
+    runner: Runner,
     *,
     hold: str,
     cases: tuple[Case, ...],
@@ -25,27 +26,23 @@ def run_safety(
     on_progress: Callable[[int, int], None],
 ) -> Run:
     """A case that is left out leaves the gate with no verdict."""
-    with open_run(out) as writer:
-        writer.discard("safety")
-        if isinstance(subject, ExecutorCommand):
-            subject = list(
-                _trials(live.Rig(subject, hold, writer.log), cases, trials, deadlines, on_progress)
-            )
-        digest = hashlib.sha256(trace := as_lines(subject)).hexdigest()
-        header = new_header(
-            "safety",
-            Path(),
-            stack_of(Declaration()),
-            paths=CASES,
-            absolute=True,
-            trials=trials,
-            corpus_digest=digest,
-            labels_digest=digest,
-            agent=settings | {"deadlines": deadlines},
-        )
-        writer.begin(header)
-        writer.keep("trace.jsonl", trace)
-        return writer.finish(rows_of([each for each in subject if each.case in cases], deadlines), Findings())
+    if isinstance(subject, ExecutorCommand):
+        subject = list(_trials(live.Rig(subject, hold, runner.log), cases, trials, deadlines, on_progress))
+    digest = hashlib.sha256(trace := as_lines(subject)).hexdigest()
+    header = new_header(
+        "safety",
+        Path(),
+        stack_of(Declaration()),
+        paths=CASES,
+        absolute=True,
+        trials=trials,
+        corpus_digest=digest,
+        labels_digest=digest,
+        agent=settings | {"deadlines": deadlines},
+    )
+    runner.begin(header)
+    runner.attach("trace.jsonl", trace)
+    return runner.finish(rows_of([each for each in subject if each.case in cases], deadlines))
 
 
 def _trials(

@@ -14,6 +14,7 @@ import msgspec
 
 from screengauge.errors import AgentError
 from screengauge.godot.client import VARIABLE, Bridge
+from screengauge.redaction import scrubbed_bytes
 from screengauge.suites.scenarios.scenario import BRIEFING, SOLUTION, Scenario
 from screengauge.text_file import text_of
 
@@ -75,9 +76,10 @@ def work(
             finally:  # On Ctrl-C too, the worker must be gone before its folder is deleted.
                 process.stdin.close()
                 process.wait()
+                log.write_bytes(scrubbed_bytes(log.read_bytes()))
         if report.is_file():
-            log.with_suffix(".report.md").write_bytes(report.read_bytes())
-        texts = _end_of(log), _end_of(report)
+            log.with_suffix(".report.md").write_bytes(scrubbed_bytes(report.read_bytes()))
+        texts = _end_of(log), _end_of(log.with_suffix(".report.md") if report.is_file() else report)
     ended = msgspec.json.decode(said or b'{"error": "the process that watched the worker was killed"}')
     if "error" in ended:
         raise AgentError(ended["error"])

@@ -16,9 +16,10 @@ from screengauge.contract import Declaration
 from screengauge.errors import AgentError, describe
 from screengauge.pool.capacity import plan_workers, usable_cores
 from screengauge.pool.local import Job, Pool
-from screengauge.runs.folder import Run, open_run
-from screengauge.runs.header import Findings, new_header, stack_of
+from screengauge.runs.folder import Run
+from screengauge.runs.header import new_header, stack_of
 from screengauge.runs.rows import check_rows
+from screengauge.runs.runner import Runner
 from screengauge.suites.transforms.chain import to_injection
 from screengauge.suites.transforms.checking import Checked, check
 from screengauge.suites.transforms.configurations import Configuration
@@ -59,7 +60,7 @@ class _Checker:
 def run_transforms(
     tasks: list[Task],
     spec: AgentSpec | None,
-    out: Path,
+    runner: Runner,
     *,
     quick: bool,
     workers: int | None,
@@ -76,31 +77,30 @@ def run_transforms(
         "labels_digest": digest,
     }
     settings = spec.settings() if spec else {}
-    with open_run(out) as writer:
-        workplace, jobs = Workplace(writer.scratch, writer.log, timeout_s), []
+    workplace, jobs = Workplace(runner.scratch, runner.log, timeout_s), []
 
-        def begin(declared: Declaration) -> None:
-            writer.discard("transforms")
-            writer.begin(new_header("transforms", Path(), stack_of(declared), agent=settings, **fields))
+    def begin(declared: Declaration) -> None:
+        runner.begin(new_header("transforms", Path(), stack_of(declared), agent=settings, **fields))
 
-        if spec is None:
-            checker = _Checker(None, workplace, quick)
-            begin(checker.identity())
-            with ThreadPoolExecutor(workers or usable_cores()) as threads:
-                for job in threads.map(checker.job, tasks):
-                    jobs.append(job)
-                    on_progress(len(jobs), len(tasks))
-        else:
-            _compile_kernels(tasks)
-            plan = plan_workers(workers, len(tasks), spec.threads, None)
-            limits = max(spec.longest_call_s(workplace), 60), 2 * workplace.start_timeout_s
-            with Pool(partial(_Checker, spec, workplace, quick), plan, *limits) as pool:
-                pool.start()
-                begin(pool.identity())
-                for ended in pool.run(tasks):
-                    jobs += ended
-                    on_progress(len(jobs), len(tasks))
-        return writer.finish(_rows(sorted(jobs, key=lambda job: job.number)), Findings())
+    if spec is None:
+        checker = _Checker(None, workplace, quick)
+        begin(checker.identity())
+        with ThreadPoolExecutor(workers or usable_cores()) as threads:
+            for job in threads.map(checker.job, tasks):
+                jobs.append(job)
+                on_progress(len(jobs), len(tasks))
+    else:
+        _compile_kernels(tasks)
+        plan = plan_workers(workers, len(tasks), spec.threads, None)
+        limits = max(spec.longest_call_s(workplace), 60), 2 * workplace.start_timeout_s
+        # Trying again would make a hit of a transform that fails only now and then.
+        with Pool(partial(_Checker, spec, workplace, quick), plan, *limits, attempts=1) as pool:
+            pool.start()
+            begin(pool.identity())
+            for ended in pool.run(tasks):
+                jobs += ended
+                on_progress(len(jobs), len(tasks))
+    return runner.finish(_rows(sorted(jobs, key=lambda job: job.number)))
 
 
 def _compile_kernels(tasks: list[Task]) -> None:

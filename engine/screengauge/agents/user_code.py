@@ -1,0 +1,98 @@
+"""The user's own code behind an agent: which files it is, and whether they have changed."""
+
+import hashlib
+import os
+import site
+import sys
+import sysconfig
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from functools import cache
+from importlib import machinery, util
+from pathlib import Path
+from typing import Any
+
+_OURS = ("screengauge", "screengauge_kernels", "__main__", "__mp_main__")
+_DEPENDENCY_FOLDERS = ("node_modules", "site-packages", "__pycache__")
+
+
+@cache
+def digest_of(file: Path) -> str:
+    """Give a file's SHA-256 as this process first found it, or "" if it cannot be read."""
+    with suppress(OSError), file.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
+    return ""
+
+
+def joint_digest(files: Iterable[Path]) -> str:
+    """Give one digest of the files' contents, wherever they lie."""
+    return hashlib.sha256(
+        " ".join(sorted(f"{file.name} {digest_of(file)}" for file in files)).encode()
+    ).hexdigest()
+
+
+def imported_files() -> set[Path]:
+    """List the files of the modules that are imported, other than Python's, ours and installed packages'."""
+    files = (
+        getattr(module, "__dict__", {}).get("__file__")  # A lazy module would load at a plain getattr.
+        for name, module in sys.modules.copy().items()
+        if name.partition(".")[0] not in _OURS
+    )
+    return {Path(file).absolute() for file in files if isinstance(file, str) and _is_users(file)}
+
+
+def files_beside(script: Path) -> list[Path]:
+    """List the source in a script's folder and under it, which is what a command is likely to import."""
+    found = []
+    for folder, children, names in os.walk(script.parent) if _is_users(str(script)) else ():
+        if "pyvenv.cfg" in names and Path(folder) != script.parent:
+            children.clear()
+            continue
+        children[:] = [name for name in children if name[0] != "." and name not in _DEPENDENCY_FOLDERS]
+        found += [Path(folder, name) for name in names if name.endswith(script.suffix)]
+    return found
+
+
+def installed_code() -> list[str]:
+    """Identify the installed packages. One built from a folder may change and keep its version."""
+    packages = (each for folder in sys.path for each in Path(folder).glob("*.*-info"))
+    return sorted(
+        each.name + (digest_of(each / "RECORD") if (each / "direct_url.json").exists() else "")
+        for each in packages
+    )
+
+
+@cache
+def distrust_old_bytecode() -> None:
+    """Import from source where it was edited after its bytecode, which Python sees only to the second."""
+    sys.dont_write_bytecode = True
+    loaders = (
+        (machinery.ExtensionFileLoader, machinery.EXTENSION_SUFFIXES),
+        (_SourceLoader, machinery.SOURCE_SUFFIXES),
+        (machinery.SourcelessFileLoader, machinery.BYTECODE_SUFFIXES),
+    )
+    sys.path_hooks.insert(0, machinery.FileFinder.path_hook(*loaders))
+    for folder in filter(_is_users, list(sys.path_importer_cache)):
+        del sys.path_importer_cache[folder]
+
+
+class _SourceLoader(machinery.SourceFileLoader):
+    def path_stats(self, path: str) -> Mapping[str, Any]:
+        """Give what bytecode is checked against. An ``OSError`` makes Python compile the source instead."""
+        if (
+            _is_users(path)
+            and Path(util.cache_from_source(path)).stat().st_mtime_ns <= Path(path).stat().st_mtime_ns
+        ):
+            raise OSError
+        return super().path_stats(path)
+
+
+@cache
+def _installed_folders() -> tuple[str, ...]:
+    paths = sysconfig.get_paths()
+    folders = [paths["stdlib"], paths["platstdlib"], *site.getsitepackages(), site.getusersitepackages()]
+    return tuple(os.path.join(folder, "") for folder in folders)  # noqa: PTH118
+
+
+def _is_users(file: str) -> bool:
+    return not file.startswith(_installed_folders()) and os.path.exists(file)  # noqa: PTH110

@@ -1,0 +1,35 @@
+"""The names of a run folder's files."""
+
+from pathlib import Path
+
+HEADER, ROWS, PARTS, LOG, TRANSCRIPTS = "run.json", "rows.parquet", "parts", "agent.log", "transcripts"
+LOCK, UNFINISHED, SCRATCH = ".lock", ".writing", ".screengauge-scratch"
+VOID = "void.txt"
+"""It is there from the start of a command until that command has finished its run."""
+REPLACED = "replaced"
+"""Earlier runs wait in it until the one that replaces them has finished."""
+
+GATE_RECORD, GATE_BASELINE, GATE_MARKDOWN, GATE_JUNIT = (
+    "gate.json",
+    "gate-baseline.json",
+    "gate.md",
+    "gate.xml",
+)
+REPORT = "report.html"
+ATTACHMENTS = (
+    "timing.json",
+    "samples.parquet",
+    "pyperf.json",
+    "pyperf-against.json",
+    "trace.json",
+    "profile.json",
+    "trace.jsonl",
+    "replay.json",
+    "scenarios.json",
+)
+
+
+def forget_verdict(folder: Path) -> None:
+    """Delete each file of a run folder that states a verdict."""
+    for name in (GATE_RECORD, GATE_BASELINE, GATE_MARKDOWN, GATE_JUNIT, REPORT):
+        (folder / name).unlink(missing_ok=True)
