@@ -21,6 +21,12 @@ def completion(content, finish_reason="stop", **message):
     return 200, {"choices": [choice], "usage": usage, "system_fingerprint": "b42"}
 
 
+def broken_off(content, code, message):
+    """As OpenRouter reports a fault that came while the model was writing."""
+    choice = {"message": {"content": content}, "finish_reason": "error"}
+    return 200, {"choices": [choice | {"error": {"code": code, "message": message}}]}
+
+
 def failure(status, message, **headers):
     return status, {"error": {"message": message}}, headers
 

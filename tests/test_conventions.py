@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 
 from screengauge.agents.conventions.catalogue import CONVENTIONS, ConventionSettings
 from screengauge.agents.conventions.reading import read_answer, read_choice
-from screengauge.agents.conventions.syntax import CUT_OFF, read_places
+from screengauge.agents.conventions.reasoning import CUT_OFF
+from screengauge.agents.conventions.syntax import read_places
 from screengauge.contract import Usage
 from screengauge.errors import UsageError
 from screengauge.geometry import Size
@@ -169,7 +170,7 @@ def test_every_convention_is_there_and_a_limit_that_would_be_ignored_is_refused(
         ('{"mark": 7.5}', "bad"),
         ("mark 7 or mark 8", "bad"),
         ("Mark 3 or 7", "bad"),
-        ("not mark 3; I choose 7", "bad"),
+        ("not mark 3; I choose 7", 7),
         ("mark: -1", -1),
         ("Answer: 7", 7),
         ("7: button Quit", 7),

@@ -1,11 +1,15 @@
 """An OpenAI-compatible endpoint, through real workers and a real local server."""
 
+import base64
+import html
 import json
+import re
 import socket
 import threading
 import time
 import tomllib
 from email.utils import formatdate
+from urllib.parse import quote
 
 import numpy as np
 import pytest
@@ -13,7 +17,7 @@ from PIL import Image, PngImagePlugin
 
 from conftest import EXAMPLES, real_corpus, screengauge
 from drawn import squares_corpus
-from model_server import ModelServer, completion, failure
+from model_server import ModelServer, broken_off, completion, failure
 from screengauge import ScreengaugeError, run_grounding, score
 from screengauge.agents.agent_file import read_agent
 
@@ -86,6 +90,8 @@ def test_the_reference_perception_is_the_default_and_webp_is_never_sent(tmp_path
         [failure(503, "Loading model"), failure(500, "oops")],
         [failure(503, "server busy, maximum pending requests exceeded"), "drop"],
         ["hang", "trickle"],
+        [(200, {"error": {"code": 429, "message": "busy"}}), broken_off("(1, 1)", 502, "provider down")],
+        [completion("(1, 1)", "insufficient_system_resource"), completion("", None)],
     ],
 )
 def test_a_passing_fault_is_tried_again(tmp_path, server, faults):
@@ -111,13 +117,27 @@ def test_retry_after_is_honoured(tmp_path, server, as_date):
         (failure(400, "the request exceeds the available context size"), 1, "error", "HTTP 400"),
         (failure(500, "always"), 2, "error", "HTTP 500"),
         ("hang", 2, "error", "no answer in 1 s"),
-        ((200, b"<html>"), 1, "error", "not a chat completion"),
-        ((200, {"choices": []}), 1, "error", "not a chat completion"),
-        (completion("(100,200),(3", "length"), 1, "bad_reply", "cut off"),
+        ((200, b"<html>"), 2, "error", "not a chat completion"),
+        ((200, {"choices": []}), 2, "error", "not a chat completion"),
+        ((200, {"error": "model crashed"}), 2, "error", "model crashed"),
+        ((200, [{"error": {"code": 503, "message": "overloaded"}}]), 2, "error", "overloaded"),
+        ((200, completion("(250, 900)")[1] | {"error": {"message": "lost"}}), 2, "error", "lost"),
+        ((200, completion("(250, 900)")[1] | {"error": None}), 1, "hit", "250"),
+        (broken_off("(250, 900)", 502, "provider down"), 2, "error", "provider down"),
+        (broken_off(None, 403, "flagged"), 1, "error", "flagged"),
+        ((200, {"error": {"code": "context_length_exceeded"}}), 1, "error", "context_length"),
+        (completion("(250, 900)", "error"), 2, "error", "broke off"),
+        (completion(None, "content_filter"), 1, "error", "content filter"),
+        (completion(None, reasoning_content="(250, 900)"), 1, "error", "reasoning parser"),
+        (completion("(100,200),(3", "length"), 1, "error", "It ends: (100,200),(3"),
+        (completion("(250, 900)", "length"), 1, "error", "raise the agent file's max_tokens"),
+        ((200, {"choices": [{"finish_reason": "length"}]}), 1, "error", "our limit of 1024 tokens"),
+        (completion(""), 1, "bad_reply", ""),
+        (completion([{"type": "reasoning", "text": "(250, 900)"}]), 1, "bad_reply", "250"),
         (completion(None, refusal="I cannot"), 1, "bad_reply", "I cannot"),
         (completion('{"point_2d": [99999, 5]}'), 1, "miss", "99999"),
         (
-            completion(None, tool_calls=[{"function": {"arguments": '{"coordinate": [250, 900]}'}}]),
+            completion('{"x": 1, "y": 1}', tool_calls=[{"function": {"arguments": '{"x": 250, "y": 900}'}}]),
             1,
             "hit",
             "250",
@@ -138,6 +158,7 @@ def test_a_lasting_fault_costs_its_row(tmp_path, server, response, requests, out
         (failure(404, "no such model"), "check base_url and model"),
         (failure(307, "", Location="/elsewhere"), "check base_url and model"),
         (failure(429, "insufficient_quota", Retry_After="1"), "quota is spent"),
+        (broken_off(None, 402, "no credits"), "quota is spent"),
         (failure(400, "API key not valid. Please pass a valid API key."), "refused access"),
         (failure(429, "tomorrow", Retry_After="86400"), "asks to wait 86400 s"),
         (failure(500, "image input is not supported - hint: you may need the mmproj"), "takes no images"),
@@ -153,8 +174,45 @@ def test_a_hopeless_fault_stops_the_run_at_once(tmp_path, server, response, caus
     assert not (tmp_path / "run" / "run.json").exists()
 
 
-def test_a_server_that_fails_everything_stops_the_run(tmp_path, server):
-    server.always = failure(500, "broken")
+@pytest.mark.parametrize("fault", [completion("", "length"), broken_off('{"mark": 1}', 502, "down")])
+def test_a_fault_under_http_200_is_an_error_on_every_path_and_is_not_cached(tmp_path, server, fault):
+    corpus, settings = squares_corpus(tmp_path, 2, colours=["red"]), agent(server, cache=True, retries=0)
+    # One frame fails from the start, and the other at refine's second request.
+    answer, server.faults = server.answer, [fault]
+
+    def only_coarse_points(request):
+        return fault if "response_format" in request or request["image"].width < 1280 else answer(request)
+
+    server.answer = only_coarse_points
+    rows = run_grounding(corpus, settings | {"concurrency": 1}, workers=1).rows
+    assert sorted(rows.select("path", "outcome").rows()) == [
+        ("direct", "error"),
+        ("direct", "hit"),
+        *[("marks", "error")] * 2,
+        *[("refine", "error")] * 2,
+    ]
+    assert len(server.requests) == 5  # Refine does not repeat the request that failed for direct.
+    server.answer = answer
+    assert run_grounding(corpus, settings).rows["outcome"].to_list() == ["hit"] * 6
+
+
+@pytest.mark.parametrize(
+    ("settings", "finish_reason", "said"),
+    [
+        ({"max_tokens": 7}, "stop", "at our limit of 7 tokens"),
+        ({}, "length", "after 7 of 1024 tokens.*context size"),
+        ({"omit": ["max_tokens"]}, "length", "the server's own token limit"),
+        ({"extra": {"max_completion_tokens": 7}}, "length", r"max_completion_tokens in \[extra\]"),
+    ],
+)
+def test_a_cut_off_reply_names_the_limit_to_raise(tmp_path, server, settings, finish_reason, said):
+    server.always = completion(None, finish_reason)
+    assert re.search(said, one_request(tmp_path, server, **settings)["reply"])
+
+
+@pytest.mark.parametrize("fault", [failure(500, "broken"), failure(200, "broken")])
+def test_a_server_that_fails_everything_stops_the_run(tmp_path, server, fault):
+    server.always = fault
     with pytest.raises(ScreengaugeError, match="failed 20 requests in a row"):
         run_grounding(squares_corpus(tmp_path, 20), agent(server, retries=0), paths="direct")
 
@@ -174,6 +232,19 @@ def test_a_loading_server_is_waited_for_and_its_version_recorded(tmp_path, serve
     header = run_grounding(squares_corpus(tmp_path, 1), agent(server), paths="direct").header
     assert server.pages["/v1/models"] == [(200, {})]
     assert (header.runtime, header.precision, header.models[0].sha256) == ({"ollama": "0.9"}, "q4_0", "abc")
+
+
+def test_reasoning_is_not_the_answer_on_any_path_or_when_rescored(tmp_path, server):
+    answer = server.answer
+
+    def after_reasoning(request):
+        final = answer(request)[1]["choices"][0]["message"]["content"]
+        guess = '{"mark": 99, "point_2d": [1, 1]}'
+        return completion(f"[THINK]{guess}[/THINK]The row starts at x=1, y=1, by mark 98. {final}")
+
+    server.answer, corpus = after_reasoning, squares_corpus(tmp_path / "corpus", 1)
+    assert run_grounding(corpus, agent(server), tmp_path / "run").rows["outcome"].to_list() == ["hit"] * 9
+    assert score(corpus, tmp_path / "run").rows["outcome"].to_list() == ["hit"] * 3
 
 
 def test_a_constraint_that_the_server_ignores_is_checked_here(tmp_path, server):
@@ -221,6 +292,38 @@ def test_the_key_is_sent_and_never_stored_or_printed(tmp_path, server, cache):
     ]
     replies = score(corpus, tmp_path / "run").rows["reply"]
     assert KEY not in done.stdout + done.stderr + refused.stderr + str(stored) + "".join(replies)
+
+
+@pytest.mark.parametrize("key", ["sk-Zq81/Wv+Jk<42&Hx=Ty77Mn0", "Zq81Wv"])
+def test_a_key_is_hidden_however_the_server_spells_it(tmp_path, server, monkeypatch, key):
+    monkeypatch.setenv("MODEL_KEY", key)
+    echoes = [key, quote(key, safe=""), html.escape(key), json.dumps(key).replace("/", "\\/")]
+    if len(key) > 20:
+        echoes += [key[:20], f"{key[:7]}****{key[-4:]}", base64.b64encode(key.encode()).decode()]
+    said = " ".join(echoes)
+    escaped = "".join(f"\\u{ord(character):04X}" for character in key)
+    server.faults = [
+        broken_off(None, 400, said),
+        completion(said, "length"),
+        (200, json.dumps(completion(f"{said} @")[1]).replace("@", escaped).encode()),
+    ]
+    rows = run_grounding(
+        squares_corpus(tmp_path, 1), agent(server, api_key_env="MODEL_KEY"), paths="direct"
+    ).rows
+    assert sorted(reply.count("(key)") - len(echoes) for reply in rows["reply"]) == [0, 0, 1]
+    assert not rows["reply"].str.contains("Zq81|7Mn0").any()
+
+
+def test_a_placeholder_key_garbles_no_reply_and_a_real_one_may_not_be_in_the_url(
+    tmp_path, server, monkeypatch
+):
+    monkeypatch.setenv("OPENAI_API_KEY", "x")
+    server.always = completion('{"x": 250, "y": 900}')
+    assert one_request(tmp_path / "a", server)["outcome"] == "hit"
+    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    with pytest.raises(ScreengaugeError, match="may not hold the key") as caught:
+        one_request(tmp_path / "b", server, base_url=f"{server.url}/{KEY}")
+    assert KEY not in str(caught.value)
 
 
 def test_openais_key_goes_to_no_other_host_unasked(server):
@@ -291,6 +394,9 @@ def test_replies_are_cached_only_when_asked_and_timings_never(tmp_path, server):
         ({"api_key": KEY}, "never goes in a file"),
         ({"api_key_env": KEY}, "api_key_env"),
         ({"base_url": f"https://me:{KEY}@models.example/v1"}, "no password or query"),
+        ({"base_url": f"https://me:{KEY}/x@models.example/v1"}, "no password or query"),
+        ({"base_url": f"https://models.example/v1#{KEY}"}, "no password or query"),
+        ({"base_url": f"https://models.example:{KEY}/v1"}, "must look like"),
         ({"base_url": "localhost:8080"}, "must look like"),
         ({"direct_prompt": "Point."}, "must hold {description}"),
         ({"temprature": 1}, "unknown field `temprature`"),

@@ -1,26 +1,18 @@
 """From a model's reply to a point in frame pixels, or to a mark."""
 
 import math
-import re
 from typing import Any
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from screengauge.agents.conventions.candidates import NoValue
 from screengauge.agents.conventions.catalogue import Convention
-from screengauge.agents.conventions.syntax import answer_part, read_places
+from screengauge.agents.conventions.marks import read_mark
+from screengauge.agents.conventions.syntax import place_row
 from screengauge.contract import Answer, Choice, Usage
 from screengauge.geometry import FramePoint, Size
-
-_WHOLE = r"(-?\d{1,9})(?!\w|[.,]\d|\s*[-+*/]\s*\d)"
-_NAMING = r"\b(?:mark|number|choose|pick|select|answer)[^\w,-]{0,4}(?:is |number )?[^\w,-]{0,3}"
-_MARK_PATTERNS = (
-    r"""["']mark["']\s*:\s*["']?(-?\d{1,9}|null)["']?\s*[,}]""",
-    r"^[\s*`#\[(\"']*(-?\d{1,9}|none|null)[\s*`\])\"'.]*$",
-    rf"{_NAMING}{_WHOLE}|^[\s*`#]*(\d{{1,9}})[\s*`]*(?::\s|\(|- |\n)",
-)
-_WAVERING = rf"\bnot\s+{_NAMING}|\d\s+(?:or|and)\s+\d"
 
 
 def locate(places: pl.DataFrame, convention: Convention) -> pl.DataFrame:
@@ -36,24 +28,19 @@ def locate(places: pl.DataFrame, convention: Convention) -> pl.DataFrame:
 
 
 def read_answer(reply: str, convention: Convention, shown: Size, frame: Size, usage: Usage) -> Answer:
-    """For a reply about the whole of a frame, which the model was sent at the size ``shown``."""
-    *numbers, named, readable = read_places(pl.Series([reply])).row(0)
+    """Read a reply about the whole of a frame, which the model was sent at the size ``shown``."""
+    *numbers, named, readable = place_row(reply)
     row = np.array([numbers], np.float64), np.array([named]), np.array([frame]), np.array([shown])
     x, y = _to_frame(*row, convention)[0].tolist()
     return Answer(None if math.isnan(x) else FramePoint(x, y), reply, None, not readable, shown, usage)
 
 
 def read_choice(reply: str, usage: Usage) -> Choice:
-    """A reply that names two marks names none. Whether the mark exists is for the suite to check."""
-    text = pl.select(answer_part(pl.lit(reply))).item().lower()
-    for pattern in _MARK_PATTERNS:
-        named = {found[found.lastindex or 0] for found in re.finditer(pattern, text, re.ASCII)}
-        if len(named) == 1 and not (pattern is _MARK_PATTERNS[-1] and re.search(_WAVERING, text)):
-            mark = named.pop()
-            return Choice(None if mark in ("none", "null") else int(mark), reply, usage=usage)
-        if named:
-            break
-    return Choice(None, reply, unreadable=True, usage=usage)
+    """Read a reply for a mark. Whether the mark exists is for the suite to check."""
+    mark = read_mark(reply)
+    if isinstance(mark, int):
+        return Choice(mark, reply, usage=usage)
+    return Choice(None, reply, unreadable=mark is not NoValue.ABSENT, usage=usage)
 
 
 def _to_frame(

@@ -10,12 +10,13 @@ import msgspec
 from msgspec import structs
 
 from screengauge.agents.conventions.reading import read_answer, read_choice
-from screengauge.agents.endpoint.chat import image_url, reply_of, request_body
 from screengauge.agents.endpoint.client import Client
+from screengauge.agents.endpoint.request import image_url, request_body
 from screengauge.agents.endpoint.settings import EndpointSettings
 from screengauge.agents.parts import Perceive
 from screengauge.agents.views import crop_round, reduced
 from screengauge.contract import Answer, Choice, Frame, Mark, Perception, Usage
+from screengauge.errors import CallError
 from screengauge.geometry import Size, ViewPoint
 
 T = TypeVar("T")
@@ -106,15 +107,21 @@ class EndpointAgent:
         prompt = re.sub(rf"\{{({'|'.join(values)})\}}", lambda name: str(values[name[1]]), template or "")
         sampling = structs.replace(self._settings, seed=self._settings.seed + trial)
         allowed = [mark.number for mark in marks] + [_NOT_THERE] * (bool(marks) and self._settings.abstain)
-        return reply_of(self._client.complete(request_body(sampling, image, prompt, allowed)))
+        return self._client.complete(request_body(sampling, image, prompt, allowed))
 
     def _once(self, frame: Frame, key: Hashable, make: Callable[[], T]) -> T:
-        """Kept for as long as the frame is."""
+        """Make a value once, and keep it for as long as the frame is. A failed call is not made again."""
         with self._lock:
             lock, made = self._done.setdefault(frame, {}).setdefault(key, (threading.Lock(), []))
         with lock:
             if not made:
-                made.append(make())
+                try:
+                    made.append(make())
+                except CallError as error:
+                    made.append(CallError(str(error)))  # Its traceback would keep the frame alive.
+                    raise
+            if isinstance(made[0], CallError):
+                raise CallError(str(made[0]))
             return cast("T", made[0])
 
 

@@ -1,22 +1,55 @@
-"""The body of a chat completion, and the text and cost in its response."""
+"""The model's reply in a chat completion, or the fault that came in its place under HTTP 200."""
 
-import base64
-from collections.abc import Sequence
+import re
+from dataclasses import dataclass
 from typing import Any
 
 import msgspec
 from msgspec import Struct
 
-from screengauge.agents.conventions.syntax import CUT_OFF
-from screengauge.agents.endpoint.client import Received
-from screengauge.agents.endpoint.settings import EndpointSettings
-from screengauge.contract import Frame, Usage
+from screengauge.agents.endpoint.settings import TokenLimit
+from screengauge.contract import Usage
 from screengauge.errors import CallError
-from screengauge.images import Encoding, encode
+
+# Services' own values of finish_reason.
+_CUT_OFF = re.compile(r"length|max_(?:output_)?tokens|context_window")
+_FILTERED = re.compile(
+    r"content_filter|safety|sensitive|recitation|prohibited|blocklist|spii|guardrail|refusal"
+)
+_INTERRUPTED = re.compile(r"error|abort|cancel|timeout|insufficient_system_resource|^other$")
+
+_LASTING_ERROR = re.compile(r"invalid_request|invalid_argument|context_length|content_filter|content_policy")
+_QUOTED_CHARACTERS = 400
+
+
+@dataclass(frozen=True)
+class Received:
+    status: int
+    text: str
+    """With the key taken out."""
+    retry_after: str | None
+    elapsed_ms: float
+
+    @property
+    def cause(self) -> str:
+        return f"HTTP {self.status}: {_one_line(self.text)[:_QUOTED_CHARACTERS]}"
+
+
+class ServerFaultError(CallError):
+    """The server failed, though it said 200. ``status`` is the one that it should have said."""
+
+    def __init__(self, message: str, status: int = 502) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+class WithheldError(CallError):
+    """The server works, but the model's answer did not reach us, and would not the next time."""
 
 
 class _Part(Struct):
-    text: str = ""
+    type: str = "text"
+    text: str | None = None
 
 
 class _Function(Struct):
@@ -31,11 +64,15 @@ class _Message(Struct):
     content: str | list[_Part] | None = None
     refusal: str | None = None
     tool_calls: list[_ToolCall] | None = None
+    reasoning_content: Any = None
+    reasoning: Any = None
 
 
 class _Choice(Struct):
-    message: _Message
+    message: _Message | None = None
     finish_reason: str | None = None
+    native_finish_reason: str | None = None
+    error: Any = None
 
 
 class _Tokens(Struct):
@@ -44,59 +81,112 @@ class _Tokens(Struct):
 
 
 class _Completion(Struct):
-    choices: list[_Choice]
+    choices: list[_Choice] | None = None
+    error: Any = None
     usage: _Tokens | None = None
     system_fingerprint: str | None = None
 
 
-def image_url(frame: Frame, encoding: Encoding) -> msgspec.Raw:
-    """Already JSON, since it is most of every request about the frame."""
-    return msgspec.Raw(
-        b'"data:image/%b;base64,%b"' % (encoding.encode(), base64.b64encode(encode(frame, encoding)))
-    )
+def reply_of(received: Received, limit: TokenLimit | None = None) -> tuple[str, Usage]:
+    """Return the reply and its cost, or raise if the response is not all that the model had to say."""
+    completion, choice = _decoded(received)
+    message, tokens = choice.message or _Message(), completion.usage or _Tokens()
+    text = _text_of(message)
+    reasoning = str(message.reasoning_content or message.reasoning or "")
+    finish = f"{choice.finish_reason or ''} {choice.native_finish_reason or ''}".strip().lower()
 
-
-def request_body(
-    settings: EndpointSettings, image: msgspec.Raw, prompt: str, allowed: Sequence[int]
-) -> bytes:
-    # With the image first, a server's prompt cache serves every later question about it.
-    content = [{"type": "image_url", "image_url": {"url": image}}, {"type": "text", "text": prompt}]
-    system = [{"role": "system", "content": settings.system_prompt}] if settings.system_prompt else []
-    body: dict[str, object] = {
-        "model": settings.model,
-        "messages": [*system, {"role": "user", "content": content}],
-    }
-    for name in ("temperature", "top_p", "seed", "max_tokens"):
-        if name not in settings.omit and getattr(settings, name) is not None:
-            body[name] = getattr(settings, name)
-    if allowed and settings.constrain:
-        schema = {
-            "type": "object",
-            "properties": {"mark": {"type": "integer", "enum": allowed}},
-            "required": ["mark"],
-            "additionalProperties": False,
-        }
-        body["response_format"] = {
-            "type": "json_schema",
-            "json_schema": {"name": "choice", "strict": True, "schema": schema},
-        }
-    return msgspec.json.encode(body | settings.extra)
-
-
-def reply_of(received: Received) -> tuple[str, Usage]:
-    try:
-        completion = msgspec.json.decode(received.text, type=_Completion)
-        choice = completion.choices[0]
-    except (msgspec.DecodeError, IndexError, RecursionError) as error:
-        raise CallError(f"the response is not a chat completion ({error}): {received.cause}") from error
-    message, tokens = choice.message, completion.usage or _Tokens()
-    parts = (
-        [part.text for part in message.content] if isinstance(message.content, list) else [message.content]
-    )
-    calls = [call.function.arguments for call in message.tool_calls or ()]
-    parts += [call if isinstance(call, str) else msgspec.json.encode(call).decode() for call in calls]
-    text = "\n".join(filter(None, parts)) or message.refusal or ""
-    usage = Usage(
+    # Some servers say "stop" or "tool_calls" of a reply that ran into the limit.
+    at_limit = limit is not None and (tokens.completion_tokens or 0) >= limit.tokens
+    if _CUT_OFF.search(finish) or (at_limit and (not text.strip() or finish.startswith("tool_calls"))):
+        raise WithheldError(_cut_off(limit, tokens.completion_tokens) + _ending(text or reasoning))
+    if _FILTERED.search(finish):
+        raise WithheldError(
+            f"the service's content filter withheld the reply (finish_reason {finish}); "
+            f"relax the filter, or leave this frame out{_ending(text)}"
+        )
+    if _INTERRUPTED.search(finish):
+        raise ServerFaultError(
+            f"the server broke off the reply (finish_reason {finish}); "
+            f"run again when it has recovered{_ending(text)}"
+        )
+    if not text.strip() and reasoning.strip():
+        raise WithheldError(
+            "the server gave reasoning and no reply; check that its reasoning parser suits the model"
+            + _ending(reasoning)
+        )
+    if not text.strip() and (choice.message is None or not finish or tokens.completion_tokens == 0):
+        raise ServerFaultError(
+            f"the server generated nothing ({received.cause}); run again when it has recovered"
+        )
+    return text, Usage(
         tokens.prompt_tokens, tokens.completion_tokens, received.elapsed_ms, completion.system_fingerprint
     )
-    return text + CUT_OFF * (choice.finish_reason == "length"), usage
+
+
+def _decoded(received: Received) -> tuple[_Completion, _Choice]:
+    advice = "check base_url and the server's log"
+    try:
+        completion = msgspec.json.decode(received.text, type=_Completion | list[_Completion])
+    except (msgspec.DecodeError, RecursionError) as error:
+        raise ServerFaultError(
+            f"the response is not a chat completion ({error}; {received.cause}); {advice}"
+        ) from error
+    if isinstance(completion, list):  # Gemini puts an error in one.
+        completion = _Completion(error=completion[0].error if completion else None)
+    choice = completion.choices[0] if completion.choices else None
+    if fault := completion.error or (choice and choice.error):
+        said = msgspec.json.encode(fault).decode()
+        raise ServerFaultError(
+            f"the server sent an error under HTTP 200 ({said[:_QUOTED_CHARACTERS]}); mend that and run again",
+            _status_of(fault, said),
+        )
+    if choice is None:
+        raise ServerFaultError(
+            f"the response is not a chat completion (no choices; {received.cause}); {advice}"
+        )
+    return completion, choice
+
+
+def _status_of(fault: object, said: str) -> int:
+    code = str(fault.get("code")) if isinstance(fault, dict) else ""
+    if re.fullmatch(r"[45][0-9][0-9]", code):
+        return int(code)
+    return 400 if _LASTING_ERROR.search(said.lower()) else 502
+
+
+def _text_of(message: _Message) -> str:
+    """Join the content and the tool calls, with the tags by which a reader tells reasoning from answer."""
+    if isinstance(message.content, list):
+        parts = [
+            f"<think>{part.text}</think>" if re.search("think|reason", part.type) else part.text
+            for part in message.content
+            if part.text
+        ]
+    else:
+        parts = [message.content] if message.content else []
+    for call in message.tool_calls or ():
+        arguments = call.function.arguments
+        written = arguments if isinstance(arguments, str) else msgspec.json.encode(arguments).decode()
+        parts.append(f"<tool_call>{written}</tool_call>")
+    return "\n".join(parts) or message.refusal or ""
+
+
+def _cut_off(limit: TokenLimit | None, used: int | None) -> str:
+    if limit is None:
+        return (
+            "the reply was cut off at the server's own token limit; "
+            "raise that, or send max_tokens or max_completion_tokens"
+        )
+    advice = f"raise the agent file's {limit.setting} (reasoning counts towards it)"
+    if used and used < limit.tokens:
+        advice += ", or the server's context size"
+        return f"the reply was cut off after {used} of {limit.tokens} tokens; {advice}"
+    return f"the reply was cut off at our limit of {limit.tokens} tokens; {advice}"
+
+
+def _ending(text: str) -> str:
+    return f". It ends: {_one_line(text)[-_QUOTED_CHARACTERS:]}" if text.strip() else ""
+
+
+def _one_line(text: str) -> str:
+    return " ".join(text.split())

@@ -6,34 +6,22 @@ import re
 import threading
 import time
 from contextlib import suppress
-from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
 
 import httpx2
-import msgspec
 
+from screengauge.agents.endpoint.chat import Received, ServerFaultError, WithheldError, reply_of
+from screengauge.agents.endpoint.redaction import without_key
 from screengauge.agents.endpoint.settings import LONGEST_WAIT_S, EndpointSettings
 from screengauge.agents.endpoint.turns import Turns
 from screengauge.agents.parts import Workplace
+from screengauge.contract import Usage
 from screengauge.errors import AgentError, CallError
 
 MAX_RESPONSE_BYTES = 16 * 2**20
 MOST_FAILURES_IN_A_ROW = 20
 _CONNECT_TIMEOUT_S = 5.0
 _FIRST_WAIT_S = 0.5
-
-
-@dataclass(frozen=True)
-class Received:
-    status: int
-    text: str
-    """With the key taken out: some servers repeat it."""
-    retry_after: str | None
-    elapsed_ms: float
-
-    @property
-    def cause(self) -> str:
-        return f"HTTP {self.status}: {' '.join(self.text.split())[:400]}"
 
 
 class UnreachableError(AgentError):
@@ -74,7 +62,8 @@ class Client:
         request.cancel()
         return None
 
-    def complete(self, body: bytes) -> Received:
+    def complete(self, body: bytes) -> tuple[str, Usage]:
+        """Return the model's reply and its cost, trying again after a fault that may pass."""
         for attempt in range(self._settings.retries + 1):
             wait_s = min(_FIRST_WAIT_S * 2**attempt * random.uniform(1, 1.25), LONGEST_WAIT_S / 4)
             sending = self._send("POST", f"{self.base_url}/chat/completions", body)
@@ -88,12 +77,21 @@ class Client:
             except (CallError, UnreachableError) as error:
                 failure = error
             else:
-                if received.status == 200:
-                    self._failures_in_a_row = 0
-                    return received
-                self._raise_if_hopeless(received)
-                failure, wait_s = CallError(received.cause), max(wait_s, _asked_wait_s(received))
-                if received.status < 500 and received.status not in (408, 409, 429):
+                status, failure = received.status, CallError(received.cause)
+                if status == 200:
+                    try:
+                        reply = reply_of(received, self._settings.token_limit)
+                    except WithheldError:
+                        self._failures_in_a_row = 0
+                        raise
+                    except ServerFaultError as error:
+                        status, failure = error.status, error
+                    else:
+                        self._failures_in_a_row = 0
+                        return reply
+                self._raise_if_hopeless(received, status)
+                wait_s = max(wait_s, _asked_wait_s(received))
+                if status < 500 and status not in (408, 409, 429):
                     break
             if attempt < self._settings.retries:
                 time.sleep(wait_s)
@@ -102,8 +100,11 @@ class Client:
             raise AgentError(f"{self.base_url} failed {MOST_FAILURES_IN_A_ROW} requests in a row: {failure}")
         raise failure
 
-    def _raise_if_hopeless(self, received: Received) -> None:
-        status, said = received.status, received.text.lower()
+    def _raise_if_hopeless(self, received: Received, status: int) -> None:
+        """Stop the run at a fault that every request would meet. ``status`` may be from the body."""
+        said = received.text.lower()
+        if received.status == 200 and status in (403, 404, 405):
+            return  # The key and the address were taken, so it is about this request.
         if status in (401, 403) or (status == 400 and re.search(r"api[ _]key", said)):
             variable = self._settings.key_variable
             advice = (
@@ -131,7 +132,8 @@ class Client:
                         raise CallError("the response is over the limit of 16 MiB")
         except (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError, httpx2.InvalidURL) as error:
             raise UnreachableError(
-                f"cannot reach {self.base_url} ({_first_cause(error)}); check the server and base_url"
+                f"cannot reach {self.base_url} ({self._hidden(_first_cause(error))}); "
+                "check the server and base_url"
             ) from None
         except httpx2.HTTPError as error:
             raise CallError(f"the connection failed: {self._hidden(_first_cause(error))}") from None
@@ -140,13 +142,7 @@ class Client:
         return Received(response.status_code, text, response.headers.get("Retry-After"), elapsed_ms)
 
     def _hidden(self, text: str) -> str:
-        # Local servers are given keys such as "x" or "none", and hiding those would garble replies.
-        if len(self._key) < 8:
-            return text
-        escaped = msgspec.json.encode(self._key).decode()[1:-1]
-        for form in (self._key, escaped, escaped.replace("/", "\\/")):
-            text = text.replace(form, "(key)")
-        return text
+        return without_key(text, self._key)
 
 
 def _first_cause(error: BaseException) -> str:

@@ -2,13 +2,16 @@
 
 import ipaddress
 import os
+import re
+import unicodedata
 from contextlib import suppress
-from typing import Annotated, Any, Literal
-from urllib.parse import urlsplit
+from typing import Annotated, Any, Literal, NamedTuple
+from urllib.parse import unquote, urlsplit
 
 from msgspec import Meta, structs
 
 from screengauge.agents.conventions.catalogue import Convention
+from screengauge.agents.endpoint.redaction import LONG_KEY
 from screengauge.agents.foreign import ForeignPart, ForeignSettings
 from screengauge.agents.parts import Built, Workplace
 from screengauge.errors import AgentError, UsageError
@@ -23,6 +26,11 @@ _MARKS = (
     "Things on this screen are outlined and numbered:\n{marks}\n"
     'Which one is this: {description}\nAnswer only with JSON: {"mark": number}'
 )
+
+
+class TokenLimit(NamedTuple):
+    setting: str
+    tokens: int
 
 
 class EndpointSettings(ForeignSettings, frozen=True, tag="openai"):
@@ -48,10 +56,10 @@ class EndpointSettings(ForeignSettings, frozen=True, tag="openai"):
     retries: Annotated[int, Meta(ge=0, le=20)] = 4
 
     def __post_init__(self) -> None:
-        url = urlsplit(self.base_url)
-        if url.username or url.password or url.query:
+        # Before it is parsed: a slash in a password would make part of it the port, which an error quotes.
+        if re.search("[@?#;]", unicodedata.normalize("NFKC", self.base_url)):
             raise ValueError("base_url is recorded, so it may hold no password or query; use api_key_env")
-        if url.scheme not in ("http", "https") or not url.hostname or url.port == 0:
+        if not _is_web_address(self.base_url):
             raise ValueError("base_url must look like http://127.0.0.1:8080/v1")
         for name in ("direct_prompt", "marks_prompt"):
             if "{description}" not in (getattr(self, name) or "{description}"):
@@ -90,7 +98,17 @@ class EndpointSettings(ForeignSettings, frozen=True, tag="openai"):
             raise AgentError(
                 f"the key in {self.key_variable} has a line break or a character that is not ASCII"
             )
+        if len(key) >= LONG_KEY and key in unquote(self.base_url):
+            raise AgentError(f"base_url is recorded, so it may not hold the key in {self.key_variable}")
         return key
+
+    @property
+    def token_limit(self) -> TokenLimit | None:
+        """Return the limit on a reply's length that a request carries, if any."""
+        for name in ("max_completion_tokens", "max_tokens"):
+            if isinstance(limit := self.extra.get(name), int) and limit > 0:
+                return TokenLimit(f"{name} in [extra]", limit)
+        return None if "max_tokens" in self.omit else TokenLimit("max_tokens", self.max_tokens)
 
     def with_prompts(self) -> "EndpointSettings":
         """The default prompts written out, so that the header records what was really asked."""
@@ -101,6 +119,14 @@ class EndpointSettings(ForeignSettings, frozen=True, tag="openai"):
         return structs.replace(
             self, direct_prompt=self.direct_prompt or direct, marks_prompt=self.marks_prompt or marks
         )
+
+
+def _is_web_address(text: str) -> bool:
+    try:
+        url = urlsplit(text)
+        return url.scheme in ("http", "https") and bool(url.hostname) and url.port != 0
+    except ValueError:
+        return False
 
 
 class EndpointPart(ForeignPart[EndpointSettings]):

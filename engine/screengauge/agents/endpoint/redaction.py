@@ -1,0 +1,41 @@
+"""Take the API key out of what a server says, since some repeat it."""
+
+import html
+import re
+from base64 import b64encode
+
+_HIDDEN = "(key)"
+LONG_KEY = 8
+"""A key of this length is in no text by chance."""
+_TELLING_START = 16
+# Local servers are given keys such as "x" or "none", which are also what replies are made of.
+_PLACEHOLDER = re.compile(r"(?i).{0,3}|[\d.]{0,7}|none|null")
+
+
+def without_key(text: str, key: str) -> str:
+    """Hide the key: as sent, escaped for JSON, HTML or a URL, in base64, cut short, or partly masked."""
+    if not key:
+        return text
+    spellings = [_spellings(character) for character in key]
+    whole = "".join(spellings)
+    if _PLACEHOLDER.fullmatch(key):
+        return re.sub(rf"(?<=Bearer ){whole}(?!\w)", _HIDDEN, text)
+    if len(key) < LONG_KEY:
+        return re.sub(rf"(?:(?<![\w-])|(?<=\\[nrt])|(?<=%20)){whole}(?![\w-])", _HIDDEN, text)
+    forms = [
+        whole,
+        rf"{re.escape(key[:3])}[\w-]{{0,12}}+[*.…]{{3,200}}+[\w-]{{0,8}}{re.escape(key[-3:])}",
+        "".join(spellings[:_TELLING_START]) + "".join(f"{each}?+" for each in spellings[_TELLING_START:]),
+        *(re.escape(b64encode(sent.encode()).decode().rstrip("=")) for sent in (key, f"Bearer {key}")),
+    ]
+    for form in forms:
+        text = re.sub(form, _HIDDEN, text)
+    return text
+
+
+def _spellings(character: str) -> str:
+    code = ord(character)
+    escapes = rf"(?i:\\{{1,4}}u{code:04x}|%{code:02x}|&#x{code:x};|&#{code};)"
+    if character.isalnum():
+        return f"(?:{character}|{escapes})"
+    return rf"(?:{escapes}|{re.escape(html.escape(character))}|\\{{0,7}}{re.escape(character)})"
