@@ -2,6 +2,8 @@
 
 import hashlib
 import io
+import re
+import struct
 import threading
 from pathlib import Path
 from typing import Literal
@@ -18,7 +20,11 @@ MAX_PIXELS = 64_000_000
 MAX_FILE_BYTES = 512 * 2**20
 _WEBP_SIDE = 16_383
 _FORMATS = ("PNG", "WEBP", "JPEG", "BMP", "TIFF")
-_HARMLESS_METADATA = {"dpi", "aspect", "srgb", "jfif", "jfif_version", "jfif_unit", "jfif_density"}
+_PLAIN_PNG_CHUNKS = {b"IHDR": 13, b"pHYs": 9, b"sRGB": 1, b"IEND": 0}
+"""Those beside the pixels' own that have no room for anything else, with their lengths."""
+_PLAIN_JPEG_SEGMENTS = b"\xc0\xc1\xc2\xc4\xda\xdb\xdd"
+"""The markers of a frame's header, its tables and its scans."""
+_JPEG_MARKER = re.compile(rb"\xff[^\x00\xd0-\xd7]")
 
 Encoding = Literal["png", "jpeg"]
 
@@ -68,11 +74,10 @@ class StoredFrame(Frame):
                 self._decoded.flags.writeable = False
             return self._decoded
 
-    @property
-    def plain_encoding(self) -> str | None:
-        """The file's format, where it holds nothing but its pixels and so can stand for them."""
-        plain = self._head.mode == "RGB" and set(self._head.info) <= _HARMLESS_METADATA
-        return str(self._head.format).lower() if plain else None
+    def stored_as(self, encoding: Encoding) -> bool:
+        """Whether the file has this encoding and no metadata, and so can stand for its pixels."""
+        is_plain = _is_plain_png if encoding == "png" else _is_plain_jpeg
+        return self._head.mode == "RGB" and self._head.format == encoding.upper() and is_plain(self.data)
 
     def verify(self) -> NDArray[np.uint8] | None:
         """A PNG has checksums. In the other formats only decoding finds damage, and gives the pixels."""
@@ -93,9 +98,42 @@ def lossless(pixels: NDArray[np.uint8], effort: int = 1) -> tuple[str, bytes]:
 
 
 def encode(frame: Frame, encoding: Encoding) -> bytes:
-    if isinstance(frame, StoredFrame) and frame.plain_encoding == encoding:
+    """The frame as an image file with no metadata. A stored file that is one already is used as it is."""
+    if isinstance(frame, StoredFrame) and frame.stored_as(encoding):
         return frame.data
+    return encode_pixels(frame.pixels, encoding)
+
+
+def encode_pixels(pixels: NDArray[np.uint8], encoding: Encoding) -> bytes:
+    """A new image file that holds these pixels and nothing else."""
     import cv2
 
     options = [cv2.IMWRITE_JPEG_QUALITY, 90] if encoding == "jpeg" else []
-    return cv2.imencode(f".{encoding}", cv2.cvtColor(frame.pixels, cv2.COLOR_RGB2BGR), options)[1].tobytes()
+    return cv2.imencode(f".{encoding}", cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR), options)[1].tobytes()
+
+
+def _is_plain_png(data: bytes) -> bool:
+    """Whether it has only plain chunks, up to its last byte. Pillow's header stops at the first pixels."""
+    at = 8
+    while at + 12 <= len(data):
+        length, name = struct.unpack_from(">I4s", data, at)
+        if name != b"IDAT" and _PLAIN_PNG_CHUNKS.get(name) != length:
+            return False
+        at += 12 + length
+        if name == b"IEND":
+            return bool(at == len(data))
+    return False
+
+
+def _is_plain_jpeg(data: bytes) -> bool:
+    """Whether it has only plain segments, and a JFIF header with no thumbnail, up to its last byte."""
+    at = 20 if data.startswith(b"\xff\xe0\x00\x10JFIF\x00", 2) else 2
+    while at + 4 <= len(data):
+        start, marker, length = struct.unpack_from(">BBH", data, at)
+        if start != 0xFF or marker not in _PLAIN_JPEG_SEGMENTS:
+            return False
+        at += 2 + length
+        if marker == 0xDA:  # A scan's data has no length, and runs to the next marker.
+            following = _JPEG_MARKER.search(data, at)
+            at = following.start() if following else len(data)
+    return data[at:] == b"\xff\xd9"

@@ -70,6 +70,7 @@ def export(
     from screengauge.api.options import one_of
     from screengauge.cli.console import say
     from screengauge.corpus.formats.exporting import EXPORTS, export_corpus
+    from screengauge.pool.capacity import usable_cores
 
-    for note in export_corpus(one_of("FORMAT", name, tuple(EXPORTS)), corpus, out, split):
+    for note in export_corpus(one_of("FORMAT", name, tuple(EXPORTS)), corpus, out, split, usable_cores()):
         say(note)

@@ -3,6 +3,7 @@
 import shutil
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import msgspec
@@ -15,7 +16,7 @@ from screengauge.corpus.labels import read_labels
 from screengauge.corpus.loading import image_path
 from screengauge.corpus.schema import LabelledFrame
 from screengauge.errors import InputError
-from screengauge.images import Encoding, StoredFrame, encode
+from screengauge.images import StoredFrame, encode_pixels
 
 Named = Sequence[tuple[str, LabelledFrame]]
 """Frames, with their images' names."""
@@ -71,8 +72,8 @@ EXPORTS: dict[str, Callable[[Named, Counter[str]], object]] = {
 }
 
 
-def export_corpus(name: str, corpus: Path, out: Path, split: str | None) -> Iterator[str]:
-    """Yields what the user should know."""
+def export_corpus(name: str, corpus: Path, out: Path, split: str | None, threads: int = 1) -> Iterator[str]:
+    """Write the corpus to ``out`` in the named format, and yield what the user should know."""
     file, chosen = labels_file(corpus), dict[int, LabelledFrame]()
     if problems := read_labels(file, chosen, split).problems:
         raise InputError.listing(file, problems)
@@ -94,12 +95,15 @@ def export_corpus(name: str, corpus: Path, out: Path, split: str | None) -> Iter
         raise InputError(listed(missing))
     left_out: Counter[str] = Counter()
     with new_folder(out) as folder:
-        frames = []
-        for number, frame in chosen.items():
-            stem, image = f"{number:05}-{plain_name(frame.id)}", images[number]
-            frames.append(
-                (stem + (image.suffix if missing else _copy(image, folder / "images", stem)), frame)
-            )
+        frames = [
+            (f"{number:05}-{plain_name(frame.id)}{images[number].suffix if missing else '.png'}", frame)
+            for number, frame in chosen.items()
+        ]
+        if not missing:
+            (folder / "images").mkdir()
+            copies = [folder / "images" / image for image, _ in frames]
+            with ThreadPoolExecutor(threads) as pool:
+                list(pool.map(_copy_pixels, [images[number] for number in chosen], copies))
         document = msgspec.json.encode(EXPORTS[name](frames, left_out))
         (folder / "annotations.json").write_bytes(msgspec.json.format(document))
         for game, licence in {(line.labels.game, line.provenance.licence) for line in lines}:
@@ -107,13 +111,9 @@ def export_corpus(name: str, corpus: Path, out: Path, split: str | None) -> Iter
             if text.is_file() and text.is_relative_to(file.parent.resolve()):
                 shutil.copyfile(text, folder / f"LICENSE-{plain_name(game)}.txt")
     yield from (f"Targets left out, since {name} cannot say {what}: {n:,}" for what, n in left_out.items())
-    yield f"Exported {len(frames):,} frames{', with no images,' * bool(missing)} to {out}."
+    yield f"Exported {len(frames):,} frames{', with no images,' if missing else ''} to {out}."
 
 
-def _copy(image: Path, folder: Path, stem: str) -> str:
-    """Returns its suffix. Only the pixels were reviewed, so a file that holds more is written afresh."""
-    frame = StoredFrame(image)
-    encoding: Encoding = "jpeg" if frame.plain_encoding == "jpeg" else "png"
-    folder.mkdir(exist_ok=True)
-    (file := folder / f"{stem}.{encoding.replace('jpeg', 'jpg')}").write_bytes(encode(frame, encoding))
-    return file.suffix
+def _copy_pixels(image: Path, copy: Path) -> None:
+    """Write the image afresh. Only its pixels were reviewed, and any part of its file may hold more."""
+    copy.write_bytes(encode_pixels(StoredFrame(image).pixels, "png"))
