@@ -1,5 +1,6 @@
 """``frames.jsonl`` as tables. Nothing here needs an image."""
 
+import json
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -16,6 +17,7 @@ from screengauge.corpus.label_checks import CORNERS, box_problems, name_problems
 from screengauge.corpus.records import Batch, Columns, parse, read_records
 from screengauge.corpus.regions import Regions
 from screengauge.corpus.schema import FORMAT_VERSION, LabelledFrame, Manifest, Target
+from screengauge.corpus.spelling import manifest_misspellings
 from screengauge.errors import InputError, Problem, UsageError
 
 _NO_BOX = (np.nan,) * 4
@@ -124,9 +126,12 @@ def read_manifest(labels: Path) -> Manifest:
     if not (file := labels.with_name("manifest.json")).exists():
         return Manifest()
     try:
-        manifest = parse(file.read_text("utf-8-sig"), Manifest)
-    except ValueError as error:
+        manifest = parse(text := file.read_text("utf-8-sig"), Manifest)
+        pairs = json.loads(text, object_pairs_hook=list)  # msgspec keeps only the last of a repeated field.
+    except (ValueError, RecursionError) as error:
         raise InputError(f"{file}: {error}") from error
     if (version := manifest.format_version) > FORMAT_VERSION:
         raise InputError(f"{file}: format {version} is newer than {FORMAT_VERSION}; upgrade screengauge")
+    if misspelt := [f"{file}: {cause}" for cause in manifest_misspellings(pairs)]:
+        raise InputError("\n".join(misspelt))
     return manifest

@@ -12,12 +12,12 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from screengauge.corpus.spelling import SpellChecker
 from screengauge.errors import MOST_PROBLEMS_SHOWN, InputError, Problem
 from screengauge.json_lines import MAX_LINE_BYTES, overlong
 
 _BATCH_BYTES = 2**18
 """A batch's records then stay in the processor's cache while their fields are gathered."""
-_ODD_KEY = r'[A-Z ][a-z_]*"\s*:|"\s+[a-z_]+"\s*:'
 
 T = TypeVar("T")
 
@@ -30,13 +30,16 @@ class Batch(NamedTuple, Generic[T]):
 
 
 def read_records(file: Path, kind: type[T], noun: str, problems: list[Problem]) -> Iterator[Batch[T]]:
-    """A line that cannot be read goes to ``problems``. The first batch is empty."""
+    """Read the file in batches, of which the first is empty.
+
+    A line that cannot be read, or that has a misspelt field, goes to ``problems``.
+    """
     decode, encode = (
         msgspec.json.Decoder(kind, strict=False).decode_lines,
         msgspec.json.Encoder().encode_lines,
     )
     yield Batch(np.zeros(0, np.int64), [], b"")
-    first = 1
+    first, spelling = 1, SpellChecker(kind)
     with file.open("rb") as stream, _no_collections():
         while len(problems) <= MOST_PROBLEMS_SHOWN and (block := stream.read(_BATCH_BYTES)):
             block += (rest := stream.readline(MAX_LINE_BYTES))
@@ -50,20 +53,19 @@ def read_records(file: Path, kind: type[T], noun: str, problems: list[Problem]) 
                 lines = np.arange(first, first + breaks + (not block.endswith(b"\n")))
                 if len(records) < len(lines):
                     lines = first + np.flatnonzero([bool(line.strip()) for line in block.split(b"\n")])
-                if len(records) == len(lines) and not _has_odd_key(block, canonical := encode(records)):
+                nothing_left_out = _count(block, b'"') == _count(canonical := encode(records), b'"')
+                if len(records) == len(lines) and (nothing_left_out or spelling.passes(block)):
                     batch = Batch(lines, records, canonical)
             if batch is None:
-                read = dict(_each_line(file, first, block, kind, noun, problems))
+                read = dict(_each_line(file, first, block, kind, noun, spelling, problems))
                 batch = Batch(np.fromiter(read, np.int64), list(read.values()), encode(read.values()))
             yield batch
             first += breaks
 
 
 def parse(text: str, kind: type[T]) -> T:
-    try:
-        return msgspec.convert(_lower_keys(msgspec.json.decode(text)), kind, strict=False)
-    except (msgspec.DecodeError, RecursionError) as error:
-        raise ValueError(error) from error
+    """Read one JSON object, whatever the case of its field names. Raises ``ValueError``."""
+    return _parsed(text, kind)[0]
 
 
 class Columns:
@@ -110,33 +112,51 @@ def _count(data: bytes, byte: bytes) -> int:
     return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord(byte)))
 
 
-def _has_odd_key(block: bytes, canonical: bytes) -> bool:
-    """Whether a field in capitals or with spaces may have been taken for the user's own, and left out."""
-    left_out = _count(block, b'"') != _count(canonical, b'"')
-    return left_out and bool(pl.Series([block.decode()]).str.contains(_ODD_KEY).item())
-
-
 def _each_line(
-    file: Path, first: int, block: bytes, kind: type[T], noun: str, problems: list[Problem]
+    file: Path,
+    first: int,
+    block: bytes,
+    kind: type[T],
+    noun: str,
+    spelling: SpellChecker,
+    problems: list[Problem],
 ) -> Iterator[tuple[int, T]]:
     for number, line in enumerate(block.split(b"\n"), first):
         try:
-            text = line.decode("utf-8-sig")
-            if text.strip():
-                yield number, parse(text, kind)
+            if not (text := line.decode("utf-8-sig")).strip():
+                continue
+            record, written = _parsed(text, kind)
         except UnicodeDecodeError as error:
             raise InputError(f"{file}:{number}: not UTF-8 text; save the file as UTF-8") from error
         except ValueError as error:
             problems.append((number, f"not a {noun}, one JSON object a line: {error}"))
+            continue
+        for cause in spelling.misspellings(written):
+            problems.append((number, cause))
+        yield number, record
+
+
+def _parsed(text: str, kind: type[T]) -> tuple[T, dict[str, object]]:
+    """The record, and all its fields as they were written."""
+    try:
+        written = msgspec.json.decode(text)
+        return msgspec.convert(_lower_keys(written), kind, strict=False), written
+    except (msgspec.DecodeError, RecursionError) as error:
+        raise ValueError(error) from error
 
 
 def _lower_keys(value: object) -> object:
-    """Unknown fields are allowed, so "Kind" would otherwise be dropped without a word."""
-    if isinstance(value, list):
-        return [_lower_keys(item) for item in value]
-    if isinstance(value, dict):
-        return {key.strip().lower(): _lower_keys(item) for key, item in value.items()}
-    return value
+    """Put field names in lower case. Unknown fields are allowed, so "Kind" would otherwise be dropped."""
+    if type(value) is not dict:
+        return value
+    lowered = {}
+    for key, item in value.items():
+        if type(item) is dict:
+            item = _lower_keys(item)
+        elif type(item) is list and item and type(item[0]) is dict:
+            item = list(map(_lower_keys, item))
+        lowered[key.strip().lower()] = item
+    return lowered
 
 
 @contextmanager
