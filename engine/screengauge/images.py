@@ -5,12 +5,13 @@ import io
 import re
 import struct
 import threading
+from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image
+from PIL import ExifTags, Image, ImageOps
 
 from screengauge.contract import Frame
 from screengauge.errors import ImageError
@@ -73,6 +74,32 @@ class StoredFrame(Frame):
                 self._decoded = np.asarray(pixels, np.uint8)
                 self._decoded.flags.writeable = False
             return self._decoded
+
+    @cached_property
+    def orientation(self) -> int:
+        """The EXIF orientation that a viewer applies and ``pixels`` does not, from 1 (upright) to 8."""
+        if self._head.format == "TIFF":  # Its decoder has applied it.
+            return 1
+        head, exif = self._head, Image.Exif()
+        try:
+            if head.format == "PNG" and "exif" not in head.info and b"eXIf" in self.data:
+                (head := Image.open(io.BytesIO(self.data))).load()  # The chunk may follow the pixels.
+            exif.load(head.info.get("exif", b""))
+            orientation = exif.get(ExifTags.Base.Orientation)
+        except (OSError, SyntaxError, ValueError, struct.error):  # Viewers pass over damaged EXIF too.
+            return 1
+        return orientation if isinstance(orientation, int) and 1 <= orientation <= 8 else 1
+
+    @property
+    def upright_size(self) -> Size:
+        """The size at which a viewer shows it."""
+        return Size(*self.size[::-1]) if self.orientation >= 5 else self.size
+
+    def upright_pixels(self) -> NDArray[np.uint8]:
+        """The pixels as a viewer shows them."""
+        image = Image.fromarray(self.pixels)
+        image.getexif()[ExifTags.Base.Orientation] = self.orientation
+        return np.asarray(ImageOps.exif_transpose(image))
 
     def stored_as(self, encoding: Encoding) -> bool:
         """Whether the file has this encoding and no metadata, and so can stand for its pixels."""

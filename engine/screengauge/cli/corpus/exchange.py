@@ -25,6 +25,10 @@ def import_(
     box_format: Annotated[
         str | None, typer.Option(metavar="FORM", help="xyxy, xywh, unit-xyxy or unit-xywh, if not the usual.")
     ] = None,
+    exif: Annotated[
+        str | None,
+        typer.Option(metavar="RULE", help="apply or ignore EXIF rotation. Default: as the labels show."),
+    ] = None,
     size: Annotated[
         str | None, typer.Option(metavar="WxH", help="For labels with no size and no image.")
     ] = None,
@@ -41,7 +45,7 @@ def import_(
     from screengauge.api.options import one_of
     from screengauge.cli.console import say
     from screengauge.corpus.formats.importing import FORMATS, Options, import_corpus
-    from screengauge.corpus.formats.records import BOX_FORMATS
+    from screengauge.corpus.formats.records import BOX_FORMATS, EXIF_RULES
     from screengauge.geometry import Size
     from screengauge.pool.capacity import usable_cores
 
@@ -55,7 +59,8 @@ def import_(
     if form and name in ("voc", "yolo", "label-studio"):
         raise UsageError(f"--box-format: {name} has only one form of box")
     given = Size(*map(int, sides.groups())) if sides else None
-    options = Options(images, form, given, game, no_images, skip_bad, reviewed)
+    rule = one_of("--exif", exif, EXIF_RULES) if exif else None
+    options = Options(images, form, given, game, no_images, skip_bad, reviewed, rule)
     for note in import_corpus(name, source, out, options, usable_cores()):
         say(note)
 

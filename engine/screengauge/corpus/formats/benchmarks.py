@@ -1,8 +1,5 @@
-"""The grounding benchmarks' formats, and a plain table: one row for each described target."""
+"""The grounding benchmarks' formats: one row for each described target."""
 
-import csv
-import io
-import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -16,7 +13,6 @@ from screengauge.corpus.formats.records import (
     boxed,
     each_or_faults,
     json_records,
-    text_of,
 )
 from screengauge.errors import InputError
 
@@ -128,51 +124,6 @@ def mmbench_gui(source: Path, form: BoxFormat | None) -> Iterator[Record]:
         within = bool(row.platform) and not row.image_path.startswith(f"{row.platform}/")
         image = f"{row.platform}/" * within + row.image_path
         yield Record(image, [label], row.image_size, row.app_name, row.app_name, row.platform)
-
-
-_CORNERS: dict[BoxFormat, list[tuple[str, ...]]] = {
-    "xyxy": [("x1", "y1", "x2", "y2"), ("xmin", "ymin", "xmax", "ymax"), ("left", "top", "right", "bottom")],
-    "xywh": [("x", "y", "w", "h"), ("x", "y", "width", "height")],
-}
-
-
-def table(source: Path, form: BoxFormat | None) -> Iterator[Record]:
-    text = re.sub(r"\Asep=.\n", "\n", text_of(source))  # A first line that is only for Excel.
-    # Spreadsheets part cells with a semicolon where the comma marks decimals.
-    reader = csv.reader(io.StringIO(text), delimiter=max(",;\t", key=text.lstrip().partition("\n")[0].count))
-    try:
-        (_, header), *rows = [
-            (f"{source}:{reader.line_num}", row) for row in reader if any(map(str.strip, row))
-        ] or [("", [])]
-    except csv.Error as error:
-        raise InputError(f"{source}:{reader.line_num}: {error}") from error
-    names = [name.strip().lower().replace(" ", "_") for name in header]
-    layouts = [
-        (kind, columns) for kind, each in _CORNERS.items() for columns in each if {*columns} <= {*names}
-    ]
-    if not {"image", "description"} <= {*names} or not (layouts or "box" in names):
-        raise InputError(
-            f"{source}:1: expected the columns image, description, and x1,y1,x2,y2 or x,y,w,h or box; "
-            f"found {', '.join(names)}"
-        )
-    usual, columns = layouts[0] if layouts else ("xyxy", ("box",))
-
-    def read(place: str, row: list[str]) -> Record:
-        if any(map(str.strip, row[len(names) :])):
-            raise ValueError(f"{len(row)} cells under {len(names)} headings; quote a cell that holds a comma")
-        cells = dict.fromkeys(names, "") | dict(zip(names, map(str.strip, row), strict=False))
-        words = (
-            [cells[name].replace(",", ".") for name in columns]
-            if layouts
-            else re.findall(r"[^][\s,;()]+", cells["box"])
-        )
-        if len(words) != 4 or not all(words):
-            raise ValueError(f"a box is four numbers, found {words}")
-        fields = {"id": cells.get("id") or None, "kind": cells.get("kind")}
-        label = boxed(place, cells["description"], list(map(float, words)), form or usual, **fields)
-        return Record(cells["image"], [label], None, *map(cells.get, ("game", "session", "scene_class")))
-
-    return each_or_faults(rows, read)
 
 
 def _text(name: str | int | None) -> str | None:

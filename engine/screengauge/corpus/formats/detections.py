@@ -2,7 +2,8 @@
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlsplit
@@ -15,6 +16,7 @@ from msgspec import Struct
 from screengauge.corpus.formats.records import (
     Box,
     BoxFormat,
+    ExifRule,
     Label,
     Record,
     boxed,
@@ -23,10 +25,12 @@ from screengauge.corpus.formats.records import (
     json_records,
     text_of,
 )
+from screengauge.corpus.formats.rotation import Rotation
 from screengauge.errors import InputError
 
 IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".webp", ".bmp", ".tif", ".tiff")
 _NOT_LABELS = r"classes|train|val|valid|test|readme.*|licen[cs]e"
+_CORNERS = "write a turned box as its four corners"
 
 
 class CocoImage(Struct, omit_defaults=True):
@@ -51,21 +55,29 @@ class _CocoAnnotation(Struct):
     bbox: Box
     element: bool = False
     """Ours."""
+    attributes: Any = None
+    rotation: Any = None
+    angle: Any = None
+    segmentation: Any = None
 
 
 class _Coco(Struct):
     images: list[CocoImage]
     annotations: list[_CocoAnnotation]
     categories: list[_CocoCategory]
+    info: Any = None
 
 
 def coco(source: Path, form: BoxFormat | None) -> Iterator[Record]:
     for file, whole in json_records(source, _Coco):
         names, records = {each.id: each.name for each in whole.categories}, {}
+        # Label Studio gives an image's stored size, although its boxes are for the image as it is shown.
+        by_label_studio = isinstance(whole.info, dict) and whole.info.get("contributor") == "Label Studio"
+        exif: ExifRule | None = "apply" if by_label_studio else None
         for image in whole.images:
             size = (image.width, image.height) if image.width and image.height else None
             records[image.id] = Record(
-                image.file_name, [], size, image.game, image.session, image.scene_class
+                image.file_name, [], size, image.game, image.session, image.scene_class, exif=exif
             )
         for number, each in enumerate(whole.annotations, 1):
             place = f"{file}: annotation {number}"
@@ -73,10 +85,29 @@ def coco(source: Path, form: BoxFormat | None) -> Iterator[Record]:
                 raise InputError(
                     f"{place}: its image {each.image_id!r} or category {each.category_id!r} is not listed"
                 )
-            records[each.image_id].labels.append(
-                boxed(place, names[each.category_id], each.bbox, form or "xywh", element=each.element)
-            )
+            label = boxed(place, names[each.category_id], each.bbox, form or "xywh", element=each.element)
+            if not isinstance(each.segmentation, dict):  # A mask's box is round it, however it was turned.
+                attributes = each.attributes if isinstance(each.attributes, dict) else {}
+                rotation = each.rotation or attributes.get("rotation")
+                label = _with_rotation(label, {"rotation": rotation, "angle": each.angle})
+            records[each.image_id].labels.append(label)
         yield from records.values()
+
+
+def _with_rotation(label: Label, fields: Mapping[str, Any]) -> Label:
+    """Add the ``rotation`` that CVAT writes beside an unturned box: degrees, about the box's centre."""
+    rotation, angle = fields.get("rotation"), fields.get("angle")
+    try:
+        degrees, unexplained = float(rotation or 0), float(angle or 0)
+    except (TypeError, ValueError, OverflowError):
+        return replace(label, fault=f"its rotation {rotation or angle!r} is not a number")
+    if unexplained and not degrees:
+        return replace(
+            label,
+            fault=f"its angle {angle} could be degrees or radians; "
+            "give it as rotation, in degrees about the box's centre",
+        )
+    return replace(label, rotation=Rotation(degrees))
 
 
 def voc(source: Path, form: BoxFormat | None) -> Iterator[Record]:
@@ -85,15 +116,10 @@ def voc(source: Path, form: BoxFormat | None) -> Iterator[Record]:
             root = ElementTree.parse(file).getroot()
         except ElementTree.ParseError as error:
             raise ValueError(f"not XML: {error}") from error
-        labels = []
-        for number, each in enumerate(root.findall("object"), 1):
-            corners = [each.findtext(f"bndbox/{name}") for name in ("xmin", "ymin", "xmax", "ymax")]
-            if not all(corners):
-                raise ValueError(f"object {number} has no whole bndbox")
-            x1, y1, x2, y2 = (float(str(corner)) for corner in corners)
-            labels.append(
-                Label(f"{place}: object {number}", each.findtext("name", ""), (x1 - 1, y1 - 1, x2, y2))
-            )
+        if root.tag != "annotation" and root.find("object") is None:
+            found = "CVAT's own XML; export as PASCAL VOC or COCO" if root.tag == "annotations" else root.tag
+            return Record(file.stem, fault=f"{place}: not VOC: expected an annotation, found {found}")
+        labels = [_voc_label(place, number, each) for number, each in enumerate(root.findall("object"), 1)]
         width, height = (round(float(root.findtext(f"size/{side}") or 0)) for side in ("width", "height"))
         # Files are often renamed after they were labelled, which leaves a stale name within.
         name, size = root.findtext("filename", "").strip(), (width, height) if width and height else None
@@ -102,10 +128,30 @@ def voc(source: Path, form: BoxFormat | None) -> Iterator[Record]:
     return each_or_faults([(str(source), source)], read)
 
 
+def _voc_label(file: str, number: int, element: ElementTree.Element) -> Label:
+    place, name = f"{file}: object {number}", element.findtext("name", "")
+    corners = [element.findtext(f"bndbox/{tag}", "") for tag in ("xmin", "ymin", "xmax", "ymax")]
+    turned = [element.findtext(f"robndbox/{tag}", "") for tag in ("cx", "cy", "w", "h", "angle")]
+    if all(turned):  # As roLabelImg writes it.
+        x, y, width, height, radians = map(float, turned)
+        if abs(radians) > math.tau:
+            raise ValueError(f"object {number}: expected its robndbox's angle in radians, found {radians:g}")
+        box = (x - width / 2, y - height / 2, width, height)
+        return boxed(place, name, box, "xywh", rotation=Rotation(math.degrees(radians)))
+    if not all(corners):
+        raise ValueError(f"object {number} has no whole bndbox")
+    x1, y1, x2, y2 = map(float, corners)
+    fields = {each.tag: each.text for each in (*element, *element.findall("bndbox/*"))}
+    if (rotation := element.findtext("attributes/attribute[name='rotation']/value")) is not None:
+        fields["rotation"] = rotation
+    return _with_rotation(Label(place, name, (x1 - 1, y1 - 1, x2, y2)), fields)
+
+
 def yolo(source: Path, form: BoxFormat | None) -> Iterator[Record]:
     """``source`` is the data set's folder, or its YAML file."""
     root = source.parent if source.is_file() else source
     names, poses = _classes(source)
+    notes: set[str] = set()
 
     def read(place: str, line: str) -> Label:
         number, *rest = line.split()
@@ -118,7 +164,12 @@ def yolo(source: Path, form: BoxFormat | None) -> Iterator[Record]:
             xs, ys = values[::2], values[1::2]
             return Label(place, names[number], (min(xs), min(ys), max(xs), max(ys)), unit=True)
         x, y, width, height = values[:4]
-        return boxed(place, names[number], (x - width / 2, y - height / 2, width, height), "unit-xywh")
+        label = boxed(place, names[number], (x - width / 2, y - height / 2, width, height), "unit-xywh")
+        if len(values) == 5 and not poses:
+            if not 0 <= values[4] <= 1:
+                return replace(label, fault=f"its sixth number, {values[4]:g}, is no confidence; {_CORNERS}")
+            notes.add(f"A line's sixth number was taken for a confidence. If it is an angle, {_CORNERS}.")
+        return label
 
     for file in files_in(root, ".txt"):
         among_labels = "labels" in file.parts[-3:-1] and file.stem.lower() != "classes"
@@ -129,7 +180,7 @@ def yolo(source: Path, form: BoxFormat | None) -> Iterator[Record]:
             ]
             parts = file.relative_to(root).with_suffix("").parts
             image = "/".join("images" if part == "labels" else part for part in parts)
-            yield Record(image, list(each_or_faults(lines, read)))
+            yield Record(image, list(each_or_faults(lines, read)), notes=tuple(notes))
 
 
 def _classes(source: Path) -> tuple[dict[str, str], bool]:
@@ -201,10 +252,10 @@ def label_studio(source: Path, form: BoxFormat | None) -> Iterator[Record]:
         for name, region in regions.items():
             shape = msgspec.convert(region, _Region)
             classes = [str(each) for key in region if key.endswith("labels") for each in region[key] or ()]
-            box = _upright(shape, size or (1, 1))
+            box, rotation = _region_box(shape)
             fault = None if box[3] > box[1] else "it is not a rectangle, a polygon or an ellipse"
             for description in shape.text[:1] or classes or [""]:
-                labels.append(Label(f"{place}: region {name}", description, box, unit=True, fault=fault))
+                labels.append(Label(f"{place}: region {name}", description, box, True, rotation, fault=fault))
         return Record(
             unquote(address.rpartition("?d=")[2] if "?d=" in address else urlsplit(address).path),
             labels,
@@ -214,16 +265,19 @@ def label_studio(source: Path, form: BoxFormat | None) -> Iterator[Record]:
     return each_or_faults(json_records(source, _Task), read)
 
 
-def _upright(shape: _Region, size: tuple[int, int]) -> Box:
-    """Round it. A rectangle is turned clockwise about its first corner, and an ellipse about its centre."""
-    turn, aspect = math.radians(shape.rotation), size[0] / size[1]
-    outline = [(w, h) for w in (0, shape.width) for h in (0, shape.height)]
-    if shape.radiusX:
-        angles = [math.radians(degrees) for degrees in range(360)]
-        outline = [(shape.radiusX * math.cos(angle), shape.radiusY * math.sin(angle)) for angle in angles]
-    cos, sin = math.cos(turn), math.sin(turn)
-    turned = [
-        (shape.x + w * cos - h * sin / aspect, shape.y + w * sin * aspect + h * cos) for w, h in outline
-    ]
-    xs, ys = zip(*(shape.points or turned), strict=True)
-    return min(xs) / 100, min(ys) / 100, max(xs) / 100, max(ys) / 100
+def _region_box(shape: _Region) -> tuple[Box, Rotation | None]:
+    """A region's box in shares of the image, and how it is turned.
+
+    A result's ``image_rotation`` turns only the labeller's view, and leaves these numbers as they are.
+    """
+    x, y, rotation = shape.x, shape.y, None
+    if shape.points:
+        xs, ys = zip(*shape.points, strict=True)
+        x1, y1, x2, y2 = min(xs), min(ys), max(xs), max(ys)
+    elif shape.radiusX:
+        x1, y1, x2, y2 = x - shape.radiusX, y - shape.radiusY, x + shape.radiusX, y + shape.radiusY
+        rotation = Rotation(shape.rotation, ellipse=True)
+    else:
+        (x1, x2), (y1, y2) = sorted((x, x + shape.width)), sorted((y, y + shape.height))
+        rotation = Rotation(shape.rotation, pivot=(shape.width < 0, shape.height < 0))  # About x and y.
+    return (x1 / 100, y1 / 100, x2 / 100, y2 / 100), rotation

@@ -1,7 +1,6 @@
 """Records of any format in, a corpus out. Nothing is written until all of it is known to be sound."""
 
 import math
-import shutil
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -13,17 +12,18 @@ from typing import NamedTuple
 import msgspec
 
 from screengauge.corpus.editing import Fields, encoded, new_folder, plain_name
-from screengauge.corpus.formats import benchmarks, detections
+from screengauge.corpus.formats import benchmarks, csv_table, detections
 from screengauge.corpus.formats.finding import Finder
-from screengauge.corpus.formats.records import BoxFormat, Label, Record, files_in, listed
+from screengauge.corpus.formats.records import BoxFormat, ExifRule, Label, Record, files_in, listed
+from screengauge.corpus.formats.rotation import enclosing_box
+from screengauge.corpus.formats.source_images import SourceImage, measure_images
 from screengauge.corpus.label_checks import has_area
 from screengauge.corpus.labels import read_labels
-from screengauge.corpus.likeness import Miniature, miniature, near_duplicates
+from screengauge.corpus.likeness import near_duplicates
 from screengauge.corpus.regions import EdgeRule
 from screengauge.corpus.schema import MOST_COORDINATE, Manifest
 from screengauge.errors import ImageError, InputError
 from screengauge.geometry import FrameBox, Size
-from screengauge.images import StoredFrame
 
 
 class Format(NamedTuple):
@@ -33,6 +33,8 @@ class Format(NamedTuple):
     edges: EdgeRule = "half-open"
     by_class: bool = False
     """Whether a frame's labels with one description are one target."""
+    exif: ExifRule | None = None
+    """What its tools do with EXIF rotation, where they agree."""
 
 
 _JSON = (".json", ".jsonl")
@@ -41,14 +43,20 @@ FORMATS = {
     "screenspot-pro": Format(benchmarks.screenspot_pro, _JSON, "inclusive"),
     "osworld-g": Format(benchmarks.osworld_g, _JSON, "inclusive"),
     "mmbench-gui": Format(benchmarks.mmbench_gui, _JSON, "inclusive"),
-    "csv": Format(benchmarks.table, (".csv", ".tsv")),
-    "coco": Format(detections.coco, _JSON, by_class=True),
-    "voc": Format(detections.voc, (".xml",), by_class=True),
-    "yolo": Format(detections.yolo, (), by_class=True),
-    "label-studio": Format(detections.label_studio, _JSON, by_class=True),
+    "csv": Format(csv_table.table, (".csv", ".tsv")),
+    "coco": Format(detections.coco, _JSON, by_class=True, exif="apply"),
+    "voc": Format(detections.voc, (".xml",), by_class=True, exif="apply"),
+    "yolo": Format(detections.yolo, (), by_class=True, exif="apply"),
+    "label-studio": Format(detections.label_studio, _JSON, by_class=True, exif="apply"),
 }
 _SUSPECT_SHARE = 0.2
 _SLIGHT_PX = 8
+_EXIF_NOTES = {
+    "apply": "Images turned upright by their EXIF rotation: {:,}. "
+    "If the labels are for the stored pixels, give --exif ignore.",
+    "ignore": "Images whose EXIF rotation was ignored, as the labels are for the stored pixels: {:,}. "
+    "If they are not, give --exif apply.",
+}
 
 
 @dataclass(frozen=True)
@@ -60,33 +68,26 @@ class Options:
     no_images: bool = False
     skip_bad: bool = False
     reviewed: bool = False
-
-
-@dataclass
-class _Frame:
-    record: Record
-    file: Path | None = None
-    cells: Miniature | None = None
-    fault: str | None = None
+    exif: ExifRule | None = None
 
 
 @dataclass
 class _Tally:
     faults: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
     clipped: int = 0
     far_outside: int = 0
     boxes: int = 0
 
 
 def import_corpus(name: str, source: Path, out: Path, options: Options, threads: int) -> Iterator[str]:
-    """Yields what the user should know."""
-    form = FORMATS[name]
-    with new_folder(out) as folder:
-        if not (found := _gathered(form, source, options)):
+    """Write the labels in ``source`` as a corpus in ``out``, and yield what the user should know."""
+    form, tally = FORMATS[name], _Tally()
+    with new_folder(out) as folder, ThreadPoolExecutor(threads) as pool:
+        if not (found := _gathered(form, source, options, tally)):
             raise InputError(f"{source} holds no labels in the {name} format")
-        with ThreadPoolExecutor(threads) as pool:
-            frames = list(pool.map(lambda frame: _measured(frame, options), found))
-        tally = _Tally([frame.fault for frame in frames if frame.fault])
+        frames = measure_images(found, options.exif, form.exif, pool)
+        tally.faults += [frame.fault for frame in frames if frame.fault]
         if missing := [frame.record.image for frame in frames if not (frame.file or frame.fault)]:
             if len(missing) == len(frames):
                 yield "It has no images, so the corpus is only for score. If there are some, give --images."
@@ -98,16 +99,17 @@ def import_corpus(name: str, source: Path, out: Path, options: Options, threads:
                 f"{source} gives no image sizes, and these images are missing; "
                 f"give --images, or --size:\n{listed(unsized)}"
             )
-        lines = list(_lines([frame for frame in frames if not frame.fault], name, options, tally, folder))
+        frames = [frame for frame in frames if not frame.fault]
+        lines = list(_lines(frames, name, options, tally))
         if tally.far_outside > _SUSPECT_SHARE * tally.boxes > 1 and not options.box_format:
             raise InputError(
                 f"{source}: {tally.far_outside:,} of {tally.boxes:,} boxes are empty or reach far outside "
                 f"their images, so they are probably not in {name}'s usual form; give --box-format"
             )
         if tally.faults and not (options.skip_bad and lines):
-            remedy = "--skip-bad leaves these out" + ", and --no-images imports all labels for score" * bool(
-                missing
-            )
+            remedy = "--skip-bad leaves these out" if lines else "mend these first"
+            if missing:
+                remedy += ", and --no-images imports all labels for score"
             raise InputError(f"{listed(tally.faults)}\nNothing was imported; {remedy}.")
         (folder / "frames.jsonl").write_bytes(b"".join(map(encoded, lines)))
         manifest = Manifest(edges=form.edges, notes=(f"Imported from {source.absolute().name}, as {name}.",))
@@ -116,23 +118,36 @@ def import_corpus(name: str, source: Path, out: Path, options: Options, threads:
             raise InputError(
                 listed([f"{source}: image {lines[line - 1]['id']}: {cause}" for line, cause in problems])
             )
-    yield from [f"Left out:\n{listed(tally.faults)}"] * bool(tally.faults)
-    yield from [f"Boxes clipped to their image: {tally.clipped:,}"] * bool(tally.clipped)
+        list(pool.map(SourceImage.copy_to, frames, [folder / line["image"] for line in lines]))
+    yield from dict.fromkeys(tally.notes)
+    if tally.faults:
+        yield f"Left out:\n{listed(tally.faults)}"
+    for rule, count in Counter(frame.exif for frame in frames if frame.exif).items():
+        yield _EXIF_NOTES[rule].format(count)
+    if tally.clipped:
+        yield f"Boxes clipped to their image: {tally.clipped:,}"
     targets = sum(len(line["targets"]) for line in lines)
     yield f"Imported {targets:,} targets on {len(lines):,} frames into {out}."
 
 
-def _gathered(form: Format, source: Path, options: Options) -> list[_Frame]:
+def _gathered(form: Format, source: Path, options: Options, tally: _Tally) -> list[SourceImage]:
     """One for each image, with the labels of every record that names it."""
-    finder, frames = Finder(source, options.images), dict[object, _Frame]()
+    finder, frames = Finder(source, options.images), dict[object, SourceImage]()
     for labels in files_in(source, *form.suffixes) if form.suffixes else [source]:
         for record in form.read(labels, options.box_format):
-            frame, path = _Frame(replace(record, labels=[])), Path(record.image.replace("\\", "/").casefold())
+            tally.notes += record.notes
+            if record.fault:
+                frames[record.fault] = SourceImage(record, fault=record.fault)
+                continue
+            frame = SourceImage(replace(record, labels=[]))
+            path = Path(record.image.replace("\\", "/").casefold())
             try:
                 names = [] if options.no_images else filter(None, (record.likelier_image, record.image))
                 frame.file = next(filter(None, (finder.find(name, labels) for name in names)), None)
             except ImageError as error:
                 frame.fault = str(error)
+            if frame.file is None:
+                frame.record = replace(frame.record, size=record.size or options.size)
             # Two detection files may each have their own 1.png. A benchmark's files share one set.
             frame = frames.setdefault(frame.file or (labels if form.by_class else None, path), frame)
             if Path(frame.record.image.replace("\\", "/").casefold()).parent != path.parent:
@@ -141,24 +156,7 @@ def _gathered(form: Format, source: Path, options: Options) -> list[_Frame]:
     return list(frames.values())
 
 
-def _measured(frame: _Frame, options: Options) -> _Frame:
-    record = frame.record
-    if frame.file is None or frame.fault:
-        return replace(frame, record=replace(record, size=record.size or options.size))
-    try:
-        image = StoredFrame(frame.file)
-        if record.size and record.size != image.size:
-            raise ImageError(
-                f"image {frame.file} is {image.size}, but its labels are for {Size(*record.size)}"
-            )
-        return _Frame(replace(record, size=image.size), frame.file, miniature(image.pixels))
-    except ImageError as error:
-        return _Frame(record, fault=str(error))
-
-
-def _lines(
-    frames: list[_Frame], name: str, options: Options, tally: _Tally, folder: Path
-) -> Iterator[Fields]:
+def _lines(frames: list[SourceImage], name: str, options: Options, tally: _Tally) -> Iterator[Fields]:
     spellings: dict[tuple[str, str], str] = {}
 
     def spelt(noun: str, text: str) -> str:
@@ -169,14 +167,11 @@ def _lines(
         (id_, f.cells) for id_, f in zip(ids, frames, strict=True) if f.cells is not None
     )
     for id_, frame in zip(ids, frames, strict=True):
-        record, image = frame.record, f"images/{id_}{(frame.file or Path(frame.record.image)).suffix.lower()}"
-        if frame.file:
-            (folder / "images").mkdir(exist_ok=True)
-            shutil.copyfile(frame.file, folder / image)
+        record = frame.record
         targets, elements = _labels(id_, record, FORMATS[name], tally)
         yield {
             "id": id_,
-            "image": image,
+            "image": f"images/{id_}{frame.suffix}",
             "size": record.size,
             "game": spelt("game", options.game or record.game or name),
             "session": spelt("session", record.session or id_),
@@ -226,7 +221,10 @@ def _shape(label: Label, size: Size, tally: _Tally) -> Fields:
     if label.box is None:
         return {"polygon": label.polygon} if label.polygon else {"absent": True}
     scales = size * 2 if label.unit else (1,) * 4
-    box = FrameBox(*(round(value * scale, 4) for value, scale in zip(label.box, scales, strict=True)))
+    box = FrameBox(*(value * scale for value, scale in zip(label.box, scales, strict=True)))
+    if label.rotation and label.rotation.degrees and not box.empty:
+        box = enclosing_box(box, label.rotation)
+    box = FrameBox(*(round(value, 4) for value in box))
     clipped = box.clipped(size)
     bad = clipped.empty or not all(map(math.isfinite, box))
     tally.boxes += 1

@@ -9,10 +9,13 @@ from typing import Any, Literal, TypeVar, get_args
 import msgspec
 
 from screengauge import text_file
+from screengauge.corpus.formats.rotation import Rotation
 from screengauge.errors import MOST_PROBLEMS_SHOWN, InputError
 
 BoxFormat = Literal["xyxy", "xywh", "unit-xyxy", "unit-xywh"]
 BOX_FORMATS: tuple[BoxFormat, ...] = get_args(BoxFormat)
+ExifRule = Literal["apply", "ignore"]
+EXIF_RULES: tuple[ExifRule, ...] = get_args(ExifRule)
 Box = tuple[float, float, float, float]
 
 
@@ -28,6 +31,8 @@ class Label:
     """Corners. With neither this nor a polygon, the thing is absent."""
     unit: bool = False
     """Whether the box is in shares of the image."""
+    rotation: Rotation | None = None
+    """How the box is turned."""
     polygon: Sequence[tuple[float, float]] | None = None
     id: str | None = None
     kind: str | None = None
@@ -47,6 +52,11 @@ class Record:
     session: str | None = None
     scene_class: str | None = None
     likelier_image: str | None = None
+    exif: ExifRule | None = None
+    """What the tool that made the labels does with EXIF rotation, where ``size`` would mislead."""
+    fault: str | None = None
+    notes: Sequence[str] = ()
+    """What the user should know of how it was read. Each is said once, however many records have it."""
 
 
 def boxed(place: str, description: str, numbers: Sequence[float], form: BoxFormat, **fields: Any) -> Label:

@@ -1,0 +1,112 @@
+"""A plain table of labels: one row for each described target."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from screengauge.corpus.formats.csv_headings import Columns, find_columns
+from screengauge.corpus.formats.csv_rows import Row, read_rows
+from screengauge.corpus.formats.detections import IMAGE_SUFFIXES
+from screengauge.corpus.formats.records import BoxFormat, Record, boxed, each_or_faults
+from screengauge.errors import InputError, first_few
+
+_FRAME_FIELDS = ("game", "session", "scene_class")
+_THOUSANDS = r"-?[1-9]\d?[.,]\d{3}"
+
+
+def table(source: Path, form: BoxFormat | None) -> Iterator[Record]:
+    rows, delimiter = read_rows(source)
+    header, *rows = rows or [Row(1, [])]
+    rows = [row for row in rows if row.cells != header.cells]  # Tables that were joined end to end.
+    try:
+        columns = find_columns(header.cells)
+        _refuse_hidden_rows(header, columns, delimiter)
+    except ValueError as error:
+        raise InputError(f"{source}:{header.line}: {error}") from error
+    headed = max(column for column, heading in enumerate(header.cells, 1) if heading)
+    # Some programs end every row with a delimiter. One that ends only some rows may be a comma in a cell.
+    padded = len({len(row.cells) for row in rows}) == 1
+    decimal_marks = _decimal_marks(rows, columns, delimiter)
+    frames: dict[str, dict[str, tuple[str, int]]] = defaultdict(dict)
+
+    def read(place: str, row: Row) -> Record:
+        _refuse_hidden_rows(row, columns, delimiter)
+        spare = row.cells[len(header.cells) :]
+        if len(row.cells) < headed or any(spare) or (spare and not padded):
+            raise ValueError(
+                f"{len(row.cells)} cells under {len(header.cells)} headings; give every row a cell under "
+                f"each, even if it is empty, and put quotes round one that holds {delimiter!r}"
+            )
+        cells = {name: row.cells[column] for name, column in columns.fields.items()}
+        if not cells["image"]:
+            raise ValueError("it names no image")
+        if len(words := _box_words(row, columns)) != 4 or not all(words):
+            raise ValueError(f"a box is four numbers, found {words}")
+        numbers = [_number(word, decimal_marks) for word in words]
+        label = boxed(place, cells["description"], numbers, form or columns.box_format)
+        label = replace(label, id=cells.get("id") or None, kind=cells.get("kind"))
+        if _number(cells.get("rotation") or "0", ".,"):
+            label = replace(label, fault="its box is turned about an unknown point; give the box round it")
+        frame = frames[cells["image"].casefold()]
+        for name in filter(cells.get, _FRAME_FIELDS):
+            first, line = frame.setdefault(name, (cells[name], row.line))
+            if first.casefold() != cells[name].casefold():
+                raise ValueError(f"its {name} is {cells[name]!r}, but line {line} gives its image {first!r}")
+        return Record(cells["image"], [label])
+
+    records = list(each_or_faults(((f"{source}:{row.line}", row) for row in rows), read))
+    notes = []
+    if unread := list(_unread(header, rows, columns)):
+        notes.append(f"Columns of {source.name} that were not read: {first_few(unread)}")
+    if "session" in columns.fields and (bare := sum("session" not in each for each in frames.values())):
+        notes.append(f"Images with no session in {source.name}, each counted as one of its own: {bare:,}")
+    for record in records:
+        frame = {name: value for name, (value, _) in frames[record.image.casefold()].items()}
+        game, session, scene_class = map(frame.get, _FRAME_FIELDS)
+        yield replace(record, game=game, session=session, scene_class=scene_class, notes=notes)
+
+
+def _refuse_hidden_rows(row: Row, columns: Columns, delimiter: str) -> None:
+    """Two stray quotes make one well-formed cell of the rows between them, with their images and boxes."""
+    for cell in row.cells:
+        if "\n" in cell and cell.count(delimiter) > len(columns.box):
+            names_image = any(suffix in cell.lower() for suffix in IMAGE_SUFFIXES)
+            if names_image or len(re.findall(r"\d+", cell)) >= 4:
+                last = row.line + sum(each.count("\n") for each in row.cells)
+                raise ValueError(
+                    f"a quoted cell runs on to line {last}, and seems to hold other rows; "
+                    "remove the stray quotes, or write the cell on one line"
+                )
+
+
+def _box_words(row: Row, columns: Columns) -> list[str]:
+    cells = [row.cells[column] for column in columns.box if column < len(row.cells)]
+    return re.findall(r"[^][\s,;()]+", cells[0]) if len(cells) == 1 else cells
+
+
+def _decimal_marks(rows: Sequence[Row], columns: Columns, delimiter: str) -> str:
+    """Those of the point and the comma that cannot be parting thousands in this file."""
+    words = (word for row in rows for word in _box_words(row, columns) if not re.fullmatch(_THOUSANDS, word))
+    marks = "".join({mark for word in words for mark in ".," if mark in word})
+    return marks if delimiter == ";" or "," in marks else f"{marks}."
+
+
+def _number(word: str, decimal_marks: str) -> float:
+    if re.fullmatch(_THOUSANDS, word) and word[-4] not in decimal_marks:
+        whole = word[:-4] + word[-3:]
+        raise ValueError(f"{word} could be {whole} or a decimal; write {whole}, or end the decimal with a 0")
+    try:
+        return float(word.replace(",", "."))
+    except ValueError as error:
+        raise ValueError(f"expected a number, found {word!r}") from error
+
+
+def _unread(header: Row, rows: Sequence[Row], columns: Columns) -> Iterator[str]:
+    """The names of the columns that are not understood, but for those that are wholly blank."""
+    for column in columns.unread:
+        if header.cells[column]:
+            yield repr(header.cells[column])
+        elif any(any(row.cells[column : column + 1]) for row in rows):
+            yield f"column {column + 1}, which has no heading"

@@ -1,0 +1,31 @@
+"""The upright box round a turned rectangle or ellipse."""
+
+import math
+from typing import NamedTuple
+
+from screengauge.geometry import FrameBox
+
+
+class Rotation(NamedTuple):
+    degrees: float
+    """Clockwise, on the screen."""
+    pivot: tuple[float, float] = (0.5, 0.5)
+    """What it turns about, in shares of the box's width and height."""
+    ellipse: bool = False
+    """Whether the shape is the ellipse within the box."""
+
+
+def enclosing_box(box: FrameBox, rotation: Rotation) -> FrameBox:
+    """Turn the box, and return the upright one round it. It must be in pixels, as shares would skew it."""
+    if not math.isfinite(rotation.degrees):
+        raise ValueError(f"its rotation is {rotation.degrees}")
+    cos, sin = math.cos(math.radians(rotation.degrees)), math.sin(math.radians(rotation.degrees))
+    pivot_x, pivot_y = box.x1 + rotation.pivot[0] * box.width, box.y1 + rotation.pivot[1] * box.height
+    arm_x, arm_y = box.centre.x - pivot_x, box.centre.y - pivot_y
+    x, y = pivot_x + arm_x * cos - arm_y * sin, pivot_y + arm_x * sin + arm_y * cos
+    across, down = box.width / 2, box.height / 2
+    if rotation.ellipse:
+        reach_x, reach_y = math.hypot(across * cos, down * sin), math.hypot(across * sin, down * cos)
+    else:
+        reach_x, reach_y = abs(across * cos) + abs(down * sin), abs(across * sin) + abs(down * cos)
+    return FrameBox(x - reach_x, y - reach_y, x + reach_x, y + reach_y)
