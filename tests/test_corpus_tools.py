@@ -1,12 +1,16 @@
+import itertools
 import json
 
 import numpy as np
 import pytest
 from PIL import Image
+from scipy.sparse.csgraph import connected_components
 
 import screengauge as api
 from conftest import STARTER, screengauge, write_labels
-from screengauge.corpus.likeness import miniature, near_duplicates
+from screengauge.corpus.datasheet import datasheet
+from screengauge.corpus.likeness import miniature, near_duplicate_groups, near_duplicates
+from screengauge.corpus.loading import load_corpus
 from screengauge.images import StoredFrame
 from scripted import frame, scripted
 
@@ -122,6 +126,70 @@ def test_a_split_follows_session_and_time_and_a_run_selects_one(tmp_path):
     before = write_labels(tmp_path, frames[2:4]).joinpath("frames.jsonl").read_bytes()
     assert "too few distinct sessions" in screengauge("corpus", "split", tmp_path).stderr
     assert (tmp_path / "frames.jsonl").read_bytes() == before
+
+
+def drifting(steps, seed=0):
+    """Pictures of which each nearly repeats the one before, and no other."""
+    pixels = np.random.default_rng(seed).integers(0, 2, (54, 96), np.uint8) * 255
+    for step in range(steps):
+        yield pixels.copy()
+        pixels[:10, 15 * step : 15 * step + 15] ^= 255
+
+
+def chained(folder, order, **fields):
+    """A frame for each place in ``order``: that step of a drift, or with None a picture of its own."""
+    steps, frames = list(drifting(4)), []
+    for number, step in enumerate(order):
+        own = {name: values[number] for name, values in fields.items()}
+        frames.append(frame(folder, f"f{number}", "x", size=[96, 54], privacy_reviewed=True, **own))
+        pixels = next(drifting(1, number + 1)) if step is None else steps[step]
+        Image.fromarray(pixels).save(folder / f"f{number}.png")
+    return write_labels(folder, frames)
+
+
+def leaks(corpus):
+    findings = datasheet(load_corpus(corpus), []).findings
+    return [each.line for each in findings if each.sort == "leak"]
+
+
+@pytest.mark.parametrize(
+    ("order", "declared"),
+    [
+        ((0, 1, None, 2, 3, None), [None] * 6),
+        ((0, 3, None, 2, 1, None), [None] * 6),
+        ((None, None, 3, 1, 2, None), [None] * 6),
+        ((None,) * 6, [None, None, None, "f0", "f3", None]),
+        ((0, None, None, 1, None, None), [None, None, None, None, "f3", None]),
+    ],
+)
+def test_a_chain_of_near_duplicates_stays_in_one_split(tmp_path, order, declared):
+    chained(tmp_path, order, duplicate_of=declared, split=["a"] * 3 + ["b"] * 3)
+    assert leaks(tmp_path) == [4, 5]
+    assert screengauge("corpus", "split", tmp_path, "--shares", "a=1,b=1", "--replace").returncode == 0
+    assert [each["split"] for each in lines(tmp_path)] == ["a", "a", "a", "duplicate", "duplicate", "b"]
+    assert leaks(tmp_path) == []
+
+
+def test_a_leak_through_a_frame_that_was_set_aside_is_seen(tmp_path):
+    assert leaks(chained(tmp_path, (0, 1, 2), split=["a", "duplicate", "b"])) == [3]
+
+
+def test_groups_are_what_every_pair_would_give_and_clusters_are_still_no_chains():
+    pictures = [each for seed in range(4) for each in drifting(6, seed)]
+    pictures = [pictures[i] for i in np.random.default_rng(0).permutation(24)[:18]]
+    alike = [[bool(near_duplicates([("a", a), ("b", b)])) for b in pictures] for a in pictures]
+    count, expected = connected_components(np.array(alike))
+    groups = near_duplicate_groups({str(i): each for i, each in enumerate(pictures)}, {})
+    assert 4 < count < 18
+    for a, b in itertools.combinations(range(18), 2):
+        assert (groups[str(a)] == groups[str(b)]) == (expected[a] == expected[b])
+    assert near_duplicates(zip("abcd", drifting(4), strict=True)) == {"b": "a", "d": "c"}
+
+
+def test_a_games_genre_is_found_whatever_its_case(tmp_path):
+    write_labels(tmp_path, [frame(tmp_path, "a", "x", game="My Game")])
+    (tmp_path / "manifest.json").write_text('{"genres": {"My Game": "Puzzle"}}')
+    assert "Puzzle" in screengauge("corpus", "check", tmp_path).stdout
 
 
 def test_a_held_out_corpus_needs_final_and_logs_every_use(tmp_path):

@@ -24,3 +24,24 @@ def first_alike(
         if changed <= allowed:
             return other
     return -1
+
+
+@kernel
+def alike_groups(frames: Cells, details: NDArray[np.int64], noise: int, share: float) -> NDArray[np.int64]:
+    """For each frame, the first of those to which a chain of alike frames joins it."""
+    groups = np.full(len(frames), -1, np.int64)
+    waiting = np.empty(len(frames), np.int64)
+    for first in range(len(frames)):
+        if groups[first] >= 0:
+            continue
+        groups[first], waiting[0], count = first, first, 1
+        while count:
+            count -= 1
+            cells, detail = frames[waiting[count]], details[waiting[count]]
+            for other in range(first + 1, len(frames)):
+                if groups[other] >= 0:
+                    continue
+                if first_alike(cells, detail, frames[other : other + 1], details[other:], noise, share) == 0:
+                    groups[other], waiting[count] = first, other
+                    count += 1
+    return groups

@@ -11,7 +11,8 @@ from screengauge.corpus.editing import Line, read_lines
 from screengauge.corpus.labels import Labels
 from screengauge.corpus.loading import Corpus
 from screengauge.corpus.predictions import for_each_target, read_predictions
-from screengauge.corpus.schema import BLIND_LABELS, FINAL_LOG
+from screengauge.corpus.schema import BLIND_LABELS, FINAL_LOG, LabelledFrame
+from screengauge.corpus.spelling import unread_fields
 from screengauge.corpus.splitting import SET_ASIDE
 from screengauge.errors import Problem
 from screengauge.geometry import FrameBox, Size
@@ -68,6 +69,8 @@ def datasheet(corpus: Corpus, problems: Iterable[Problem]) -> Datasheet:
         counts[title.replace("_", " ")] = Counter(
             getattr(line.provenance, title) or UNSTATED for line in lines
         )
+    if unread := Counter(key for line in lines for *_, key in unread_fields(line.fields, LabelledFrame)):
+        counts["other fields"] = unread
     games = defaultdict(list)
     for frame in frames:
         games[frame.game].append(frame)
@@ -81,7 +84,7 @@ def datasheet(corpus: Corpus, problems: Iterable[Problem]) -> Datasheet:
         sum(frame.exhaustive for frame in frames),
         {
             name: Game(
-                labels.manifest.genres.get(name, UNSTATED),
+                labels.manifest.genres.get(name.strip().lower(), UNSTATED),
                 len(own),
                 len({f.session for f in own}),
                 sum(len(f.targets) for f in own),
@@ -95,7 +98,8 @@ def datasheet(corpus: Corpus, problems: Iterable[Problem]) -> Datasheet:
         [
             *findings,
             *(each for line in lines for each in _of_frame(line)),
-            *_between_frames(lines, duplicates),
+            *_near_duplicates(lines, duplicates),
+            *_leaks(lines, corpus),
         ],
     )
 
@@ -136,21 +140,28 @@ def _of_frame(line: Line) -> Iterator[Finding]:
                 yield Finding("doubtful box", line.number, f"{target.id}: its box {doubt}")
 
 
-def _between_frames(lines: list[Line], duplicates: Mapping[str, str]) -> Iterator[Finding]:
-    firsts: dict[tuple[str, str], Line] = {}
+def _near_duplicates(lines: list[Line], duplicates: Mapping[str, str]) -> Iterator[Finding]:
     for line in lines:
-        frame, split = line.labels, line.provenance.split
-        if original := duplicates.get(frame.id):
-            yield Finding("near-duplicate", line.number, f"{frame.id} nearly repeats {original}")
-        for shared in (
-            (("session", frame.session), ("picture", original or frame.id))
-            if split and split != SET_ASIDE
-            else ()
-        ):
-            if ((first := firsts.setdefault(shared, line)).provenance.split or "").casefold() != str(
-                split
-            ).casefold():
-                other = f"{first.labels.id} in {first.provenance.split}"
-                yield Finding(
-                    "leak", line.number, f"{frame.id} in {split} shares its {shared[0]} with {other}"
-                )
+        if original := duplicates.get(line.labels.id):
+            yield Finding("near-duplicate", line.number, f"{line.labels.id} nearly repeats {original}")
+
+
+def _leaks(lines: list[Line], corpus: Corpus) -> Iterator[Finding]:
+    """The frames whose session, or group of near-duplicates, was first seen in another split."""
+    splits = {line.number: (line.provenance.split or SET_ASIDE).casefold() for line in lines}
+    if len(set(splits.values()) - {SET_ASIDE}) < 2:
+        return
+    groups, firsts = corpus.near_duplicate_groups(), dict[tuple[str, str], Line]()
+    for line in lines:
+        if splits[line.number] == SET_ASIDE:
+            continue
+        frame = line.labels
+        links = {
+            "shares its session with": frame.session,
+            "nearly repeats, itself or through other frames,": groups.get(frame.id, frame.id),
+        }
+        for link, shared in links.items():
+            first = firsts.setdefault((link, shared), line)
+            if splits[first.number] != splits[line.number]:
+                own, other = (f"{each.labels.id} in {each.provenance.split}" for each in (line, first))
+                yield Finding("leak", line.number, f"{own} {link} {other}")

@@ -1,6 +1,6 @@
 """Near-duplicate frames: capture does not keep them, and the statistics count them as one cluster."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 from numpy.typing import NDArray
@@ -49,6 +49,24 @@ def near_duplicates(frames: Iterable[tuple[str, Miniature]]) -> dict[str, str]:
         else:
             originals[name] = original
     return originals
+
+
+def near_duplicate_groups(frames: Mapping[str, Miniature], declared: Mapping[str, str]) -> dict[str, str]:
+    """For each frame, a name that it shares with all to which a chain of near-duplicates joins it.
+
+    ``declared`` gives further links: by frame, the one that it is said to repeat.
+    """
+    from scipy.cluster.hierarchy import DisjointSet
+
+    from screengauge_kernels.likeness import alike_groups
+
+    names = list(frames)
+    cells = np.array(list(frames.values()), np.uint8).reshape(-1, *MINIATURE_SHAPE)
+    firsts = alike_groups(cells, np.fromiter(map(_detail, cells), np.int64), _NOISE, MOST_CHANGE)
+    groups = DisjointSet([*names, *declared, *declared.values()])
+    for name, other in [*zip(names, (names[first] for first in firsts), strict=True), *declared.items()]:
+        groups.merge(name, other)
+    return {name: groups[name] for name in groups}
 
 
 def _detail(cells: Miniature) -> int:

@@ -12,7 +12,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from screengauge.corpus.labels import Labels, read_labels
-from screengauge.corpus.likeness import MINIATURE_SHAPE, Miniature, miniature, near_duplicates
+from screengauge.corpus.likeness import (
+    MINIATURE_SHAPE,
+    Miniature,
+    miniature,
+    near_duplicate_groups,
+    near_duplicates,
+)
 from screengauge.corpus.schema import LabelledFrame
 from screengauge.errors import ImageError, InputError, Problem
 from screengauge.geometry import Size
@@ -39,6 +45,8 @@ class Corpus:
     threads: int = field(compare=False)
     """For decoding its images."""
     store: Store = field(compare=False)
+    _made: dict[str, Miniature] = field(default_factory=dict, init=False, compare=False, repr=False)
+    """The miniatures so far, by frame, so that no image is decoded twice."""
 
     @property
     def folder(self) -> Path:
@@ -46,12 +54,20 @@ class Corpus:
 
     def near_duplicates(self, abandoned: Callable[[], bool] = lambda: False) -> dict[str, str]:
         """By frame, the one that it nearly repeats."""
+        return near_duplicates(self._miniatures(abandoned).items()) | self.labels.duplicates
 
-        def named(frame: CorpusFrame) -> tuple[str, Miniature] | None:
-            return None if abandoned() else (frame.labels.id, self._miniature_of(frame))
+    def near_duplicate_groups(self) -> dict[str, str]:
+        """By frame, a name that it shares with its near-duplicates, with theirs, and so on."""
+        return near_duplicate_groups(self._miniatures(lambda: False), self.labels.duplicates)
+
+    def _miniatures(self, abandoned: Callable[[], bool]) -> dict[str, Miniature]:
+        def add(frame: CorpusFrame) -> None:
+            if frame.labels.id not in self._made and not abandoned():
+                self._made[frame.labels.id] = self._miniature_of(frame)
 
         with ThreadPoolExecutor(self.threads) as decoding:
-            return near_duplicates(filter(None, decoding.map(named, self.frames))) | self.labels.duplicates
+            list(decoding.map(add, self.frames))
+        return self._made
 
     def _miniature_of(self, frame: CorpusFrame) -> Miniature:
         if frame.miniature is not None:
@@ -121,7 +137,10 @@ def _check_image(folder: Path, frame: LabelledFrame, store: Store) -> tuple[Path
     path = image_path(folder, frame)
     image = StoredFrame(path)
     if image.size != frame.size:
-        raise ImageError(f"image {path} is {image.size}, but the frame's size says {Size(*frame.size)}")
+        cause = f"image {path} is {image.size}, but the frame's size says {Size(*frame.size)}"
+        if image.upright_size == frame.size:
+            cause += "; a corpus ignores EXIF rotation, so save the image upright"
+        raise ImageError(cause)
     if known := store.get(_entry(image)):  # These very bytes have been decoded before.
         return path.absolute(), image.digest, np.frombuffer(known, np.uint8).reshape(MINIATURE_SHAPE).copy()
     pixels = image.verify()

@@ -18,7 +18,7 @@ def parse_shares(text: str) -> dict[str, float]:
         shares = {name.strip(): float(share) for name, share in (part.split("=") for part in text.split(","))}
     except ValueError:
         shares = {}
-    sound = all(name and name != SET_ASIDE and 0 < share < 1e9 for name, share in shares.items())
+    sound = all(name and name.casefold() != SET_ASIDE and 0 < share < 1e9 for name, share in shares.items())
     if not sound or not 2 <= len({name.casefold() for name in shares}) == text.count(",") + 1:
         raise UsageError(
             f"--shares: expected two or more names with shares, such as tuning=70,test=30; found {text!r}"
@@ -27,9 +27,13 @@ def parse_shares(text: str) -> dict[str, float]:
 
 
 def split_corpus(
-    file: Path, shares: Mapping[str, float], duplicates: Mapping[str, str], replace: bool
+    file: Path, shares: Mapping[str, float], groups: Mapping[str, str], replace: bool
 ) -> Counter[str]:
-    """Returns the frames in each split. Within each game, the earliest sessions go to the first."""
+    """Give every frame a split, and return how many each has.
+
+    Within each game, the earliest sessions go to the first. ``groups`` names each frame's group of
+    near-duplicates, which stays in the earliest split that has any of it.
+    """
     with editing(file) as lines:
         if not replace and any(line.provenance.split for line in lines):
             raise UsageError(
@@ -49,14 +53,17 @@ def split_corpus(
                     line.fields["split"] = name
         homes: dict[str, str] = {}
         for line in sorted(lines, key=lambda line: list(shares).index(line.fields["split"])):
-            original = duplicates.get(line.labels.id, line.labels.id)
-            if homes.setdefault(original, line.fields["split"]) != line.fields["split"]:
+            picture = groups.get(line.labels.id, line.labels.id)
+            if homes.setdefault(picture, line.fields["split"]) != line.fields["split"]:
                 line.fields["split"] = SET_ASIDE
         counts = Counter(line.fields["split"] for line in lines)
         if empty := [name for name in shares if not counts[name]]:
-            raise InputError(
-                f"{file} has too few distinct sessions ({len(sessions)}) to give {empty[0]} any; capture more"
-            )
+            cause = f"{file} has too few distinct sessions ({len(sessions)}) to give {empty[0]} any"
+            if counts[SET_ASIDE]:
+                cause += (
+                    f", once frames that nearly repeat an earlier split are set aside ({counts[SET_ASIDE]:,})"
+                )
+            raise InputError(f"{cause}; capture more")
     return counts
 
 

@@ -20,7 +20,7 @@ def split(
     from screengauge.corpus.splitting import SET_ASIDE, parse_shares, split_corpus
 
     wanted, checked = parse_shares(shares), checked_corpus(corpus, say, progress)
-    counts = split_corpus(checked.labels.file, wanted, checked.near_duplicates(), replace)
+    counts = split_corpus(checked.labels.file, wanted, checked.near_duplicate_groups(), replace)
     say("Frames: " + ", ".join(f"{name} {counts[name]:,}" for name in wanted))
     if counts[SET_ASIDE]:
         say(f"Set aside as {SET_ASIDE}, for nearly repeating an earlier split: {counts[SET_ASIDE]:,}")
