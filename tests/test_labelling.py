@@ -1,15 +1,12 @@
 """The labelling page, in a real browser."""
 
-import json
-import subprocess
-
 import httpx2
 import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
-from conftest import COMMAND, write_labels
-from screengauge.corpus.loading import load_corpus
+from conftest import write_labels
+from labelling import keys, labelling_of, saved
 from screengauge.images import StoredFrame
 from scripted import frame
 
@@ -17,7 +14,7 @@ HOSTILE = '<img src=x onerror="window.hacked=1"> é'
 
 
 @pytest.fixture
-def address(tmp_path):
+def labelling(browser, tmp_path):
     first = frame(
         tmp_path,
         "a",
@@ -27,36 +24,14 @@ def address(tmp_path):
     )
     Image.open(tmp_path / "a.png").save(tmp_path / "a.jpg")
     write_labels(tmp_path, [first | {"image": "a.jpg"}, frame(tmp_path, "b", scene_class="Dialog")])
-    with subprocess.Popen(
-        [COMMAND, "corpus", "label", tmp_path, "--by", "Ann"], stderr=subprocess.PIPE, text=True
-    ) as server:
-        yield server.stderr.readline().split()[1]
-        server.terminate()
+    with labelling_of(browser, tmp_path) as made:
+        yield made
 
 
 @pytest.fixture
-def page(browser, address):
-    page, faults = browser.new_page(), []
-    page.on("pageerror", faults.append)
-    page.goto(address)
-    expect(page.locator("#name")).to_have_text("1 of 2: a")
-    yield page
+def page(labelling):
+    yield (page := labelling.tab())
     assert not page.evaluate("window.hacked")
-    page.close()
-    assert faults == []
-
-
-def keys(page, *presses):
-    """A string is keys with spaces between, and a list holds text to type."""
-    for press in presses:
-        for key in press.split() if isinstance(press, str) else [*press[0], "Enter"]:
-            page.keyboard.press(key) if isinstance(press, str) or key == "Enter" else page.keyboard.type(key)
-
-
-def saved(page, folder):
-    expect(page.locator("#status")).to_have_text("Saved")
-    load_corpus(folder)
-    return [json.loads(line) for line in (folder / "frames.jsonl").read_text("utf-8").splitlines()]
 
 
 def test_everything_can_be_done_by_keyboard_and_is_saved(page, tmp_path):
@@ -144,7 +119,8 @@ def test_another_writers_change_is_never_overwritten(page, tmp_path):
     assert "exhaustive" not in file.read_text()
 
 
-def test_only_its_own_page_can_read_or_write(address, tmp_path):
+def test_only_its_own_page_can_read_or_write(labelling, tmp_path):
+    address = labelling.serve()
     origin, before = address.rsplit("/", 2)[0], (tmp_path / "frames.jsonl").read_bytes()
     with httpx2.Client(trust_env=False) as client:
         revision = client.get(f"{address}frames").json()[0]["revision"]

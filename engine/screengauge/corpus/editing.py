@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -71,13 +71,18 @@ def editing(file: Path) -> Iterator[list[Line]]:
     """The lines' ``fields`` are written back, unless the block raises."""
     with locked(file):
         yield (lines := read_lines(file))
-        replace_file(file, b"".join(encoded(line.fields) for line in lines))
+        write_lines(file, lines)
+
+
+def write_lines(file: Path, lines: Iterable[Line]) -> None:
+    """Replace the file with the lines' ``fields``. The caller has held the lock since it read them."""
+    replace_file(file, b"".join(encoded(line.fields) for line in lines))
 
 
 def append(file: Path, fields: Fields) -> None:
     with locked(file):
         before = file.read_bytes().rstrip() if file.exists() else b""
-        replace_file(file, before + b"\n" * bool(before) + encoded(fields))
+        replace_file(file, (before + b"\n" if before else b"") + encoded(fields))
 
 
 def encoded(fields: Fields) -> bytes:

@@ -1,16 +1,21 @@
 """What the page may read and change. Each change is checked, and saved at once."""
 
 import hashlib
-import math
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import msgspec
 
-from screengauge.corpus.editing import Fields, Line, editing, encoded, plain_name, read_lines
+from screengauge.collect.labelling.blackout import WORDS, BlackOut
+from screengauge.collect.labelling.spelling import respell
+from screengauge.corpus.editing import Fields, Line, encoded, locked, plain_name, read_lines, write_lines
 from screengauge.corpus.loading import image_path
 from screengauge.corpus.records import parse
+from screengauge.corpus.retired import RetiredIds
 from screengauge.corpus.schema import LabelledFrame, Provenance
-from screengauge.errors import InputError
+from screengauge.errors import ImageError, InputError, first_few
 from screengauge.geometry import FrameBox, Size
 from screengauge.images import StoredFrame, encode, lossless
 from screengauge.replacing import replace_file
@@ -18,147 +23,216 @@ from screengauge.replacing import replace_file
 _EDITABLE = ("scene_class", "targets", "texts", "elements", "exhaustive", "privacy_reviewed")
 
 
+class RefusedError(InputError):
+    """The change itself cannot be made, so sending it again will not help."""
+
+
+class _Draft:
+    """The corpus while one of its frames is being changed."""
+
+    def __init__(self, file: Path, name: str, revision: str) -> None:
+        self.lines, self.retired = _by_id(file), RetiredIds(file.parent)
+        if name not in self.lines or _revision(self.lines[name]) != revision:
+            raise RefusedError(f"another page or command has changed {name}")
+        self.name, self.changed, self.notes = name, set[str](), list[str]()
+        self.new_image: tuple[Path, bytes] | None = None
+        self.old_image: Path | None = None
+
+    def put(self, name: str, fields: Fields) -> None:
+        """Replace all the fields of a frame."""
+        self.lines[name] = Line(self.lines[name].number, fields, *_typed(fields))
+        self.changed.add(name)
+
+    def target_ids(self) -> set[str]:
+        return {target.id for line in self.lines.values() for target in line.labels.targets}
+
+    def outcome(self) -> Fields:
+        """The frame as it now is, with the ``others`` that changed along with it, and ``notes`` to show."""
+        frame = _shown(self.lines[self.name]) if self.name in self.lines else {}
+        others = [_shown(self.lines[name]) for name in self.changed - {self.name}]
+        return frame | {"others": others, "notes": self.notes}
+
+
 class Edits:
     def __init__(self, file: Path, by: str) -> None:
-        self._file, self._by = file, by
+        self._file, self._folder, self._by = file, file.parent, by
 
-    def frames(self) -> list[Fields]:
-        return list(map(_shown, read_lines(self._file)))
+    def frames(self, shown: str | None = None) -> list[Fields]:
+        """Every frame. The one ``shown``, or else the first, has a ``fault``: why its image is unusable."""
+        lines = _by_id(self._file)
+        frames = {name: _shown(line) for name, line in lines.items()}
+        if (shown := shown or next(iter(lines), "")) in lines:
+            try:
+                self._image(lines[shown])
+                frames[shown]["fault"] = None
+            except RefusedError as error:
+                frames[shown]["fault"] = str(error)
+        return list(frames.values())
 
     def picture(self, name: str) -> bytes:
         """The pixels that an agent would get, whatever the file says of rotation or colour."""
-        return encode(
-            StoredFrame(image_path(self._file.parent, _find(read_lines(self._file), name).labels)), "png"
-        )
+        return encode(StoredFrame(self._path(_by_id(self._file)[name])), "png")
 
     def save(self, name: str, revision: str, changes: Fields) -> Fields:
-        with editing(self._file) as lines:
-            line = _find(lines, name, revision)
-            fields = line.fields | {field: changes[field] for field in _EDITABLE if field in changes}
-            for target in fields["targets"]:
-                target.setdefault("id", _new_id(name, lines, fields["targets"]))
-            _respell(fields, lines)
-            frame = _checked(fields)
+        """Replace some of a frame's fields. A target that has no id is given one that was never used."""
+        with self._changing(name, revision) as draft:
+            line = draft.lines[name]
+            after = _editable(line) | {field: changes[field] for field in _EDITABLE if field in changes}
+            taken = draft.target_ids() | draft.retired.targets
+            for target in (target for target in after["targets"] if "id" not in target):
+                target["id"] = _new_id(name, taken)
+                taken.add(target["id"])
+            frame, provenance = _typed(line.fields | after)
+            self._check(line, frame)
+            others = {other: _editable(each) for other, each in draft.lines.items() if other != name}
+            if respelt := respell(_editable(line), after, others):
+                draft.notes.append(
+                    f"A name has one spelling, so it was corrected on {first_few(respelt)} too."
+                )
+            for other in respelt:
+                draft.put(other, draft.lines[other].fields | others[other])
             if frame != line.labels:
                 hands = [*filter(None, (line.provenance.labelled_by or "").split(" + ")), self._by]
-                fields["labelled_by"] = " + ".join(dict.fromkeys(hands))
-            line.fields.update(fields)
-            return _shown(line._replace(labels=frame))
+                after["labelled_by"] = " + ".join(dict.fromkeys(hands))
+            if (frame, provenance) != (line.labels, line.provenance):
+                draft.put(name, line.fields | after)
+        return draft.outcome()
 
     def black_out(self, name: str, revision: str, corners: FrameBox) -> Fields:
-        """In the image itself, for good. Labels of what was there go too, since they may quote it."""
-        folder = self._file.parent
-        with editing(self._file) as lines:
-            line = _find(lines, name, revision)
-            old, box = image_path(folder, line.labels), corners.clipped(Size(*line.labels.size))
-            if box.empty:
-                raise InputError("the area is empty")
-            pixels = StoredFrame(old).pixels.copy()
-            pixels[int(box.y1) : math.ceil(box.y2), int(box.x1) : math.ceil(box.x2)] = 0
-            suffix, data = lossless(pixels)
-            ours = old.resolve().is_relative_to(folder.resolve())
-            new = (
-                old.parent if ours else folder
-            ) / f"{plain_name(name)}-{hashlib.sha256(data).hexdigest()[:8]}{suffix}"
-            replace_file(new, data)
-            for each in [
-                each for each in lines if image_path(folder, each.labels).resolve() == old.resolve()
-            ]:
-                each.fields.update(
-                    image=new.resolve().relative_to(folder.resolve()).as_posix(), privacy_reviewed=False
-                )
-                each.fields.update(_without_hidden(each, box))
-        if ours and old.resolve() != new.resolve():
-            old.unlink()
-        return _shown(_find(read_lines(self._file), name))
+        """Black out an area of the image for good, and delete the labels there, since they may quote it."""
+        with self._changing(name, revision) as draft:
+            old, folder = self._path(draft.lines[name]).resolve(), self._folder.resolve()
+            sharing = [line for line in draft.lines.values() if self._path(line).resolve() == old]
+            image, *_ = map(self._image, sharing)
+            if corners.clipped(image.size).empty:
+                raise RefusedError("the area is empty")
+            black = BlackOut(image.pixels, corners)
+            suffix, data = lossless(black.pixels)
+            stem = f"{plain_name(name)}-{hashlib.sha256(data).hexdigest()[:8]}"
+            new = (old.parent if old.is_relative_to(folder) else folder) / f"{stem}{suffix}"
+            if new != old:
+                draft.new_image, draft.old_image = (new, data), old
+            replaced = {"image": new.relative_to(folder).as_posix(), "privacy_reviewed": False}
+            for line in sharing:
+                draft.put(line.labels.id, line.fields | black.surviving(_editable(line)) | replaced)
+            draft.notes.append(black.warning(name, list(map(_shown, draft.lines.values()))))
+        return draft.outcome()
 
-    def discard(self, name: str, revision: str) -> None:
-        """Its image goes too, if that is in the corpus's folder and is no other frame's."""
-        folder = self._file.parent
-        with editing(self._file) as lines:
-            lines.remove(line := _find(lines, name, revision))
-        image, others = (
-            image_path(folder, line.labels),
-            {image_path(folder, each.labels).resolve() for each in lines},
-        )
-        if image.resolve().is_relative_to(folder.resolve()) and image.resolve() not in others:
-            image.unlink(missing_ok=True)
+    def discard(self, name: str, revision: str) -> Fields:
+        """Delete a frame. Its image goes too, if that is in the corpus's folder and is no other frame's."""
+        with self._changing(name, revision) as draft:
+            gone = draft.lines.pop(name)
+            original = gone.labels.duplicate_of
+            for line in [line for line in draft.lines.values() if line.labels.duplicate_of == name]:
+                fields = line.fields | {"duplicate_of": original}
+                if original in (None, line.labels.id):  # The first of its near-duplicates takes its place.
+                    original = line.labels.id
+                    del fields["duplicate_of"]
+                draft.put(line.labels.id, fields)
+            image = self._path(gone).resolve()
+            if all(self._path(line).resolve() != image for line in draft.lines.values()):
+                draft.old_image = image
+        return draft.outcome()
 
+    @contextmanager
+    def _changing(self, name: str, revision: str) -> Iterator[_Draft]:
+        """Write what the block changed, in an order that leaves a sound corpus after a kill at any step."""
+        with locked(self._file):
+            draft = _Draft(self._file, name, revision)
+            before = draft.target_ids()
+            yield draft
+            discarded = {name} - draft.lines.keys()
+            if not draft.changed and not discarded:
+                return
+            try:
+                if draft.new_image:
+                    replace_file(*draft.new_image)
+                draft.retired.retire(discarded, before - draft.target_ids())
+                write_lines(self._file, draft.lines.values())
+            except OSError:
+                draft.retired.restore(before)
+                raise
+            if draft.old_image and draft.old_image.is_relative_to(self._folder.resolve()):
+                try:
+                    draft.old_image.unlink(missing_ok=True)
+                except OSError as error:
+                    draft.notes.append(
+                        f"{draft.old_image} could not be deleted: {error.strerror}. Delete it."
+                    )
+            draft.retired.restore(draft.target_ids())
 
-def _without_hidden(line: Line, black: FrameBox) -> Fields:
-    """Text goes if it is touched, and any other box if it is mostly hidden."""
-    shown, kept = _shown(line), {}
-    for field, most in {"texts": 0, "targets": 0.5, "elements": 0.5}.items():
-        kept[field] = labels = list[Fields]()
-        for label in shown[field]:
-            boxes = [*filter(None, [label.get("box"), *label.get("boxes", ())])]
-            if (left := [box for box in boxes if _hidden(box, black) <= most]) == boxes:
-                labels.append(label)
-            elif left:
-                labels.append(label | {"box": left[0], "boxes": left[1:]})
-    return kept
+    def _path(self, line: Line) -> Path:
+        return image_path(self._folder, line.labels)
+
+    def _image(self, line: Line) -> StoredFrame:
+        """The frame's image, if a place on the page is the same place in it."""
+        try:
+            image = StoredFrame(self._path(line))
+        except ImageError as error:
+            raise RefusedError(f"{self._file}:{line.number}: {error}") from error
+        if image.size != line.labels.size:
+            raise RefusedError(
+                f"{self._file}:{line.number}: the image is {image.size}, but the frame's size says "
+                f'{Size(*line.labels.size)}; correct "size" before drawing or blacking out'
+            )
+        return image
+
+    def _check(self, line: Line, frame: LabelledFrame) -> None:
+        """Refuse the faults that an edit brings. Those that were there may be mended one at a time."""
+        if boxes := _boxes(frame) - _boxes(line.labels):
+            size = self._image(line).size
+            if any(box.clipped(size).empty for box in boxes):
+                raise RefusedError("a box is empty, or outside the frame")
+        if not all(target.description.strip() for target in {*frame.targets} - {*line.labels.targets}):
+            raise RefusedError("a target needs a description")
 
 
 def _shown(line: Line) -> Fields:
-    """Labels keep the user's own fields, and have ours in lower case whichever way they were written."""
-    fields = line.fields | {
-        "revision": _revision(line),
-        "privacy_reviewed": _typed(line.fields)[1].privacy_reviewed,
-    }
-    for field in ("targets", "texts", "elements"):
-        pairs = zip(line.fields.get(field, ()), msgspec.to_builtins(getattr(line.labels, field)), strict=True)
-        fields[field] = [
+    """A frame for the page. Labels keep the user's own fields, and have ours in lower case."""
+    frame = {field: getattr(line.labels, field) for field in LabelledFrame.__struct_fields__}
+    for sort in WORDS:
+        pairs = zip(line.fields.get(sort, ()), msgspec.to_builtins(frame[sort]), strict=True)
+        frame[sort] = [
             {k: v for k, v in raw.items() if k.strip().lower() not in ours} | ours for raw, ours in pairs
         ]
-    return fields | {"id": line.labels.id, "size": line.labels.size, "exhaustive": line.labels.exhaustive}
+    return frame | {"revision": _revision(line), "privacy_reviewed": line.provenance.privacy_reviewed}
+
+
+def _editable(line: Line) -> Fields:
+    shown = _shown(line)
+    return {field: shown[field] for field in _EDITABLE}
 
 
 def _revision(line: Line) -> str:
     return hashlib.sha256(encoded(line.fields)).hexdigest()[:16]
 
 
-def _find(lines: list[Line], name: str, revision: str | None = None) -> Line:
-    line = next((line for line in lines if line.labels.id == name), None)
-    if line is None or revision not in (None, _revision(line)):
-        raise InputError("another page or command has changed this frame; it is now shown as they left it")
-    return line
+def _by_id(file: Path) -> dict[str, Line]:
+    lines, problems = dict[str, Line](), []
+    for line in read_lines(file):
+        if (first := lines.setdefault(name := line.labels.id, line)) is not line:
+            problems.append((line.number, f"duplicate frame id {name!r}, first used on line {first.number}"))
+    if problems:
+        raise InputError.listing(file, problems)
+    return lines
 
 
-def _new_id(frame: str, lines: list[Line], own: list[Fields]) -> str:
-    taken = {target.id for line in lines for target in line.labels.targets} | {
-        target.get("id") for target in own
-    }
-    return next(name for number in range(1, len(taken) + 2) if (name := f"{frame}-{number}") not in taken)
+def _new_id(frame: str, taken: set[str]) -> str:
+    """The id after the highest, since a gap may be a target that was deleted by hand."""
+    pattern = re.compile(rf"{re.escape(frame)}-([0-9]+)")
+    return (
+        f"{frame}-{max((int(found[1]) for found in map(pattern.fullmatch, taken) if found), default=0) + 1}"
+    )
 
 
-def _respell(fields: Fields, lines: list[Line]) -> None:
-    """A corpus may not have both "Menu" and "menu"."""
-    classes = {line.labels.scene_class.casefold(): line.labels.scene_class for line in lines}
-    kinds = {t.kind.casefold(): t.kind for line in lines for t in line.labels.targets if t.kind}
-    named = [(fields, "scene_class", classes), *((target, "kind", kinds) for target in fields["targets"])]
-    for owner, field, known in named:
-        if isinstance(name := owner.get(field), str):
-            owner[field] = known.setdefault(name.strip().casefold(), name.strip())
+def _boxes(frame: LabelledFrame) -> set[FrameBox]:
+    boxes = [*(t.box for t in frame.targets), *(t.box for t in frame.texts), *(e.box for e in frame.elements)]
+    boxes += [box for target in frame.targets for box in target.boxes]
+    return {FrameBox(*box) for box in boxes if box}
 
 
 def _typed(fields: Fields) -> tuple[LabelledFrame, Provenance]:
     try:
         return parse(text := encoded(fields).decode(), LabelledFrame), parse(text, Provenance)
     except ValueError as error:
-        raise InputError(str(error)) from error
-
-
-def _checked(fields: Fields) -> LabelledFrame:
-    frame = _typed(fields)[0]
-    boxes = [*(t.box for t in frame.targets), *(t.box for t in frame.texts), *(e.box for e in frame.elements)]
-    if any(FrameBox(*box).clipped(Size(*frame.size)).empty for box in boxes if box):
-        raise InputError("a box is empty, or outside the frame")
-    if not all(target.description.strip() for target in frame.targets):
-        raise InputError("a target needs a description")
-    return frame
-
-
-def _hidden(corners: tuple[float, float, float, float], black: FrameBox) -> float:
-    box = FrameBox(*corners)
-    both = FrameBox(*map(max, box[:2], black[:2]), *map(min, box[2:], black[2:]))
-    return 0 if both.empty else both.width * both.height / (box.width * box.height)
+        raise RefusedError(str(error)) from error

@@ -1,15 +1,17 @@
 """Serve the page on loopback. Every address holds a secret, and a write must come from the page itself."""
 
 import secrets
+import threading
+from contextlib import suppress
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from importlib import resources
 from typing import Any
-from urllib.parse import parse_qs, urlsplit
+from urllib.parse import parse_qsl, urlsplit
 
 import msgspec
 
-from screengauge.collect.labelling.edits import Edits
+from screengauge.collect.labelling.edits import Edits, RefusedError
 from screengauge.errors import ScreengaugeError, describe
 from screengauge.geometry import FrameBox
 from screengauge.json_lines import MAX_LINE_BYTES
@@ -17,6 +19,8 @@ from screengauge.json_lines import MAX_LINE_BYTES
 _FILES = {
     "": ("page.html", "text/html"),
     "page.js": ("page.js", "text/javascript"),
+    "saving.js": ("saving.js", "text/javascript"),
+    "typing.js": ("typing.js", "text/javascript"),
     "page.css": ("page.css", "text/css"),
 }
 _HEADERS = {
@@ -37,9 +41,15 @@ class _Change(msgspec.Struct):
 
 class Server(ThreadingHTTPServer):
     def __init__(self, edits: Edits, port: int) -> None:
+        self.writing = threading.Lock()
         super().__init__(("127.0.0.1", port), _Handler)
         self.edits, self.secret = edits, secrets.token_urlsafe(18)
         self.address = f"http://127.0.0.1:{self.server_port}/{self.secret}/"
+
+    def server_close(self) -> None:
+        """Finish the change under way, so that Ctrl-C never leaves the original of a blacked-out image."""
+        super().server_close()
+        self.writing.acquire()
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -64,17 +74,20 @@ class _Handler(BaseHTTPRequestHandler):
             self._send(HTTPStatus.FORBIDDEN, "text/plain", b"Open the address that screengauge printed.")
             return
         try:
-            self._send(
-                HTTPStatus.OK, *(self._write() if self.command == "POST" else self._read(name, address.query))
-            )
-        except (ScreengaugeError, OSError, ValueError, LookupError, TypeError, AttributeError) as error:
+            kind, body = self._write() if self.command == "POST" else self._read(name, address.query)
+        except (RefusedError, ValueError, LookupError, TypeError, AttributeError) as error:
             self._send(HTTPStatus.BAD_REQUEST, "text/plain", describe(error).encode())
+        except (ScreengaugeError, OSError) as error:  # The change is sound, so the page will send it again.
+            self._send(HTTPStatus.SERVICE_UNAVAILABLE, "text/plain", describe(error).encode())
+        else:
+            self._send(HTTPStatus.OK, kind, body)
 
     def _read(self, name: str, query: str) -> tuple[str, bytes]:
         if name == "frames":
-            return "application/json", msgspec.json.encode(self.server.edits.frames())
+            shown = dict(parse_qsl(query)).get("shown")
+            return "application/json", msgspec.json.encode(self.server.edits.frames(shown))
         if name == "picture":
-            return "image/png", self.server.edits.picture(parse_qs(query)["id"][0])
+            return "image/png", self.server.edits.picture(dict(parse_qsl(query))["id"])
         file, kind = _FILES[name]
         return kind, (resources.files("screengauge.collect.labelling") / file).read_bytes()
 
@@ -82,14 +95,14 @@ class _Handler(BaseHTTPRequestHandler):
         if not 0 < (length := int(self.headers.get("Content-Length", 0))) <= MAX_LINE_BYTES:
             raise ValueError("a change is up to 16 MiB of JSON")
         change, edits = msgspec.json.decode(self.rfile.read(length), type=_Change), self.server.edits
-        if change.discard:
-            edits.discard(change.id, change.revision)
-            return "application/json", b"{}"
-        if change.black_out:
-            return "application/json", msgspec.json.encode(
-                edits.black_out(change.id, change.revision, change.black_out)
-            )
-        return "application/json", msgspec.json.encode(edits.save(change.id, change.revision, change.fields))
+        with self.server.writing:
+            if change.discard:
+                outcome = edits.discard(change.id, change.revision)
+            elif change.black_out:
+                outcome = edits.black_out(change.id, change.revision, change.black_out)
+            else:
+                outcome = edits.save(change.id, change.revision, change.fields)
+        return "application/json", msgspec.json.encode(outcome)
 
     def _send(self, status: HTTPStatus, kind: str, body: bytes) -> None:
         self.send_response(status)
@@ -97,5 +110,6 @@ class _Handler(BaseHTTPRequestHandler):
             _HEADERS | {"Content-Type": f"{kind}; charset=utf-8", "Content-Length": str(len(body))}
         ).items():
             self.send_header(name, value)
-        self.end_headers()
-        self.wfile.write(body)
+        with suppress(ConnectionError):  # The tab was closed, or has gone on to another picture.
+            self.end_headers()
+            self.wfile.write(body)

@@ -1,0 +1,43 @@
+"""Keep one spelling of each scene class and kind, since a corpus may not have both "Menu" and "menu"."""
+
+import unicodedata
+
+from screengauge.corpus.editing import Fields
+
+_Owner = tuple[str | None, Fields]
+"""A frame or a target, after its frame's id. The edited frame has none."""
+
+
+def respell(before: Fields, after: Fields, others: dict[str, Fields]) -> list[str]:
+    """Settle the names that an edit of one frame gave, and return the ids of the ``others`` that changed.
+
+    Correcting only the spelling of a name corrects it everywhere. Any other name takes the spelling in use.
+    """
+    frames: list[_Owner] = [*others.items(), (None, after)]
+    targets = [(name, target) for name, frame in frames for target in frame["targets"]]
+    kinds = {target["id"]: target.get("kind") for target in before["targets"]}
+    changed = _settle("scene_class", before["scene_class"], after, frames)
+    for target in after["targets"]:
+        changed += _settle("kind", kinds.get(target["id"]), target, targets)
+    return list(dict.fromkeys(changed))
+
+
+def _settle(field: str, old: str | None, edited: Fields, owners: list[_Owner]) -> list[str]:
+    if (new := edited.get(field)) in (None, old):
+        return []
+    unlike = [
+        (name, owner)
+        for name, owner in owners
+        if owner.get(field) not in (None, new) and _folded(owner[field]) == _folded(new)
+    ]
+    if _folded(old) == _folded(new):
+        for _, owner in unlike:
+            owner[field] = new
+        return [name for name, _ in unlike if name]
+    if unlike:
+        edited[field] = unlike[0][1][field]
+    return []
+
+
+def _folded(name: str | None) -> str:
+    return unicodedata.normalize("NFKC", name or "").lower().strip()
