@@ -2,10 +2,12 @@
 
 import json
 
+import numpy as np
 import pytest
 
 from conftest import write_labels
 from labelling import descriptions, on_disk
+from screengauge.collect.keeping import Keeper
 from screengauge.collect.labelling.edits import Edits
 from screengauge.corpus.datasheet import datasheet
 from screengauge.corpus.loading import load_corpus
@@ -152,3 +154,11 @@ def test_frames_that_share_an_id_are_refused(tmp_path):
     write_labels(tmp_path, [frame(tmp_path, "a")] * 2)
     with pytest.raises(InputError, match=r"frames\.jsonl:2: duplicate frame id 'a', first used on line 1"):
         Edits(tmp_path / "frames.jsonl", "Ann").frames()
+
+
+def test_a_discarded_frames_id_is_never_given_out_again(tmp_path):
+    pixels = np.zeros((60, 100, 3), np.uint8)
+    first = Keeper(tmp_path, "g", "s", "Ann").keep(pixels, {})["id"]
+    edits = Edits(tmp_path / "frames.jsonl", "Ann")
+    edits.discard(first, edits.frames()[0]["revision"])
+    assert (first, Keeper(tmp_path, "g", "s", "Ann").keep(pixels, {})["id"]) == ("s-001", "s-002")

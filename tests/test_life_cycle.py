@@ -262,3 +262,9 @@ def test_rescoring_keeps_a_runs_clusters(tmp_path):
     again = api.score(corpus, tmp_path / "first", tmp_path / "again")
     assert (first.summary.sessions, again.summary.sessions) == (1, 1)
     assert verdict(tmp_path / "again", tmp_path / "first") == "no verdict"
+
+
+@pytest.mark.parametrize("repeats", [{"b": "a", "c": "b"}, {"a": "c", "b": "a", "c": "b"}])
+def test_a_chain_or_a_ring_of_duplicates_is_one_cluster(tmp_path, repeats):
+    frames = [frame(tmp_path, name, "it", duplicate_of=repeats.get(name)) for name in "abcd"]
+    assert api.run_grounding(write_labels(tmp_path, frames), Pointer).summary.sessions == 2

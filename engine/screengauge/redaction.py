@@ -5,14 +5,15 @@ still told apart. The process remembers each credential that it has hidden, to t
 """
 
 import hashlib
-import json
 import os
 import re
 from collections.abc import Iterator
-from functools import cache, partial
+from functools import cache
 from itertools import pairwise
 from typing import Any
-from urllib.parse import quote, unquote
+from urllib.parse import unquote
+
+from screengauge.key_echoes import without_key
 
 HIDDEN = "(hidden)"
 _HIDDEN = re.compile(r"\(hidden(?::[0-9a-f]+)?\)")
@@ -83,7 +84,7 @@ def remember_secrets(settings: Any) -> None:
 def scrubbed(text: str) -> str:
     """Give an error's or a log's text without any credential that this process has seen."""
     for secret in known_secrets():
-        text = text.replace(secret, HIDDEN)
+        text = without_key(text, secret, HIDDEN)
     return text
 
 
@@ -176,16 +177,9 @@ def _hidden(secret: str) -> str:
 
 
 def _remember(secret: str) -> None:
-    """Remember a credential in the forms that an error may quote: whole, its last part, and escaped."""
-    parts = secret, re.split(r"[ :]|=(?=[^=])", secret)[-1]
-    escapes = (
-        str,
-        unquote,
-        partial(quote, safe=""),
-        lambda text: json.dumps(text)[1:-1],
-        lambda text: repr(text)[1:-1],
-    )
-    _known.update(escape(part) for part in parts for escape in escapes if len(part) >= _SHORTEST_REMEMBERED)
+    """Remember a credential whole and by its last part, as of "Bearer KEY" or "user:password"."""
+    parts = secret, unquote(secret), re.split(r"[ :]|=(?=[^=])", secret)[-1]
+    _known.update(part for part in parts if len(part) >= _SHORTEST_REMEMBERED)
 
 
 @cache

@@ -67,9 +67,9 @@ def _split(corpus: Corpus, on: str) -> tuple[list[CorpusFrame], list[CorpusFrame
         games = ", ".join(sorted({frame.labels.game for frame in corpus.frames})[:30])
         raise UsageError(f"--on: the corpus has no game or session {min(unknown)!r}; its games are {games}")
     seen = [frame for frame, group in zip(corpus.frames, groups, strict=True) if group & named]
-    originals = corpus.near_duplicates()
-    known = {originals.get(frame.labels.id, frame.labels.id) for frame in seen}
-    if not (unseen := [f for f in corpus.frames if originals.get(f.labels.id, f.labels.id) not in known]):
+    originals = corpus.near_duplicate_groups()
+    known = {originals[frame.labels.id] for frame in seen}
+    if not (unseen := [f for f in corpus.frames if originals[f.labels.id] not in known]):
         raise UsageError("--on names every frame, which leaves none to score; name fewer games or sessions")
     return seen, unseen
 

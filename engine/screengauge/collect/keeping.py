@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from screengauge.corpus.editing import Fields, append, plain_name, read_lines
 from screengauge.corpus.likeness import MOST_CHANGE, Seen, miniature
 from screengauge.corpus.loading import image_path
+from screengauge.corpus.retired import RetiredIds
 from screengauge.errors import UsageError
 from screengauge.images import StoredFrame, lossless
 from screengauge.replacing import replace_file
@@ -24,7 +25,7 @@ class Keeper:
         self._file, self._seen = corpus / "frames.jsonl", Seen(most_change)
         self._fields = {"game": game, "session": session, "captured_by": by}
         frames = [line.labels for line in read_lines(self._file)] if self._file.exists() else []
-        self._ids = {frame.id for frame in frames}
+        self._ids = {frame.id for frame in frames} | RetiredIds(corpus).frames
         for option, name in (("game", game), ("session", session)):
             if not 0 < len(name.strip()) <= 200:
                 raise UsageError(f"--{option}: expected a name of up to 200 characters, found {name!r}")

@@ -77,9 +77,21 @@ def with_clusters(
     if not duplicates:
         return rows
     sessions = sessions or dict(rows.select("frame", "session").unique().iter_rows())
-    moved = {frame: sessions[original] for frame, original in duplicates.items() if original in sessions}
+    moved = {frame: sessions[original] for frame, original in _originals(duplicates, sessions).items()}
     cluster = pl.col("frame").replace_strict(moved, default=None, return_dtype=pl.String)
     return rows.with_columns(cluster=pl.when(cluster != pl.col("session")).then(cluster))
+
+
+def _originals(duplicates: Mapping[str, str], known: Collection[str]) -> dict[str, str]:
+    """Follow each chain of repeats to its last frame that is known. A ring ends where it was entered."""
+    originals: dict[str, str] = {}
+    for frame in sorted(duplicates):
+        chain, last = set(), frame
+        while last not in originals and last not in chain and duplicates.get(last) in known:
+            chain.add(last)
+            last = duplicates[last]
+        originals |= dict.fromkeys(chain, originals.get(last, last))
+    return originals
 
 
 def clustered_with(rows: pl.DataFrame) -> dict[str, str]:

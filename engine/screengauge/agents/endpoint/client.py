@@ -11,12 +11,12 @@ from email.utils import parsedate_to_datetime
 import httpx2
 
 from screengauge.agents.endpoint.chat import Received, ServerFaultError, WithheldError, reply_of
-from screengauge.agents.endpoint.redaction import without_key
 from screengauge.agents.endpoint.settings import LONGEST_WAIT_S, EndpointSettings
 from screengauge.agents.endpoint.turns import Turns
 from screengauge.agents.parts import Workplace
 from screengauge.contract import Usage
 from screengauge.errors import AgentError, CallError
+from screengauge.key_echoes import without_key
 
 MAX_RESPONSE_BYTES = 16 * 2**20
 MOST_FAILURES_IN_A_ROW = 20

@@ -11,11 +11,11 @@ from urllib.parse import unquote, urlsplit
 from msgspec import Meta, structs
 
 from screengauge.agents.conventions.catalogue import Convention
-from screengauge.agents.endpoint.redaction import LONG_KEY
 from screengauge.agents.foreign import ForeignPart, ForeignSettings
 from screengauge.agents.parts import Built, Workplace
 from screengauge.errors import AgentError, UsageError
 from screengauge.images import MAX_PIXELS, Encoding
+from screengauge.key_echoes import LONG_KEY
 
 LONGEST_WAIT_S = 120.0
 """Between two attempts at a request."""

@@ -11,6 +11,7 @@ import polars as pl
 
 from screengauge.agents.conventions.catalogue import CONVENTIONS, ConventionSettings
 from screengauge.agents.conventions.reading import locate
+from screengauge.agents.conventions.reasoning import CUT_OFF
 from screengauge.agents.conventions.syntax import read_places
 from screengauge.agents.parts import Say
 from screengauge.contract import Declaration
@@ -91,7 +92,9 @@ def _from_run(folder: Path, reading: ConventionSettings) -> _Source:
         reading = msgspec.convert(own, ConventionSettings)
     elif rows["shown_width"].is_null().all():
         raise UsageError(f"the answers in {folder} are points, not replies, so no convention applies to them")
-    failed, pointed = pl.col("outcome") == "error", pl.col("shown_width").is_null()
+    # A stored run may have a reply that was cut off as a bad one, which is no fault of the model's.
+    failed = (pl.col("outcome") == "error") | pl.col("reply").str.ends_with(CUT_OFF).fill_null(False)
+    pointed = pl.col("shown_width").is_null()
     predictions = rows.with_row_index("line", 1).select(
         "line", "target", "x", "y", "reply", *_CARRIED, asked="description",
         failed=failed, pointed=pointed, unreadable=pointed & (pl.col("outcome") == "bad_reply"),

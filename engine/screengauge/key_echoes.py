@@ -1,10 +1,9 @@
-"""Take the API key out of what a server says, since some repeat it."""
+"""Take one known key out of a text, in each of the spellings in which servers and programs repeat it."""
 
 import html
 import re
 from base64 import b64encode
 
-_HIDDEN = "(key)"
 LONG_KEY = 8
 """A key of this length is in no text by chance."""
 _TELLING_START = 16
@@ -12,16 +11,16 @@ _TELLING_START = 16
 _PLACEHOLDER = re.compile(r"(?i).{0,3}|[\d.]{0,7}|none|null")
 
 
-def without_key(text: str, key: str) -> str:
+def without_key(text: str, key: str, mark: str = "(key)") -> str:
     """Hide the key: as sent, escaped for JSON, HTML or a URL, in base64, cut short, or partly masked."""
     if not key:
         return text
     spellings = [_spellings(character) for character in key]
     whole = "".join(spellings)
     if _PLACEHOLDER.fullmatch(key):
-        return re.sub(rf"(?<=Bearer ){whole}(?!\w)", _HIDDEN, text)
+        return re.sub(rf"(?<=Bearer ){whole}(?!\w)", mark, text)
     if len(key) < LONG_KEY:
-        return re.sub(rf"(?:(?<![\w-])|(?<=\\[nrt])|(?<=%20)){whole}(?![\w-])", _HIDDEN, text)
+        return re.sub(rf"(?:(?<![\w-])|(?<=\\[nrt])|(?<=%20)){whole}(?![\w-])", mark, text)
     forms = [
         whole,
         rf"{re.escape(key[:3])}[\w-]{{0,12}}+[*.…]{{3,200}}+[\w-]{{0,8}}{re.escape(key[-3:])}",
@@ -29,7 +28,7 @@ def without_key(text: str, key: str) -> str:
         *(re.escape(b64encode(sent.encode()).decode().rstrip("=")) for sent in (key, f"Bearer {key}")),
     ]
     for form in forms:
-        text = re.sub(form, _HIDDEN, text)
+        text = re.sub(form, mark, text)
     return text
 
 
