@@ -10,8 +10,12 @@ from onnx import helper, numpy_helper
 
 from conftest import EXAMPLES, STARTER, workplace
 from drawn import squares_corpus
-from screengauge import run_grounding
+from screengauge import Frame, ScreengaugeError, run_grounding
 from screengauge.agents.agent_file import read_agent
+from screengauge.agents.reference.element_detection import ElementDetector
+from screengauge.agents.reference.inference import Model, Runtime
+from screengauge.agents.reference.settings import ReferenceSettings
+from screengauge.agents.reference.weights import WeightFile
 from screengauge.errors import AgentError
 from screengauge.images import StoredFrame
 
@@ -31,18 +35,19 @@ def perceiver(tmp_path, **settings):
     )
 
 
-def constant_detector(file, output, kind=np.float32, **saving):
+def constant_detector(file, output, kind=np.float32, metadata=None, masks=False, **saving):
+    outputs = {"output0": [output]} | ({"output1": np.zeros((1, 32, 8, 8))} if masks else {})
     element = helper.np_dtype_to_tensor_dtype(np.dtype(kind))
     graph = helper.make_graph(
-        [helper.make_node("Identity", ["boxes"], ["output0"])],
+        [helper.make_node("Identity", [f"stored {name}"], [name]) for name in outputs],
         "constant",
         [helper.make_tensor_value_info("images", element, [1, 3, "height", "width"])],
-        [helper.make_tensor_value_info("output0", element, None)],
-        [numpy_helper.from_array(np.array([output], kind), "boxes")],
+        [helper.make_tensor_value_info(name, element, None) for name in outputs],
+        [numpy_helper.from_array(np.array(value, kind), f"stored {name}") for name, value in outputs.items()],
     )
-    onnx.save(
-        helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=9), file, **saving
-    )
+    model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=9)
+    helper.set_model_props(model, metadata or {})
+    onnx.save(model, file, **saving)
 
 
 def test_the_example_finds_what_it_is_made_for(tmp_path, spec):
@@ -77,6 +82,85 @@ def test_each_layout_maps_back_to_the_frame_and_another_is_refused(tmp_path, spe
             perceiver(tmp_path, element_detector="d.onnx", element_layout=other)
     with pytest.raises(AgentError, match="precision 'int8' is not available"):
         perceiver(tmp_path, element_detector="d.onnx", element_layout=layout, precision="int8")
+
+
+def grid(*columns):
+    """A box for each of 400 cells, as a centre and a size, and then these values."""
+    x, y = np.mgrid[16:640:32, 16:640:32].reshape(2, -1)
+    return np.column_stack([x, y, *(np.full(400, value) for value in (40, 20, *columns))])
+
+
+def detector_of(file, layout):
+    settings = ReferenceSettings(element_layout=layout)
+    return ElementDetector(
+        Model("element detector", WeightFile(file, str(file)), Runtime(settings)), settings
+    )
+
+
+TWO_CLASSES = {"names": "{0: 'button', 1: 'icon'}"}
+AS_CORNERS = grid(0, 0) + np.pad(grid()[:, :2], ((0, 0), (2, 2)))
+OTHER_HEADS = {
+    "oriented, by its task": (grid(0, 0, 0.1).T, {"metadata": {"task": "obb"}}),
+    "oriented, by its names": (grid(0, 0, 0.1).T, {"metadata": TWO_CLASSES}),
+    "oriented, by its angle": (grid(0, 0, np.pi / 4).T, {}),
+    "oriented, by a negative angle": (grid(0, 0, -0.2).T, {}),
+    "oriented, end to end": ([[100, 200, 40, 20, 0.9, 2, 0.5]], {}),
+    "oriented, end to end, with nothing found": (np.zeros((300, 7)), {}),
+    "pose": (grid(0, 100, 200, 0.5).T, {}),
+    "pose, by its task": (np.zeros((300, 57)), {"metadata": {"task": "pose"}}),
+    "segmentation, by its coefficients": (grid(0, *[0.1, -0.1] * 16).T, {}),
+    "segmentation, by its masks": (grid(0, *[0.1] * 32).T, {"masks": True}),
+    "classification": (np.full(10, 0.1), {}),
+    "RT-DETR": ([[0.5, 0.5, 0.1, 0.1, 0.9, 1]] * 300, {}),
+    "RT-DETR, with wide boxes": ([[0.2, 0.2, 0.3, 0.3, 0.9, 0]] * 300, {}),
+    "RT-DETR, with every class's score": ([[0.5, 0.5, 0.1, 0.1, 0.9, 0.1, 0.1]] * 300, {}),
+    "RT-DETR, by its head": (np.zeros((300, 6)), {"metadata": {"head": "RTDETRDecoder"}}),
+    "end to end, with centres and sizes": (grid(0.9, 2), {}),
+    "end to end, with the class first": ([[80, 190, 120, 210, 3, 0.9]], {}),
+    "end to end, transposed": (np.array(END_TO_END * 100).T, {}),
+    "YOLOv8, transposed": (grid(0.1, 0.1), {"metadata": TWO_CLASSES}),
+    "YOLOv5, transposed": (grid(0.1, 0.1, 0.1).T, {"metadata": TWO_CLASSES}),
+    "YOLOv8, with corners": (AS_CORNERS.T, {}),
+    "offsets within a cell": ([[0.4, 0.6, 2.1, 1.3, 0.1, 0.1, 0.1]] * 400, {}),
+}
+
+
+@pytest.mark.parametrize(("output", "extras"), OTHER_HEADS.values(), ids=OTHER_HEADS)
+def test_another_head_is_refused_under_every_layout(tmp_path, output, extras):
+    constant_detector(tmp_path / "d.onnx", output, **extras)
+    for layout in ("yolov8", "yolov5", "end-to-end"):
+        with pytest.raises(AgentError, match=r"d\.onnx .*element_layout.*: \w"):
+            detector_of(tmp_path / "d.onnx", layout)
+
+
+@pytest.mark.parametrize(
+    ("layout", "output", "metadata"),
+    [
+        ("yolov8", grid(0, 0.01).T, TWO_CLASSES | {"task": "detect", "head": "Detect"}),
+        ("yolov5", grid(0.01, 0.1, 0.9), TWO_CLASSES),
+        ("yolov5", grid(0.01, 1), {}),
+        ("end-to-end", np.zeros((300, 6)), {}),
+        ("end-to-end", [[80, 190, 120, 210, 0.01, 0]] * 300, {}),
+    ],
+)
+def test_a_detector_that_finds_nothing_still_fits_only_its_own_layout(tmp_path, layout, output, metadata):
+    constant_detector(tmp_path / "d.onnx", output, metadata=metadata)
+    assert detector_of(tmp_path / "d.onnx", layout).detect(Frame(np.zeros((36, 64, 3), np.uint8))) == []
+    for other in {"yolov8", "yolov5", "end-to-end"} - {layout}:
+        with pytest.raises(AgentError, match="is not element_layout"):
+            detector_of(tmp_path / "d.onnx", other)
+
+
+def test_a_layout_that_shows_only_on_a_real_frame_stops_the_run(tmp_path, spec):
+    constant_detector(tmp_path / "d.onnx", [[0.2, 0.2, 0.3, 0.3, 0.9, 0]])
+    model = onnx.load(tmp_path / "d.onnx")
+    del model.graph.node[:]
+    model.graph.node.append(helper.make_node("ReduceMax", ["images"], ["brightest"], keepdims=0))
+    model.graph.node.append(helper.make_node("Mul", ["stored output0", "brightest"], ["output0"]))
+    onnx.save(model, tmp_path / "d.onnx")
+    agent = {"element_detector": str(tmp_path / "d.onnx"), "element_layout": "end-to-end"}
+    with pytest.raises(ScreengaugeError, match="its boxes are not in pixels"):
+        run_grounding(squares_corpus(tmp_path / "c"), agent | {"text_weights": "rapidocr"}, paths="marks")
 
 
 def test_weights_in_a_separate_file_are_in_the_digest(tmp_path, spec):

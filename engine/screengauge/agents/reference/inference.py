@@ -151,10 +151,10 @@ class Model:
             )
         )
 
-    def probe(self, size: Size) -> NDArray[Any]:
-        """The first output for a plain image, so that a model of the wrong sort stops the run."""
+    def probe(self, size: Size) -> list[NDArray[Any]]:
+        """Run it on a blank image, so that a model of the wrong sort stops the run."""
         try:
-            return self.run(np.zeros((1, 3, size.height, size.width), np.float32))[0]
+            return self.run(np.zeros((1, 3, size.height, size.width), np.float32))
         except Exception as error:
             raise AgentError(
                 f"the {self.declared.role} {self.file.path} takes no [1, 3, height, width] image: {error}"

@@ -37,7 +37,7 @@ def detected_size(frame: Size, scale: float) -> Size:
 
 def check_detector(model: Model) -> None:
     size = model.input_size(Size(STRIDE, STRIDE))
-    if (shape := model.probe(size).shape) != (1, 1, size.height, size.width):
+    if (shape := model.probe(size)[0].shape) != (1, 1, size.height, size.width):
         raise AgentError(
             f"the text detector {model.file.path} gives {list(shape)} for a {size} image; "
             "expected [1, 1, height, width], each pixel's probability of being text"

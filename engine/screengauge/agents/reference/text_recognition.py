@@ -49,7 +49,7 @@ class TextRecogniser:
         self._characters = ["", *_characters(weights, self.model), " "]
         self._fixed = self.model.input_size(Size(0, _HEIGHT))
         """A width of 0 is free."""
-        classes = self.model.probe(self.model.input_size(Size(_HEIGHT, _HEIGHT))).shape[-1]
+        classes = self.model.probe(self.model.input_size(Size(_HEIGHT, _HEIGHT)))[0].shape[-1]
         if classes == len(self._characters) - 1:
             self._characters.pop()  # It was trained without the space.
         if classes != len(self._characters):
