@@ -2,6 +2,7 @@
 
 import runpy
 import shutil
+from unittest.mock import Mock
 
 import numpy as np
 import onnx
@@ -12,8 +13,10 @@ from conftest import EXAMPLES, STARTER, workplace
 from drawn import squares_corpus
 from screengauge import Frame, ScreengaugeError, run_grounding
 from screengauge.agents.agent_file import read_agent
+from screengauge.agents.reference import inference
 from screengauge.agents.reference.element_detection import ElementDetector
 from screengauge.agents.reference.inference import Model, Runtime
+from screengauge.agents.reference.providers import provider_names, working_providers
 from screengauge.agents.reference.settings import ReferenceSettings
 from screengauge.agents.reference.weights import WeightFile
 from screengauge.errors import AgentError
@@ -206,3 +209,44 @@ def test_a_file_in_the_wrong_place_stops_the_build(tmp_path, spec, settings, cau
     shutil.copy(spec.sight.recogniser.path, tmp_path / "rec.onnx")
     with pytest.raises(AgentError, match=cause):
         perceiver(tmp_path, **settings)
+
+
+def test_a_provider_that_takes_no_node_stops_the_build(tmp_path, spec, monkeypatch):
+    """Azure's is in the CPU's wheel. It starts, its session names it first, and it runs nothing."""
+    monkeypatch.setattr(inference, "installed_providers", lambda: ["AzureExecutionProvider"])
+    if hasattr(inference.import_onnxruntime().InferenceSession, "get_provider_graph_assignment_info"):
+        cause = "Azure.* left the work of the text detector .* to CPUExecutionProvider"
+    else:
+        cause = "install version 1.24 or later"
+    with pytest.raises(AgentError, match=cause):
+        perceiver(tmp_path, provider="azure")
+
+
+@pytest.mark.parametrize(
+    ("on_device", "on_cpu", "named"),
+    [
+        (["Conv", "Relu", "MatMul"], ["Shape", "Gather"], "CUDAExecutionProvider"),
+        (["Conv", "Relu"], ["MatMulInteger"], "CUDAExecutionProvider+CPUExecutionProvider"),
+        (["Relu", "Add"], ["QLinearConv"], "CPUExecutionProvider"),
+        (["Relu"], [], "CUDAExecutionProvider"),
+    ],
+)
+def test_a_provider_is_named_for_the_products_that_it_runs(on_device, on_cpu, named):
+    assigned = [("CUDAExecutionProvider", operator) for operator in on_device]
+    assigned += [("CPUExecutionProvider", operator) for operator in on_cpu]
+    assert provider_names(working_providers(assigned)) == named
+
+
+def test_a_call_that_fails_on_its_provider_is_not_tried_again_on_another(tmp_path, monkeypatch):
+    constant_detector(tmp_path / "d.onnx", V8.T)
+    runtime = Runtime(ReferenceSettings())
+    session, failure = (
+        runtime.session(onnx.load(tmp_path / "d.onnx")),
+        runtime.library.capi._pybind_state.EPFail,
+    )
+
+    monkeypatch.setattr(
+        session, "_sess", Mock(wraps=session._sess, run=Mock(side_effect=failure("no memory")))
+    )
+    with pytest.raises(failure):
+        session.run(None, {"images": np.zeros((1, 3, 8, 8), np.float32)})

@@ -12,6 +12,7 @@ from screengauge.agents.reference.choosing import Chooser
 from screengauge.agents.reference.edges import Edges
 from screengauge.agents.reference.meaning import Encoder
 from screengauge.agents.reference.perception import Perceiver
+from screengauge.agents.reference.providers import provider_names
 from screengauge.agents.reference.scene import Scene, Scores
 from screengauge.agents.reference.settings import ReferenceSettings
 from screengauge.agents.reference.symbols import SymbolShapes
@@ -48,7 +49,8 @@ class ReferenceAgent:
         fonts = (font.outlines.declare("icon font") for font in weights.icon_fonts)
         models = (*sight.models, self._encoder.model.declared, weights.tokenizer.declare("tokenizer"), *fonts)
         versions = {name: metadata.version(name) for name in ("tokenizers", "rapidfuzz", "pillow")}
-        return structs.replace(sight, libraries=sight.libraries | versions, models=models)
+        provider = provider_names(self._perceiver.providers | self._encoder.model.providers)
+        return structs.replace(sight, provider=provider, libraries=sight.libraries | versions, models=models)
 
     def perceive(self, frame: Frame) -> Perception:
         self._turn_to(frame)

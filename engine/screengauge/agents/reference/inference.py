@@ -16,6 +16,12 @@ from msgspec import structs
 from numpy.typing import NDArray
 
 from screengauge.agents.reference.integers import with_integer_products
+from screengauge.agents.reference.providers import (
+    CPU,
+    RECORD_ASSIGNMENT,
+    assigned_operators,
+    working_providers,
+)
 from screengauge.agents.reference.settings import ReferenceSettings
 from screengauge.agents.reference.weights import WeightFile
 from screengauge.errors import AgentError
@@ -65,14 +71,19 @@ class Runtime:
         # A memory plan is kept for each input shape, and shapes here rarely repeat.
         options.enable_mem_pattern = False
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        if self.provider != CPU:
+            options.add_session_config_entry(RECORD_ASSIGNMENT, "1")
         if folded_to:
             # The level above this one lays tensors out for the processor, which hides the convolutions.
             options.graph_optimization_level = self.library.GraphOptimizationLevel.ORT_ENABLE_EXTENDED
             options.optimized_model_filepath = str(folded_to)
         providers = [(self.provider, provider_options(self._settings))]
-        return self.library.InferenceSession(
+        session = self.library.InferenceSession(
             model.SerializeToString(), options, providers=providers, enable_fallback=False
         )
+        # Version 1.22 ignores that argument, and would move a failed call to the CPU.
+        session.disable_fallback()
+        return session
 
     def in_integers(self, model: onnx.ModelProto) -> onnx.ModelProto:
         with TemporaryDirectory(prefix="screengauge-", dir=self._scratch) as scratch:
@@ -136,6 +147,10 @@ class Model:
             raise AgentError(
                 f"provider {runtime.provider} is installed but did not start; see onnxruntime's message above"
             )
+        self.providers = (
+            {CPU} if runtime.provider == CPU else working_providers(assigned_operators(self._session))
+        )
+        """Those that do its work, which need not include the one that was asked for."""
         self.declared = structs.replace(self.declared, precision=_precision(model.graph))
         self._inputs = self._session.get_inputs()
         self._names = [node.name for node in self._inputs]

@@ -11,6 +11,7 @@ from screengauge.agents.reference.element_detection import ElementDetector
 from screengauge.agents.reference.fusion import fuse, fuse_detected
 from screengauge.agents.reference.inference import Model, Runtime
 from screengauge.agents.reference.outlines import pictures, rectangles
+from screengauge.agents.reference.providers import provider_names
 from screengauge.agents.reference.salience import salient_patches
 from screengauge.agents.reference.settings import ReferenceSettings
 from screengauge.agents.reference.text_detection import check_detector, detect_text
@@ -45,6 +46,14 @@ class Perceiver:
         if weights.element_detector:
             self._models.append(Model("element detector", weights.element_detector, self.runtime))
             self._elements = ElementDetector(self._models[-1], settings)
+        self.providers = {provider for model in self._models for provider in model.providers}
+        for model in self._models:
+            if self.runtime.provider not in model.providers:
+                raise AgentError(
+                    f"provider {self.runtime.provider} started, but left the work of the "
+                    f"{model.declared.role} {model.file.source} to {provider_names(model.providers)}; "
+                    "change provider, or the file"
+                )
         for model in [model for model in self._models if model.file.own] or self._models:
             if settings.precision is not None and settings.precision.lower() != model.declared.precision:
                 raise AgentError(
@@ -59,7 +68,9 @@ class Perceiver:
         libraries = {"opencv": cv2, "numpy": np, "numba": numba}
         versions = {name: library.__version__ for name, library in libraries.items()}
         runtime = {"onnxruntime": self.runtime.library.__version__}
-        return Declaration(runtime, self.runtime.provider, precision, tuple(files), libraries=versions)
+        return Declaration(
+            runtime, provider_names(self.providers), precision, tuple(files), libraries=versions
+        )
 
     def perceive_afresh(self, frame: Frame) -> Perception:
         self.recogniser.forget()  # So that no frame's time depends on those before it.
