@@ -90,7 +90,8 @@ def _as_controls(rectangles: Scored) -> Scored:
     sides = rectangles[:, 2:4] - rectangles[:, :2]
     shortest, longest = sides.min(axis=1), sides.max(axis=1)
     _, group, counts = np.unique(sides // 2, axis=0, return_inverse=True, return_counts=True)
-    company = np.select([counts[group] > _GRID_TWINS, counts[group] > 1], [0.5, 0.95], 0.8)
+    twins = counts[group.ravel()]  # numpy 2.0.0 gives the groups as a column.
+    company = np.select([twins > _GRID_TWINS, twins > 1], [0.5, 0.95], 0.8)
     shape = np.minimum(shortest / 11, 1) * np.where(longest > 1.5 * shortest, 0.8, 1)
     return np.column_stack([rectangles[:, :4], rectangles[:, 4] ** 2 * shape * company])
 
