@@ -16,7 +16,7 @@ from screengauge.errors import UsageError
 from screengauge.lifetime import is_guard
 from screengauge.pool import gpus
 from screengauge.pool.capacity import usable_cores
-from screengauge.pool.memory import peak_bytes
+from screengauge.pool.memory import memory_bytes
 from screengauge.runs.budgets import Machine
 from screengauge.runs.timing import Footprint, Gpu, Round
 
@@ -100,12 +100,10 @@ class Meter:
             guards = _each(members, lambda each: each.pid * is_guard(each))
             counted = [each for each in members if each.pid not in {*self._unowned, *guards}]
             # A server's own peak may be from long before this run.
-            held = _each(counted, (lambda each: each.memory_info().rss) if name == WATCHED else peak_bytes)
+            held = memory_bytes(counted, peak=name != WATCHED)
             threads = sum(_each(counted, psutil.Process.num_threads))
             gpu_mb = sum(on_gpus[each.pid] for each in counted) / 1e6 or None
-            self._footprints[name] = self._footprints[name].joined(
-                Footprint(sum(held) / 1e6, threads, gpu_mb)
-            )
+            self._footprints[name] = self._footprints[name].joined(Footprint(held / 1e6, threads, gpu_mb))
 
     def _others_s(self) -> float:
         """It counts the time that a hypervisor stole."""
