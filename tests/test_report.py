@@ -1,16 +1,28 @@
 """The report, in a real browser."""
 
 import json
+import re
 import shutil
+import time
 from itertools import cycle, islice
 
+import msgspec
+import numpy as np
+import polars as pl
 import pytest
+from msgspec import structs
+from PIL import Image
 from playwright.sync_api import expect
 
-from conftest import STARTER, screengauge, starter_frames, write_labels
+from conftest import STARTER, screengauge, starter_frames, wait_until, write_labels
 from drawn import squares_corpus
 from paced import paced
-from screengauge import Answer, Mark, Perception, run_grounding, run_latency, score
+from screengauge import Answer, Mark, Perception, merge, run_grounding, run_latency, run_perception, score
+from screengauge.gate.verdict import Check, gate
+from screengauge.report.page.charts import charts
+from screengauge.report.page.writing import page as write_page
+from screengauge.runs.folder import Run, read_run
+from screengauge.runs.history import Entry
 
 HOSTILE = '</script><img src=x onerror="window.hacked=1"><!--<script>\x1b[31m{{7*7}}'
 
@@ -199,3 +211,195 @@ def test_a_latency_page_draws_each_phase_against_its_budget_and_marks_a_step(tmp
     heights = [chart.locator(part).first.bounding_box()["y"] for part in ("circle.bad", ".budget", "circle")]
     assert heights == sorted(heights)
     expect(page.locator("figure", has_text="perceive.steady").locator(".step")).to_have_count(0)
+
+
+class Pointer:
+    """It finds nothing on its own: a description says where to point."""
+
+    def __init__(self, blind_to="(nothing)"):
+        self.blind_to = blind_to
+
+    def perceive(self, frame):
+        return Perception([Mark(1, (1, 1, 9, 9), (5, 5))])
+
+    def direct(self, frame, description):
+        return (47, 26) if re.search(self.blind_to, description) else (5, 5)
+
+
+def pointer(**options):
+    return {"kind": "python", "factory": Pointer, "options": options}
+
+
+def noise_corpus(folder, groups, targets=1):
+    """A small frame of its own session for each of ``groups``, which holds its game and any other fields."""
+    folder.mkdir()
+    frames = []
+    for i, group in enumerate(groups):
+        Image.fromarray(np.random.default_rng(i).integers(0, 256, (27, 48, 3), np.uint8)).save(
+            folder / f"{i}.png"
+        )
+        frame = {
+            "id": f"f{i}",
+            "image": f"{i}.png",
+            "size": [48, 27],
+            "session": f"s{i}",
+            "scene_class": "menu",
+        }
+        target = {"box": [1, 1, 9, 9], "kind": group.get("kind")}
+        own = [target | {"id": f"{i}-{j}", "description": f"{group['game']} {j}"} for j in range(targets)]
+        frames.append(frame | group | {"targets": own})
+    return write_labels(folder, frames)
+
+
+def measure(how, corpus, out, **options):
+    """Make a run in each of the ways that there are, in which every row fails."""
+    agent = pointer(blind_to=".")
+    if how == "perception":
+        run_perception(corpus, agent, out, workers=1, **options)
+    elif how == "merged":
+        for shard in ("1/2", "2/2"):
+            run_grounding(corpus, agent, out.with_name(shard[0]), shard=shard, workers=1, **options)
+        merge([out.with_name("1"), out.with_name("2")], out)
+    elif how == "rescored":
+        run_grounding(corpus, agent, out.with_name("first"), workers=1, **options)
+        score(corpus, out.with_name("first"), out, **options)
+    elif how == "predictions":
+        (corpus / "p").write_text(
+            "\n".join(json.dumps({"target": f"{i}-0", "point": [47, 26]}) for i in (0, 1))
+        )
+        score(corpus, corpus / "p", out, **options)
+    else:
+        run_grounding(corpus, agent, out, workers=1, **options)
+
+
+def after_the_second_of(run):
+    wait_until(lambda: time.time() > read_run(run).header.started_at.timestamp() + 1.1)
+
+
+def pictured(page):
+    return set(page.evaluate("Object.keys(data.frames)"))
+
+
+EVERY_WAY = ["grounding", "perception", "merged", "rescored", "predictions"]
+
+
+@pytest.mark.parametrize("how", EVERY_WAY)
+def test_a_split_has_its_pictures_and_no_answer_is_drawn_on_a_changed_image(visit, tmp_path, how):
+    corpus = noise_corpus(
+        tmp_path / "c", [{"game": "g", "split": name} for name in ("test", "test", "tuning")]
+    )
+    measure(how, corpus, run := tmp_path / "run", split="test")
+    shutil.copy(corpus / "0.png", corpus / "2.png")  # Which is no part of the run.
+    page = visit(run)
+    assert pictured(page) == {"f0", "f1"}
+    page.get_by_label("Outcome").select_option("")
+    assert page.locator(".card image").count() == page.locator(".card").count() > 0
+
+    after_the_second_of(run)
+    shutil.copy2(corpus / "0.png", corpus / "1.png")
+    page = visit(run)
+    assert "f1" not in pictured(page)
+    expect(page.locator("#gallery")).to_contain_text(re.compile("has changed since|is newer than the run"))
+
+
+@pytest.mark.parametrize("how", ["grounding", "predictions"])
+def test_a_copy_of_the_corpus_has_pictures_unless_it_differs(visit, tmp_path, how):
+    corpus = noise_corpus(tmp_path / "c", [{"game": "g", "split": "test"}] * 2)
+    measure(how, corpus, run := tmp_path / "run", split="test")
+    after_the_second_of(run)
+    copy = shutil.copytree(corpus, tmp_path / "copy")
+    assert pictured(visit(run, "--corpus", copy)) == {"f0", "f1"}
+    Image.new("RGB", (96, 54)).save(copy / "1.png")
+    assert "f1" not in pictured(visit(run, "--corpus", copy))
+    labels = (corpus / "frames.jsonl").read_text()
+    for old, new, cause in [
+        ("[1, 1, 9, 9]", "[2, 1, 9, 9]", "the labels"),
+        ('"test"', '"other"', "no split"),
+    ]:
+        (corpus / "frames.jsonl").write_text(labels.replace(old, new))
+        page = visit(run)
+        assert pictured(page) == set()
+        expect(page.locator("#gallery")).to_contain_text(cause)
+
+
+def many_groups(count):
+    return [{"game": f"g{i:03}", "scene_class": f"c{i:03}", "kind": f"k{i:03}"} for i in range(count)]
+
+
+def row_names(page, selector):
+    return [name.split()[0] for name in page.locator(f"{selector} th[scope=row]").all_text_contents()]
+
+
+def test_tables_that_are_cut_short_keep_the_worst_and_say_what_they_lack(visit, tmp_path):
+    corpus = noise_corpus(tmp_path / "c", many_groups(70), targets=4)
+    run_grounding(corpus, pointer(), tmp_path / "before", paths="direct", workers=1)
+    run_grounding(corpus, pointer(blind_to="g069"), run := tmp_path / "after", paths="direct", workers=1)
+    for options, tables in [
+        ((), ["#rates"]),
+        (("--baseline", tmp_path / "before"), ["#rates", "#comparison"]),
+    ]:
+        page = visit(run, *options)
+        for table in tables:
+            assert row_names(page, table)[1::60] == ["g069", "c069", "k069"]
+            expect(page.locator(table)).to_contain_text("By kind, the worst 60 are shown and 10 left out.")
+        assert page.locator(".matrix button").first.get_attribute("title") == "g069, c069: n = 4"
+        expect(page.locator("#matrix")).to_contain_text(
+            "By scene class, the worst 16 are shown and 54 left out."
+        )
+
+
+def test_what_failed_a_check_goes_before_larger_drops_everywhere(browser, tmp_path):
+    """One game fails, though every other lost more, and there are more frames than there is room for."""
+    corpus = noise_corpus(tmp_path / "c", [group | {"kind": None} for group in many_groups(520)], targets=2)
+    for name, missed in (("before", lambda i, j: False), ("after", lambda i, j: i < 519 or j)):
+        points = {f"{i}-{j}": [47, 26] if missed(i, j) else [5, 5] for i in range(520) for j in range(2)}
+        (corpus / name).write_text(
+            "\n".join(json.dumps({"target": t, "point": p}) for t, p in points.items())
+        )
+        score(corpus, corpus / name, tmp_path / name)
+    judgement, before = gate(tmp_path / "after", tmp_path / "before", 5)
+    checks = [Check(f"check {i}", "pass", "") for i in range(70)] + [
+        Check("direct, game g519", "fail", "it did")
+    ]
+    text = write_page(read_run(tmp_path / "after"), structs.replace(judgement, checks=checks), before, None)
+    with browser.new_page() as page:
+        page.set_content(text)
+        expect(page.locator("#verdict li").first).to_contain_text("direct, game g519")
+        assert (page.locator("#verdict li").count(), page.inner_text("#verdict summary")) == (71, "11 more")
+        assert [row_names(page, table)[1] for table in ("#rates", "#comparison")] == ["g519"] * 2
+        expect(page.locator("#comparison tr", has=page.locator(".fail"))).to_contain_text("g519")
+        assert page.locator(".matrix button").first.get_attribute("title") == "g519, c519: n = 2"
+        expect(page.locator(".card", has=page.locator("image")).first).to_contain_text("g519")
+        expect(page.locator("#gallery")).to_contain_text("No picture for 20 of 520 frames: there is no room")
+
+
+def test_a_card_shows_its_own_trials_marks_and_never_calls_the_agents_box_true(browser, tmp_path):
+    corpus = noise_corpus(tmp_path / "c", [{"game": "g", "exhaustive": True}])
+    run_perception(corpus, pointer(), tmp_path / "run", trials=2, workers=1)
+    run = read_run(tmp_path / "run")
+    rows = run.rows.with_columns(
+        pl.col("x1", "y1").fill_null(20),
+        pl.col("x2", "y2").fill_null(25),
+        outcome=pl.lit("miss"),
+        frame_marks=pl.when(pl.col("frame_marks").is_not_null()).then(pl.format("[[1,{},1,9,9]]", "trial")),
+    )
+    with browser.new_page() as page:
+        page.set_content(write_page(Run(run.header, rows), None, None, None))
+        for path, true_boxes in (("elements", 2), ("precision", 0)):
+            page.get_by_label("Path").select_option(path)
+            assert page.locator(".card .truth").count() == true_boxes
+            assert [mark.get_attribute("x") for mark in page.locator(".card .marks rect").all()] == ["0", "1"]
+        assert page.locator(".card .answer rect:not(.halo)").count() == 2
+
+
+def test_a_chart_says_which_runs_it_leaves_out(tmp_path):
+    run_latency(squares_corpus(tmp_path / "c"), paced(), history=tmp_path / "h", processes=2, values=1)
+    (file,) = (tmp_path / "h").iterdir()
+    usual = msgspec.json.decode(file.read_bytes(), type=Entry)
+    phase, point = next(iter(usual.phases.items()))
+    slow = structs.replace(usual, phases={phase: structs.replace(point, ms=5000, budget_ms=10)})
+    chart = charts([usual, slow, *[usual] * 400])[0]
+    assert len(chart.dots) == 400
+    assert re.match(
+        "Left out: 2 earlier runs, 1 of them over budget. The slowest was 5,?000 ms", chart.left_out
+    )

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from screengauge.gate.latency import milliseconds
+from screengauge.report.wording import count
 from screengauge.runs.history import Entry
 from screengauge.stats.steps import find_steps
 
@@ -35,15 +36,17 @@ class Chart(NamedTuple):
     budget: str
     steps: list[StepMark]
     ends: tuple[str, str]
+    left_out: str | None
 
 
 def charts(history: Sequence[Entry]) -> list[Chart]:
     """Of the phases that the latest run has."""
     latest = history[-1].phases if history else {}
-    return [_chart(name, [run for run in history if name in run.phases][-_MOST_RUNS:]) for name in latest]
+    return [_chart(name, [run for run in history if name in run.phases]) for name in latest]
 
 
-def _chart(phase: str, runs: list[Entry]) -> Chart:
+def _chart(phase: str, history: list[Entry]) -> Chart:
+    earlier, runs = history[:-_MOST_RUNS], history[-_MOST_RUNS:]
     points, pitch = [run.phases[phase] for run in runs], (_RIGHT - _LEFT) / len(runs)
     highest = max(1e-3, *(max(point.ms, point.budget_ms or 0) for point in points))
     unit = 10 ** math.floor(math.log10(highest / 4))
@@ -58,7 +61,7 @@ def _chart(phase: str, runs: list[Entry]) -> Chart:
 
     dots, budget = [], []
     for i, (run, point) in enumerate(zip(runs, points, strict=True)):
-        over = point.budget_ms is not None and point.ms > point.budget_ms
+        over = _over_budget(run, phase)
         tail = f"p{point.percentile:g} {milliseconds(point.ms)} ms"
         title = f"{_name(run)}: {tail}, p50 {milliseconds(point.p50_ms)} ms"
         dots.append(Dot(x(i + 0.5), y(point.ms), f"{'busy' * run.busy} {'bad' * over}".strip(), title))
@@ -76,6 +79,23 @@ def _chart(phase: str, runs: list[Entry]) -> Chart:
         "".join(budget),
         sorted(_steps(phase, runs, x)),
         (_name(runs[0]), _name(runs[-1]) if len(runs) > 1 else ""),
+        _left_out(phase, earlier) if earlier else None,
+    )
+
+
+def _over_budget(run: Entry, phase: str) -> bool:
+    point = run.phases[phase]
+    return point.budget_ms is not None and point.ms > point.budget_ms
+
+
+def _left_out(phase: str, runs: list[Entry]) -> str:
+    worst, over = (
+        max(runs, key=lambda run: run.phases[phase].ms),
+        sum(_over_budget(run, phase) for run in runs),
+    )
+    return (
+        f"Left out: {count(len(runs), 'earlier run')}, {over:,} of them over budget. "
+        f"The slowest was {milliseconds(worst.phases[phase].ms)} ms, on {_name(worst)}."
     )
 
 

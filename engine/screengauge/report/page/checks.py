@@ -12,7 +12,7 @@ from screengauge.report.wording import checked_lines, checked_title
 
 def checks_page(checks: Checks, sessions: Path | None = None) -> str:
     """``sessions`` is where a replay's recordings are, if they have moved."""
-    steps = checks.replays and replay_steps(checks.replays, sessions or Path(checks.header.corpus_path))
+    steps = checks.replays and replay_steps(checks.replays, checks.header, sessions)
     return render(
         "checks.html",
         "sessions.js" if steps else None,

@@ -6,18 +6,18 @@ from pathlib import Path
 import msgspec
 import polars as pl
 
-from screengauge.corpus.labels import read_labels
-from screengauge.corpus.loading import image_path
 from screengauge.corpus.schema import LabelledFrame
-from screengauge.errors import InputError
+from screengauge.errors import InputError, UsageError
+from screengauge.report.page.originals import corpus_originals
 from screengauge.report.page.pictures import pictures
+from screengauge.report.page.ranking import Ranking
 from screengauge.report.page.templates import script_data
 from screengauge.runs.baseline import Side
 from screengauge.runs.folder import Run
 from screengauge.runs.rows import in_order
 from screengauge.stats.paired import unit_of
 from screengauge.stats.perception import given
-from screengauge.stats.rates import HIT
+from screengauge.stats.rates import BREAKDOWNS, HIT, UNSPECIFIED
 
 MOST_ROWS = 20_000
 _ROW_BYTES, _PICTURE_BYTES, _MARK_BYTES = 9_000_000, 12_000_000, 1_500_000
@@ -25,6 +25,7 @@ _LONGEST_TEXT = 4000
 _TEXTS = ("target", "description", "reply", "reply_before")
 _COLUMNS = (
     *("frame", "game", "scene_class", "kind", "path", "outcome", "change", "before", "absent"),
+    *("trial", "labelled"),
     *("x", "y", "x_before", "y_before", "x1", "y1", "x2", "y2"),
 )
 
@@ -36,43 +37,58 @@ class Gallery:
     notes: list[str]
 
 
-def gallery(run: Run, before: Side | None, corpus: Path) -> Gallery:
-    rows, notes = _most_telling_first(run, before), []
+def gallery(run: Run, before: Side | None, corpus: Path | None, ranking: Ranking) -> Gallery:
+    """Choose the rows and pictures to show. ``corpus`` is where the run's corpus is, if that has moved."""
+    rows, notes = _most_telling_first(_with_changes(run, before), ranking), []
     if len(rows) > MOST_ROWS:
         notes.append(
             f"The gallery holds {MOST_ROWS:,} of the {len(rows):,} rows, changes and failures first."
         )
         rows = rows.head(MOST_ROWS)
     try:
-        folder, labelled = _labelled(corpus, run)
-    except InputError as error:
-        folder, labelled = corpus, {}
-        notes.append(f"There are no pictures: {error}. Name the corpus with --corpus.")
-    wanted = [labelled[name] for name in rows["frame"].unique(maintain_order=True) if name in labelled]
-    images = pictures({frame.id: image_path(folder, frame) for frame in wanted}, _PICTURE_BYTES)
-    if len(images) < len(wanted):
+        known = corpus_originals(run, corpus)
+    except (InputError, UsageError) as error:  # The second is for a split that the corpus no longer has.
+        known = {}
+        notes.append(f"There are no pictures: {error}. Name the corpus as it was with --corpus.")
+    wanted = {name: known[name][1] for name in rows["frame"].unique(maintain_order=True) if name in known}
+    images, lacking = pictures(wanted, _PICTURE_BYTES)
+    overlays = _overlays(run, [known[name][0] for name in images])
+    notes += lacking
+    if len(overlays) < len(images):
         notes.append(
-            f"{len(images):,} of {len(wanted):,} frames have a picture; the rest did not fit or did not load."
+            f"{len(images) - len(overlays):,} of the pictures have no marks, polygons or further true boxes: "
+            "there is no room in the page."
         )
-    marks = dict(run.rows.select("frame", "frame_marks").drop_nulls().iter_rows())
-    frames, spent = {}, 0
-    for frame in (frame for frame in wanted if frame.id in images):
-        shapes = {t.id: (t.polygon, t.boxes) for t in frame.targets if t.polygon or t.boxes}
-        drawn = msgspec.json.encode(
-            {"marks": msgspec.json.decode(marks.get(frame.id, "[]")), "shapes": shapes}
-        )
-        spent += len(drawn)
-        frames[frame.id] = {
-            "size": frame.size,
-            "image": images[frame.id],
-            "drawn": msgspec.Raw(drawn if spent <= _MARK_BYTES else b"{}"),
-        }
+    frames = {
+        name: {"size": size, "image": jpeg, "drawn": overlays.get(name, msgspec.Raw(b"{}"))}
+        for name, (size, jpeg) in images.items()
+    }
     return Gallery(script_data({"rows": msgspec.Raw(_fitted(rows)), "frames": frames}).decode(), notes)
 
 
-def _most_telling_first(run: Run, before: Side | None) -> pl.DataFrame:
-    """Losses, then failures, then gains; and within each, the games take turns."""
-    rows = unit_of(given(run.rows))
+def _overlays(run: Run, frames: list[LabelledFrame]) -> dict[str, msgspec.Raw]:
+    """Gather what is drawn on each frame besides a row's own box and answer, for as many frames as fit."""
+    marks: dict[str, dict[str, list[int]]] = {frame.id: {} for frame in frames}
+    perceived = run.rows.select("frame", "frame_marks", "trial").drop_nulls()
+    for name, packed, trial in perceived.filter(pl.col("frame").is_in(list(marks))).iter_rows():
+        marks[name].setdefault(packed, []).append(trial)
+    overlays, room = {}, _MARK_BYTES
+    for frame in frames:
+        by_trials = [(trials, msgspec.json.decode(packed)) for packed, trials in marks[frame.id].items()]
+        shapes = {t.id: (t.polygon, t.boxes) for t in frame.targets if t.polygon or t.boxes}
+        if len(drawn := msgspec.json.encode({"marks": by_trials, "shapes": shapes})) <= room:
+            overlays[frame.id], room = msgspec.Raw(drawn), room - len(drawn)
+    return overlays
+
+
+def _with_changes(run: Run, before: Side | None) -> pl.DataFrame:
+    """Add how each row fared before.
+
+    A row that is not paired by its target is of something that the agent found, such as a mark or a line that
+    it read. It is not ``labelled``: its box is the agent's own, and no earlier row is of the same thing.
+    """
+    labelled = pl.col("unit") == pl.col("target")
+    rows = unit_of(given(run.rows)).with_columns(labelled=labelled, paired=pl.when(labelled).then("target"))
     nothing = {
         "change": pl.String,
         "before": pl.String,
@@ -81,39 +97,35 @@ def _most_telling_first(run: Run, before: Side | None) -> pl.DataFrame:
         "y_before": pl.Float64,
     }
     if before:
-        outcomes = before.outcomes.filter(pl.col("path") != "precision").group_by("path", "unit")
+        outcomes = before.outcomes.group_by("path", paired="unit")
         was = outcomes.agg(was=HIT.mean(), before=pl.col("outcome").unique().sort().str.join(", "))
         moved = HIT.mean().over("path", "unit") - pl.col("was")
         change = pl.when(moved < 0).then(pl.lit("lost")).when(moved > 0).then(pl.lit("gained"))
-        rows = rows.join(was, on=["path", "unit"], how="left").with_columns(change=change)
+        rows = rows.join(was, on=["path", "paired"], how="left").with_columns(change=change)
     if before and before.run:
-        answers = before.run.rows.filter(pl.col("path") != "precision").select(
-            "path", "target", "trial", "x", "y", "reply"
-        )
-        rows = rows.join(answers, on=["path", "target", "trial"], how="left", suffix="_before")
-    rows = rows.with_columns(
+        answers = before.run.rows.select("path", "trial", "x", "y", "reply", paired="target")
+        rows = rows.join(answers, on=["path", "paired", "trial"], how="left", suffix="_before")
+    return rows.with_columns(
         pl.lit(None, kind).alias(name) for name, kind in nothing.items() if name not in rows.columns
     )
-    rank = (
-        pl.when(pl.col("change") == "lost")
-        .then(0)
-        .when(~HIT)
-        .then(1)
-        .when(pl.col("change") == "gained")
-        .then(2)
-        .otherwise(3)
+
+
+def _most_telling_first(rows: pl.DataFrame, ranking: Ranking) -> pl.DataFrame:
+    """Sort by what made a check fail, other losses, failures, then gains. In each, the games take turns."""
+    lost = pl.col("change") == "lost"
+    cells = [" ".join(cell) for cell in ranking.failed]
+    in_failed_cell = pl.any_horizontal(
+        pl.concat_str("path", pl.lit(by), pl.col(by).fill_null(UNSPECIFIED), separator=" ").is_in(cells)
+        for by in BREAKDOWNS
     )
+    tiers = [in_failed_cell & (lost | (~HIT & ~pl.col("labelled"))), lost, ~HIT, pl.col("change") == "gained"]
+    rank = pl.coalesce(*(pl.when(tier).then(i) for i, tier in enumerate(tiers)), len(tiers))
     paths = pl.col("path").cast(pl.Enum(in_order(set(rows["path"].unique()))))
+    games = pl.col("game").cast(pl.Enum(ranking.worst_first("game")), strict=False)
     ranked = rows.sort("frame", "target", paths, "trial").with_columns(rank=rank)
-    return ranked.sort("rank", pl.arange(pl.len()).over("rank", "game"), "game")
-
-
-def _labelled(corpus: Path, run: Run) -> tuple[Path, dict[str, LabelledFrame]]:
-    by_line: dict[int, LabelledFrame] = {}
-    labels = read_labels(corpus, by_line)
-    if labels.digest != run.header.labels_digest:
-        raise InputError(f"{labels.file} is not the file that this run was measured on")
-    return labels.file.parent, {frame.id: frame for frame in by_line.values()}
+    return ranked.sort(
+        "rank", pl.arange(pl.len()).over("rank", "game"), games, nulls_last=True, maintain_order=True
+    )
 
 
 def _fitted(rows: pl.DataFrame) -> bytes:

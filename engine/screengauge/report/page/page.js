@@ -31,10 +31,10 @@ function drawing(row, zoom) {
   const places = [...boxes.flatMap((box) => [box, box.slice(2)]), ...(polygon ?? []), ...points.map((point) => point.slice(1))];
   const view = zoom && places.length ? viewRound(places, frame.size) : [0, 0, ...frame.size];
   const unit = view[2] / (zoom ? 45 : 110);
-  const marks = filters.marks.checked && row.path !== "direct" ? (frame.drawn.marks ?? []) : [];
+  const marks = (filters.marks.checked && row.path !== "direct" && frame.drawn.marks?.find(([trials]) => trials.includes(row.trial))?.[1]) || [];
   const numbered = view[2] <= 800 || viewer.open;
   const inView = ([, x1, y1, x2, y2]) => x2 > view[0] && y2 > view[1] && x1 < view[0] + view[2] && y1 < view[1] + view[3];
-  // An answer outside the frame is drawn at its edge.
+  // An answer outside the frame is drawn at its edge, and the card says so.
   const circle = (x, y, r) =>
     make("circle", { cx: Math.min(Math.max(x, 0), frame.size[0]), cy: Math.min(Math.max(y, 0), frame.size[1]), r });
   return make(
@@ -46,7 +46,7 @@ function drawing(row, zoom) {
       { class: "marks", "font-size": unit * 1.1 },
       ...marks.filter(inView).flatMap(([number, ...box]) => [rectangle(box), numbered && make("text", { x: box[0], y: box[1] }, `${number}`)]),
     ),
-    ...boxes.map((box) => haloed("truth", rectangle([box[0] - 2, box[1] - 2, box[2] + 2, box[3] + 2]))),
+    ...boxes.map((box) => haloed(row.labelled ? "truth" : "answer", rectangle([box[0] - 2, box[1] - 2, box[2] + 2, box[3] + 2]))),
     polygon && haloed("truth", make("polygon", { points: polygon.join(" ") })),
     ...points.map(([name, x, y]) => haloed(name, circle(x, y, unit * (name === "answer" ? 0.8 : 1.2)))),
   );
@@ -59,6 +59,8 @@ function card(index, whole) {
   picture.onclick = () => view(index);
   const before = row.before && `was: ${row.before.split(", ").map((outcome) => outcomeNames[outcome]).join(", ")}`;
   const answer = row.x === null ? "" : ` · answer (${row.x}, ${row.y})`;
+  const [width, height] = frames.get(row.frame)?.size ?? [Infinity, Infinity];
+  const outside = row.x < 0 || row.y < 0 || row.x > width || row.y > height;
   return make(
     "article",
     { class: "card" },
@@ -68,6 +70,7 @@ function card(index, whole) {
       "p",
       { class: "note" },
       make("span", { class: `tag ${row.outcome === "hit" ? "hit" : "bad"}` }, outcomeNames[row.outcome]),
+      outside && make("span", { class: "tag" }, "outside the frame"),
       before && make("span", { class: `tag ${row.change ?? ""}` }, before),
       [row.path, row.game, row.scene_class, row.kind, row.target].filter(Boolean).join(" · ") + (whole ? answer : ""),
     ),
@@ -128,7 +131,11 @@ for (const [id, step] of [["previous", -1], ["next", 1]]) {
 for (const cell of document.querySelectorAll(".matrix button")) {
   cell.onclick = () => {
     byId("filters").reset();
-    for (const [name, value] of Object.entries(JSON.parse(cell.dataset.filters))) filters[name].value = value;
+    for (const [name, value] of Object.entries(JSON.parse(cell.dataset.filters))) {
+      // The gallery may hold none of this cell's rows, and must then show none rather than all.
+      if (![...filters[name].options].some((option) => option.value === value)) filters[name].append(make("option", { value }, value));
+      filters[name].value = value;
+    }
     filter();
     filters.game.focus();
     byId("gallery").scrollIntoView();

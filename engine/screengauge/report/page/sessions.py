@@ -1,6 +1,7 @@
 """Sessions to step through, for a replay's page and for the blame page, within a size that opens quickly."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from datetime import datetime
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -9,10 +10,11 @@ import msgspec
 import numpy as np
 from markupsafe import Markup
 
-from screengauge.images import StoredFrame
+from screengauge.report.page.originals import Original, written_by
 from screengauge.report.page.pictures import pictures
 from screengauge.report.page.templates import render, script_data
 from screengauge.report.wording import blame_lines
+from screengauge.runs.header import Header
 from screengauge.runs.replays import Difference, Replayed, deed
 from screengauge.sessions.reading import Recording, frame_file
 from screengauge.sessions.schema import Tick, Truth
@@ -49,22 +51,34 @@ class _Session(NamedTuple):
     notable: list[int]
     """The ticks that the reader comes for."""
     shown: Callable[[Tick], _Shown]
+    fate: str = ""
 
 
-def replay_steps(replays: Sequence[Replayed], root: Path) -> Steps:
-    sessions = [
-        _Session(
-            each.name + (" (diverged)" if each.divergence else ""),
-            f"{each.goal} (seed {each.seed})",
-            root / each.name,
-            each.expected,
-            each.action_diff(),
-            [each.divergence.got.tick] if each.divergence else [],
-            partial(_replayed, {difference.got.tick: difference for difference in each.differences}),
+def replay_steps(replays: Sequence[Replayed], header: Header, named: Path | None) -> Steps:
+    """Lay out a replay. ``named`` is where its recordings are, if they have moved."""
+    root, tolerance_px = named or Path(header.corpus_path), header.operation.get("tolerance_px") or 0
+    sessions = []
+    for each in replays:
+        fate, notable = "", []
+        if each.divergence:
+            fate, notable = " (diverged)", [each.divergence.got.tick]
+        elif each.error:
+            fate, notable = " (stopped)", [min(each.reached, len(each.expected) - 1)]
+        differences = {difference.got.tick: difference for difference in each.differences}
+        sessions.append(
+            _Session(
+                each.name,
+                f"{each.goal} (seed {each.seed})",
+                root / each.name,
+                each.expected,
+                each.action_diff(),
+                notable,
+                partial(_replayed, each, differences, tolerance_px),
+                fate,
+            )
         )
-        for each in replays
-    ]
-    return _steps(sessions, {"earlier": "expected", "answer": "replayed", "marks": "marks"})
+    legend = {"earlier": "expected", "answer": "replayed", "marks": "marks"}
+    return _steps(sessions, legend, written_by(header, named))
 
 
 def blame_page(blame: Blame, recordings: Mapping[str, Recording]) -> str:
@@ -97,23 +111,46 @@ def blame_page(blame: Blame, recordings: Mapping[str, Recording]) -> str:
     )
 
 
-def _replayed(differences: Mapping[int, Difference], expected: Tick) -> _Shown:
-    difference = differences.get(expected.tick)
-    got, stages = difference.got if difference else expected, list(_stages(expected))
-    if difference:
-        title = f"{'Diverged' if difference.diverged else 'The same actions'}: the {difference.stage} differs"
-        lines = [
-            *difference.details,
-            *[f"- {deed(expected)}", f"+ {deed(got)}"] * (deed(got) != deed(expected)),
-        ]
-        stages.insert(0, (title, "\n".join(lines), "diff"))
-    return _Shown(
-        _marks(got), [], [*_points("earlier", expected.actions), *_points("answer", got.actions)], stages
-    )
+def _replayed(
+    replay: Replayed, differences: Mapping[int, Difference], tolerance_px: float, expected: Tick
+) -> _Shown:
+    """Show what was expected, and what the replay did as far as that is known."""
+    points = _points("earlier", expected.actions)
+    stages = list(_stages(expected, "Expected actions", "What followed in the recording"))
+    if expected.tick >= replay.reached:
+        ended = (
+            f"The replay ended after tick {replay.reached - 1}."
+            if replay.reached
+            else "No tick was replayed."
+        )
+        text = "\n".join(filter(None, (ended, replay.error, "All that follows is what was expected.")))
+        return _Shown([], [], points, [("Not reached", text, "bad"), *stages])
+    if difference := differences.get(expected.tick):
+        got = difference.got
+        return _Shown(
+            _marks(got),
+            [],
+            points + _points("answer", got.actions),
+            [_difference(expected, difference), *stages],
+        )
+    if tolerance_px and points:
+        text = f"The replay's points were within {tolerance_px:g} px of the expected ones, and were not kept."
+        return _Shown(_marks(expected), [], points, [("Within the tolerance", text, ""), *stages])
+    return _Shown(_marks(expected), [], points + _points("answer", expected.actions), stages)
+
+
+def _difference(expected: Tick, difference: Difference) -> Stage:
+    title = f"{'Diverged' if difference.diverged else 'The same actions'}: the {difference.stage} differs"
+    lines = list(difference.details)
+    got = "(its call has no recorded reply)" if difference.unanswered else deed(difference.got)
+    if got != deed(expected):
+        lines += [f"- {deed(expected)}", f"+ {got}"]
+    return title, "\n".join(lines), "diff"
 
 
 def _blamed(failures: Mapping[int, Failure], truths: Mapping[int, Truth], tick: Tick) -> _Shown:
-    stages, truth = list(_stages(tick)), truths.get(tick.tick, Truth())
+    stages = list(_stages(tick, "Recorded actions", "What came of them"))
+    truth = truths.get(tick.tick, Truth())
     if failure := failures.get(tick.tick):
         since = f", since tick {failure.tick}" * (failure.tick != tick.tick)
         stages.insert(0, (f"Blamed on {failure.cause}{since}", failure.evidence, "bad"))
@@ -126,7 +163,7 @@ def _blamed(failures: Mapping[int, Failure], truths: Mapping[int, Truth], tick: 
     return _Shown(_marks(tick), [box for box in boxes if box], points, stages)
 
 
-def _stages(tick: Tick) -> Iterator[Stage]:
+def _stages(tick: Tick, actions_title: str, fate_title: str) -> Iterator[Stage]:
     if seen := tick.observation:
         title = f"Observation: {len(seen.marks):,} marks, {len(seen.texts):,} lines of text"
         yield title, "\n".join(line.text for line in seen.texts), ""
@@ -136,11 +173,11 @@ def _stages(tick: Tick) -> Iterator[Stage]:
         sampling = f" {msgspec.json.encode(call.sampling).decode()}" * bool(call.sampling)
         yield f"Prompt to {call.purpose}{sampling}", call.prompt, ""
         yield "Compaction" if call.purpose == "compact" else "Reply", call.reply, ""
-    yield "Recorded actions", deed(tick), ""
+    yield actions_title, deed(tick), ""
     fate = [", ".join(tick.verifications)] if tick.verifications else []
     fate += [f"arrived: {'; '.join(map(str, tick.received))}"] if tick.received else []
     if fate := fate + [f"the game {tick.game}"] * (tick.game not in (None, "running")):
-        yield "What came of them", "\n".join(fate), ""
+        yield fate_title, "\n".join(fate), ""
 
 
 def _marks(tick: Tick) -> list[tuple[float, ...]]:
@@ -153,7 +190,7 @@ def _points(name: str, actions: Sequence[Action]) -> list[tuple[str, float, floa
     return [(name, *action.point) for action in actions if action.point]
 
 
-def _steps(sessions: list[_Session], legend: dict[str, str]) -> Steps:
+def _steps(sessions: list[_Session], legend: dict[str, str], limit: datetime | None = None) -> Steps:
     """The ticks nearest to a notable one are the first to be given room."""
     ranked = sorted(
         (int(np.abs(np.array(session.notable or [-3]) - tick.tick).min()), place, tick.tick)
@@ -161,24 +198,24 @@ def _steps(sessions: list[_Session], legend: dict[str, str]) -> Steps:
         for tick in session.ticks
     )
     ticks: list[dict[int, msgspec.Raw]] = [{} for _ in sessions]
-    files: dict[Path, str] = {}
+    originals: dict[str, Original] = {}
     room = _TICK_BYTES
     for _, place, number in ranked:
         session, tick = sessions[place], sessions[place].ticks[number]
         shown, file = session.shown(tick), frame_file(session.folder, tick.frames[0])
         stages = [(title[:300], _cut(text, _LONGEST_TEXT), tone) for title, text, tone in shown.stages]
-        frame = files.setdefault(file, str(len(files))) if file else None
+        frame = f"{session.name}/{tick.frames[0]}"
+        if file:
+            originals[frame] = Original(file, written_by=limit)
         ticks[place][number] = msgspec.Raw(script_data(shown._asdict() | {"stages": stages, "frame": frame}))
         if (room := room - len(ticks[place][number])) < 0:
             break
-    images = pictures({key: file for file, key in files.items()}, _PICTURE_BYTES)
+    images, lacking = pictures(originals, _PICTURE_BYTES)
     data = {
-        "pictures": {
-            key: (StoredFrame(file).size, images[key]) for file, key in files.items() if key in images
-        },
+        "pictures": images,
         "sessions": [
             {
-                "name": session.name,
+                "name": session.name + session.fate,
                 "goal": _cut(session.goal, _LONGEST_TEXT),
                 "count": len(session.ticks),
                 "notable": bool(session.notable),
@@ -192,11 +229,7 @@ def _steps(sessions: list[_Session], legend: dict[str, str]) -> Steps:
     notes = []
     if (count := sum(map(len, ticks))) < len(ranked):
         notes.append(f"The page holds {count:,} of {len(ranked):,} ticks, those nearest to a failure first.")
-    if len(images) < len(files):
-        notes.append(
-            f"{len(images):,} of {len(files):,} frames have a picture; the rest did not fit or load."
-        )
-    return Steps(Markup(script_data(data).decode()), legend, notes)
+    return Steps(Markup(script_data(data).decode()), legend, notes + lacking)
 
 
 def _cut(text: str, longest: int) -> str:

@@ -1,0 +1,77 @@
+"""The images that a run was measured on, and how to tell whether the files still hold them."""
+
+import hashlib
+from concurrent.futures import ThreadPoolExecutor
+from datetime import datetime, timedelta
+from pathlib import Path
+from typing import NamedTuple
+
+from screengauge.corpus.labels import Labels, read_labels
+from screengauge.corpus.loading import Corpus, CorpusFrame, image_path
+from screengauge.corpus.schema import LabelledFrame
+from screengauge.errors import InputError
+from screengauge.images import StoredFrame
+from screengauge.runs.folder import Run
+from screengauge.runs.header import Header
+from screengauge.store import NO_STORE
+
+
+class Original(NamedTuple):
+    """An image's file, with whatever is known of the image that the run had."""
+
+    file: Path
+    sha256: str | None = None
+    size: tuple[int, int] | None = None
+    written_by: datetime | None = None
+    """For want of a digest: a file that was written after this may hold another image."""
+
+    def differs_from(self, image: StoredFrame) -> bool:
+        return self.sha256 not in (None, image.digest) or self.size not in (None, image.size)
+
+    def is_newer_than_the_run(self) -> bool:
+        if self.sha256 or self.written_by is None:
+            return False
+        status = self.file.stat()  # A file that was renamed or copied into place may keep an old mtime.
+        return max(status.st_mtime, status.st_ctime) > self.written_by.timestamp()
+
+
+def written_by(header: Header, named: Path | None) -> datetime | None:
+    """Find a time after which a run's images were not written, unless the user has ``named`` a copy."""
+    return None if named else header.started_at + timedelta(seconds=1)  # The header drops the fraction.
+
+
+def corpus_originals(run: Run, named: Path | None) -> dict[str, tuple[LabelledFrame, Original]]:
+    """Find each frame's labels and image, in the ``named`` folder or else where the run found them."""
+    header, by_line = run.header, dict[int, LabelledFrame]()
+    labels = read_labels(named or Path(header.corpus_path), by_line, header.split)
+    if labels.digest != header.labels_digest:
+        raise InputError(f"{labels.file} does not have the labels that this run was measured on")
+    frames, limit = list(by_line.values()), written_by(header, named)
+    scored = header.corpus_digest == header.labels_digest  # Which reads no image.
+    digests = {} if scored else _unchanged_digests(header, labels, frames)
+    return {
+        frame.id: (
+            frame,
+            Original(image_path(labels.file.parent, frame), digests.get(frame.id), frame.size, limit),
+        )
+        for frame in frames
+    }
+
+
+def _unchanged_digests(header: Header, labels: Labels, frames: list[LabelledFrame]) -> dict[str, str]:
+    """Digest every image. The header's one digest shows that some image changed, and not which."""
+    files = [image_path(labels.file.parent, frame) for frame in frames]
+    with ThreadPoolExecutor(4) as threads:
+        digests = list(threads.map(_sha256, files))
+    found = [CorpusFrame(*each, None, 0) for each in zip(frames, files, digests, strict=True)]
+    if Corpus(labels, found, 1, NO_STORE).digest != header.corpus_digest:
+        raise InputError(f"an image of {labels.file} has changed since this run")
+    return {frame.labels.id: frame.image_sha256 for frame in found}
+
+
+def _sha256(file: Path) -> str:
+    try:
+        with file.open("rb") as stream:
+            return hashlib.file_digest(stream, "sha256").hexdigest()
+    except OSError as error:
+        raise InputError(f"image {file} cannot be read ({error.strerror})") from error
