@@ -1,12 +1,11 @@
 """A replay's page shows only what the replay did."""
 
 import shutil
-import time
 from functools import partial
 
 import pytest
 
-from conftest import screengauge, wait_until
+from conftest import screengauge
 from hoarder import TICKS, Hoarder, record
 from screengauge import run_replay
 
@@ -71,10 +70,18 @@ def test_a_click_within_the_tolerance_is_not_drawn_where_it_was_not(replayed):
 
 def test_nothing_is_drawn_on_a_frame_that_changed_after_the_replay(replayed, visit, tmp_path):
     assert at_each_tick(replayed({}), "#picture image") == [1] * TICKS
-    replayed_at = time.time()
-    wait_until(lambda: time.time() > replayed_at + 1.1)
     frames = tmp_path / "sessions" / "a" / "frames"
+    (frames / "000001.png").touch()
     shutil.copy2(frames / "000000.png", frames / "000002.png")
     page = visit(tmp_path / "run")
     assert at_each_tick(page, "#picture svg") == [1, 1, 0, 1, 1, 1]
     assert "No picture for 1 of 6 frames (a/frames/000002.png)" in page.inner_text("#sessions")
+
+
+def test_the_blame_page_draws_nothing_on_a_frame_that_changed_after_it_was_recorded(tmp_path, browser):
+    frames = record(tmp_path / "a") / "frames"
+    shutil.copy2(frames / "000000.png", frames / "000002.png")
+    assert screengauge("blame", tmp_path / "a", "--out", tmp_path / "b.html").returncode == 0
+    with browser.new_page() as page:
+        page.goto((tmp_path / "b.html").as_uri())
+        assert at_each_tick(page, "#picture svg") == [1, 1, 0, 1, 1, 1]

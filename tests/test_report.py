@@ -3,7 +3,6 @@
 import json
 import re
 import shutil
-import time
 from itertools import cycle, islice
 
 import msgspec
@@ -14,11 +13,12 @@ from msgspec import structs
 from PIL import Image
 from playwright.sync_api import expect
 
-from conftest import STARTER, screengauge, starter_frames, wait_until, write_labels
+from conftest import STARTER, screengauge, starter_frames, write_labels
 from drawn import squares_corpus
 from paced import paced
 from screengauge import Answer, Mark, Perception, merge, run_grounding, run_latency, run_perception, score
-from screengauge.gate.verdict import Check, gate
+from screengauge.gate.judgement import Check
+from screengauge.gate.verdict import gate
 from screengauge.report.page.charts import charts
 from screengauge.report.page.writing import page as write_page
 from screengauge.runs.folder import Run, read_run
@@ -272,10 +272,6 @@ def measure(how, corpus, out, **options):
         run_grounding(corpus, agent, out, workers=1, **options)
 
 
-def after_the_second_of(run):
-    wait_until(lambda: time.time() > read_run(run).header.started_at.timestamp() + 1.1)
-
-
 def pictured(page):
     return set(page.evaluate("Object.keys(data.frames)"))
 
@@ -295,10 +291,9 @@ def test_a_split_has_its_pictures_and_no_answer_is_drawn_on_a_changed_image(visi
     page.get_by_label("Outcome").select_option("")
     assert page.locator(".card image").count() == page.locator(".card").count() > 0
 
-    after_the_second_of(run)
     shutil.copy2(corpus / "0.png", corpus / "1.png")
     page = visit(run)
-    assert "f1" not in pictured(page)
+    assert pictured(page) == {"f0"}
     expect(page.locator("#gallery")).to_contain_text(re.compile("has changed since|is newer than the run"))
 
 
@@ -306,7 +301,6 @@ def test_a_split_has_its_pictures_and_no_answer_is_drawn_on_a_changed_image(visi
 def test_a_copy_of_the_corpus_has_pictures_unless_it_differs(visit, tmp_path, how):
     corpus = noise_corpus(tmp_path / "c", [{"game": "g", "split": "test"}] * 2)
     measure(how, corpus, run := tmp_path / "run", split="test")
-    after_the_second_of(run)
     copy = shutil.copytree(corpus, tmp_path / "copy")
     assert pictured(visit(run, "--corpus", copy)) == {"f0", "f1"}
     Image.new("RGB", (96, 54)).save(copy / "1.png")
@@ -320,6 +314,23 @@ def test_a_copy_of_the_corpus_has_pictures_unless_it_differs(visit, tmp_path, ho
         page = visit(run)
         assert pictured(page) == set()
         expect(page.locator("#gallery")).to_contain_text(cause)
+
+
+def test_rescoring_remembers_the_images_that_were_answered(visit, tmp_path):
+    corpus = noise_corpus(tmp_path / "c", [{"game": "g"}] * 2)
+    measure("grounding", corpus, tmp_path / "first")
+    shutil.copy(corpus / "0.png", corpus / "1.png")
+    score(corpus, tmp_path / "first", tmp_path / "run")
+    assert pictured(visit(tmp_path / "run", "--corpus", corpus)) == {"f0"}
+
+
+def test_a_run_whose_rows_have_no_digests_is_checked_by_its_header(visit, tmp_path):
+    corpus = noise_corpus(tmp_path / "c", [{"game": "g"}] * 2)
+    measure("grounding", corpus, run := tmp_path / "run")
+    read_run(run).rows.drop("image_sha256").write_parquet(run / "rows.parquet")
+    assert pictured(visit(run)) == {"f0", "f1"}
+    shutil.copy(corpus / "0.png", corpus / "1.png")
+    assert pictured(visit(run)) == set()
 
 
 def many_groups(count):

@@ -14,7 +14,7 @@ import polars as pl
 from screengauge.errors import NoVerdictError, RunFolderError
 from screengauge.runs.header import FORMAT_VERSION, Header, header_without_secrets
 from screengauge.runs.layout import HEADER, LOCK, ROWS, VOID
-from screengauge.runs.rows import ROW
+from screengauge.runs.rows import ROW, as_rows
 
 
 @dataclass(frozen=True)
@@ -84,7 +84,11 @@ def read_header(folder: Path) -> Header:
 
 def read_rows(file: Path) -> pl.DataFrame:
     try:
-        return pl.read_parquet(file.read_bytes(), schema=ROW)
+        data = file.read_bytes()
+        if "image_sha256" in pl.read_parquet_schema(data):
+            return pl.read_parquet(data, schema=ROW)
+        earlier = {name: kind for name, kind in ROW.items() if name != "image_sha256"}
+        return as_rows(pl.read_parquet(data, schema=earlier))
     except pl.exceptions.PolarsError as error:
         raise RunFolderError(
             f"{file} is damaged; delete it and repeat the run's command to redo its rows"

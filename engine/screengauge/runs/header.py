@@ -149,7 +149,7 @@ def new_header(
         code_digest=code_digest(),
         host=Host(platform.node(), platform.platform(), platform.python_version()),
         commit=commit or _commit(),
-        started_at=datetime.now(UTC).replace(microsecond=0),
+        started_at=datetime.now(UTC),
         **fields,
     )
 

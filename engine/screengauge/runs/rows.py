@@ -47,6 +47,7 @@ ROW = pl.Schema(
         "edits": pl.Int32(),
         "characters": pl.Int32(),
         "frame_marks": pl.String(),
+        "image_sha256": pl.String(),
     }
 )
 

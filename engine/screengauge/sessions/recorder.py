@@ -1,6 +1,7 @@
 """Write a recording while an agent works. The tick hands things over, and a thread stores them."""
 
 import atexit
+import hashlib
 import threading
 import time
 import warnings
@@ -79,6 +80,7 @@ class Recorder:
         self._waiting: deque[_Handed] = deque()
         self._handed_bytes = self._stored_bytes = 0
         self._names: dict[str, str] = {}
+        self._file_digests: dict[str, str] = {}
         self._fault: Exception | None = None
         self._closing, self._warned = threading.Event(), False
         self.full = False
@@ -178,8 +180,10 @@ class Recorder:
             if frame.digest not in self._names:
                 suffix, data = self._encode(frame)
                 files[self._names.setdefault(frame.digest, f"frames/{len(self._names):06}{suffix}")] = data
+                self._file_digests[frame.digest] = hashlib.sha256(data).hexdigest()
         names = as_json([self._names[frame.digest] for frame in handed.frames])
-        line = b'%b,"frames":%b}\n' % (handed.line[:-1], names)
+        sha256 = as_json(self._file_digests[handed.frames[0].digest])
+        line = b'%b,"frames":%b,"sha256":%b}\n' % (handed.line[:-1], names, sha256)
         self._room -= len(line) + sum(map(len, files.values()))
         if self._room < 0:
             line, files = as_json(End("quota", msgspec.json.decode(handed.line)["time_s"])) + b"\n", {}

@@ -100,6 +100,8 @@ class Tick(_Line, frozen=True):
     """After the actions."""
     truth: Truth | None = None
     extra: Any = None
+    sha256: str | None = None
+    """Of the file of its first frame, so that a page can tell that this has changed."""
 
 
 class End(_Line, frozen=True):

@@ -164,7 +164,9 @@ def _ask(
             if (name, trial) not in finished
         )
         for jobs in filter(None, team.run(pending)):
-            runner.add(suite.rows([Sitting(frames[job.task.frame], job) for job in jobs]))
+            rows = suite.rows([Sitting(frames[job.task.frame], job) for job in jobs])
+            digests = {job.task.frame: frames[job.task.frame].image_sha256 for job in jobs}
+            runner.add(rows.with_columns(image_sha256=pl.col("frame").replace_strict(digests)))
             reused += sum(item.count for job in jobs for item in job.items if isinstance(item, Reused))
             on_progress(done := done + len(jobs), len(tasks))
     return reused

@@ -37,7 +37,10 @@ class Original(NamedTuple):
 
 def written_by(header: Header, named: Path | None) -> datetime | None:
     """Find a time after which a run's images were not written, unless the user has ``named`` a copy."""
-    return None if named else header.started_at + timedelta(seconds=1)  # The header drops the fraction.
+    if named:
+        return None
+    started = header.started_at
+    return started if started.microsecond else started + timedelta(seconds=1)  # Once kept to the second.
 
 
 def corpus_originals(run: Run, named: Path | None) -> dict[str, tuple[LabelledFrame, Original]]:
@@ -47,8 +50,10 @@ def corpus_originals(run: Run, named: Path | None) -> dict[str, tuple[LabelledFr
     if labels.digest != header.labels_digest:
         raise InputError(f"{labels.file} does not have the labels that this run was measured on")
     frames, limit = list(by_line.values()), written_by(header, named)
+    digests = dict(run.rows.select("frame", "image_sha256").drop_nulls().unique("frame").iter_rows())
     scored = header.corpus_digest == header.labels_digest  # Which reads no image.
-    digests = {} if scored else _unchanged_digests(header, labels, frames)
+    if not digests and not scored:
+        digests = _unchanged_digests(header, labels, frames)
     return {
         frame.id: (
             frame,
@@ -59,7 +64,7 @@ def corpus_originals(run: Run, named: Path | None) -> dict[str, tuple[LabelledFr
 
 
 def _unchanged_digests(header: Header, labels: Labels, frames: list[LabelledFrame]) -> dict[str, str]:
-    """Digest every image. The header's one digest shows that some image changed, and not which."""
+    """Check a run whose rows have no digests. The header's shows that some image changed, and not which."""
     files = [image_path(labels.file.parent, frame) for frame in frames]
     with ThreadPoolExecutor(4) as threads:
         digests = list(threads.map(_sha256, files))

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
-from screengauge.gate.verdict import Judgement
+from screengauge.gate.judgement import Judgement
 from screengauge.stats.paired import Difference
 from screengauge.stats.rates import BREAKDOWNS
 

@@ -206,7 +206,7 @@ def _steps(sessions: list[_Session], legend: dict[str, str], limit: datetime | N
         stages = [(title[:300], _cut(text, _LONGEST_TEXT), tone) for title, text, tone in shown.stages]
         frame = f"{session.name}/{tick.frames[0]}"
         if file:
-            originals[frame] = Original(file, written_by=limit)
+            originals[frame] = Original(file, tick.sha256, written_by=limit)
         ticks[place][number] = msgspec.Raw(script_data(shown._asdict() | {"stages": stages, "frame": frame}))
         if (room := room - len(ticks[place][number])) < 0:
             break

@@ -26,7 +26,10 @@ from screengauge.runs.runner import Runner
 from screengauge.suites.grounding.findings import findings_of
 from screengauge.suites.grounding.judging import judge
 
-_CARRIED = ("trial", "shown_width", "shown_height", "prompt_tokens", "completion_tokens", "server")
+_CARRIED = (
+    *("trial", "shown_width", "shown_height", "prompt_tokens", "completion_tokens", "server"),
+    "image_sha256",
+)
 
 
 @dataclass(frozen=True)

@@ -167,7 +167,12 @@ def _unplayed(
     if old != new:
         error = f"the runtime was {old} and is {new}, so the expected actions no longer hold"
     ticks = [
-        structs.replace(tick, frames=happened.frames, verifications=happened.verifications)
+        structs.replace(
+            tick,
+            frames=happened.frames,
+            verifications=happened.verifications,
+            sha256=hashlib.sha256(recording.frame_files(happened)[0].read_bytes()).hexdigest(),
+        )
         for tick, happened in zip(expected.ticks, recording.ticks, strict=False)
     ]
     seed = manner.seed_or(start.seed)
