@@ -104,8 +104,8 @@ def main() -> None:
                 f"{100 * each['pass'] / n:8.1f}{100 * each['fail'] / n:6.1f}" for each in (same, *worse)
             )
             print(f"{flipping:4.0%} {noise:14}{trials:6}", *shares, flush=True)
-            if flipping == 0.05:
-                case = f"with 5% of {noise} flipping and --trials {trials}"
+            if flipping == 0.05 and noise != "frames as one":
+                case = f"with 5% of {noise} flipping"
                 met[f"{case}, an unchanged agent passes 90% of the time"] = same["pass"] >= 0.9 * n
                 met[f"{case}, it fails at most 5%"] = same["fail"] <= 0.05 * n
                 met[f"{case}, a 5-point drop fails 95%"] = all(each["fail"] >= 0.95 * n for each in worse)

@@ -66,5 +66,8 @@ def test_the_summary_and_the_gate_say_when_answers_were_cached(tmp_path):
     for name, cached in (("first", False), ("second", True)):
         ran = screengauge("run", "grounding", corpus, "--agent", agent, "--out", tmp_path / name)
         gated = screengauge("gate", tmp_path / name, "--baseline", tmp_path / "first")
-        texts = ran.stdout, gated.stdout, (tmp_path / name / "gate.md").read_text()
-        assert ["reused from the cache" in text for text in texts] == [cached] * 3
+        screengauge("report", tmp_path / name)
+        files = ((tmp_path / name / file).read_text("utf-8") for file in ("gate.md", "report.html"))
+        assert ["reused from the cache" in text for text in (ran.stdout, gated.stdout, *files)] == [
+            cached
+        ] * 4

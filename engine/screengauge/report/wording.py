@@ -52,8 +52,6 @@ def agent_lines(header: Header) -> Iterator[str]:
     yield from _stack_lines("Agent", header.agent, header)
     if header.perception:
         yield from _stack_lines("Perception", header.agent.get("perception", {}), header.perception)
-    if not header.absolute:  # A run of checks has them with its verdict.
-        yield from header.findings.notes
 
 
 def checked_title(checks: Checks) -> str:

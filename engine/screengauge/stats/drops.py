@@ -22,7 +22,7 @@ _STEPS = 60
 _MARGIN_STEPS = 200
 _FRAMES_LOST_BY_CHANCE = 0.05
 """The most that a rerun is taken to lose of whole frames, where there are too few to show it."""
-_SHARE_BY_SIZE = 0.3
+_SHARE_BY_SIZE = 0.625
 """Of a tail: what the test of the changes' sizes gets. The test of their signs gets the rest."""
 
 

@@ -24,6 +24,7 @@ def grounding_result(header: Header, summary: Summary) -> RenderableType:
             "bold",
         ),
         *map(plain, agent_lines(header)),
+        *(plain(note, "yellow") for note in header.findings.notes),
         *(plain(warning, "bold yellow") for warning in [convention_warning(header)] if warning),
         "",
         Text("Hit rate, % (95% interval, clustered by session)", "bold"),

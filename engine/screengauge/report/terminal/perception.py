@@ -24,6 +24,7 @@ def perception_result(header: Header, summary: PerceptionSummary) -> RenderableT
     parts: list[RenderableType] = [
         plain(f"Perception: {count(summary.frames, 'frame')}, {count(summary.sessions, 'session')}", "bold"),
         *map(plain, agent_lines(header)),
+        *(plain(note, "yellow") for note in header.findings.notes),
         "",
         Text("% (95% interval, clustered by session)", "bold"),
     ]
