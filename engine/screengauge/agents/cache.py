@@ -1,7 +1,8 @@
 """Perceptions and answers in the store, each under its own key."""
 
 import threading
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import TypeVar
 
@@ -20,14 +21,14 @@ Result = TypeVar("Result", Perception, Answer, Choice)
 class Cache:
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._reused = 0
+        self._reused = Counter[str]()
         self._lock = threading.Lock()
 
-    def take_count(self) -> int:
-        """How many results were reused since this was last asked."""
+    def take_counts(self) -> Counter[str]:
+        """Give how many "answers" and "perceptions" were reused since this was last asked."""
         with self._lock:
-            count, self._reused = self._reused, 0
-        return count
+            counts, self._reused = self._reused, Counter()
+        return counts
 
     def perception(self, agent: Built, part: Part) -> Built:
         if not part.cacheable:
@@ -74,7 +75,7 @@ class Cache:
             imported, _, data = (self._store.get(entry) or b"").partition(b"\n")
             if data and (imports is None or imports.is_unchanged(imported.decode())):
                 with self._lock:
-                    self._reused += 1
+                    self._reused["perceptions" if kind is Perception else "answers"] += 1
                 return msgspec.msgpack.decode(data, type=kind)
             result = call(frame, *arguments)
             imported = imports.current().encode() if imports else b""
@@ -82,6 +83,14 @@ class Cache:
             return result
 
         return kept
+
+
+def reuse_notes(reused: Iterable[str]) -> tuple[str, ...]:
+    """Say, for a run's findings, which sorts of result the agent was not asked for."""
+    return tuple(
+        f"{sort.capitalize()} were reused from the cache, and not worked out again. --no-cache does that."
+        for sort in sorted(set(reused))
+    )
 
 
 def _without_latency(result: Perception | Answer | Choice) -> Perception | Answer | Choice:

@@ -18,7 +18,7 @@ from screengauge.source import code_digest
 
 FORMAT_VERSION = 1
 UNDECLARED = "undeclared"
-CACHED = "Results were reused from the cache, and the agent was not asked for them; --no-cache asks again."
+
 
 # These say where, when and how, not what: a run may be resumed on another day, host or commit.
 _CIRCUMSTANCES = ("corpus_path", "labels_digest", "host", "commit", "started_at", "operation", "findings")

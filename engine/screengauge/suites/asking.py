@@ -2,6 +2,7 @@
 
 import math
 import threading
+from collections import Counter
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import dataclass
@@ -66,7 +67,7 @@ def _decoded(data: bytes) -> Perceived:
 
 @dataclass(frozen=True)
 class Reused:
-    count: int
+    counts: Counter[str]
     """Results that this worker has taken from the cache since it last said."""
 
 
@@ -116,7 +117,7 @@ class Asker:
             yield response
             if response.answer.offered is not None and sitting.unperceived:
                 yield sitting.perceive()
-        yield Reused(self._cache.take_count())
+        yield Reused(self._cache.take_counts())
 
 
 class _Sitting:

@@ -2,6 +2,7 @@
 
 import importlib
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
@@ -12,13 +13,14 @@ from typing import Any, NamedTuple
 import polars as pl
 from msgspec import structs
 
+from screengauge.agents.cache import reuse_notes
 from screengauge.agents.parts import Say, Workplace
 from screengauge.corpus.loading import Corpus, CorpusFrame
 from screengauge.corpus.regions import EdgeRule
 from screengauge.errors import UsageError
 from screengauge.pool.local import Job
 from screengauge.runs.folder import Run
-from screengauge.runs.header import CACHED, Findings, Shard, new_header, stack_of
+from screengauge.runs.header import Findings, Shard, new_header, stack_of
 from screengauge.runs.keeping import keep_run, kept_run
 from screengauge.runs.rows import with_clusters
 from screengauge.runs.runner import Runner
@@ -104,7 +106,9 @@ def measure(
             runner.add(kept.rows)
         say("The whole run was reused from the cache. --no-cache works it out again.")
         on_progress(tasks, tasks)
-        return runner.finish(kept.rows, structs.replace(kept.header.findings, notes=(CACHED,)))
+        return runner.finish(
+            kept.rows, structs.replace(kept.header.findings, notes=reuse_notes(["all rows"]))
+        )
     with _duplicates_meanwhile(corpus) as duplicates:
         reused = _ask(suite, crew, frames, runner, options, asked, on_progress)
         sessions = {frame.labels.id: frame.labels.session for frame in suite.frames}
@@ -112,8 +116,8 @@ def measure(
     if moved := rows.drop_nulls("cluster")["frame"].n_unique():
         say(f"Frames that nearly repeat one of another session, and are clustered with it: {moved:,}")
     if reused:
-        say(f"Results reused from the cache: {reused:,}. --no-cache works them out again.")
-    run = runner.finish(rows, structs.replace(suite.findings(rows), notes=(CACHED,) if reused else ()))
+        say(f"Results reused from the cache: {reused.total():,}. --no-cache works them out again.")
+    run = runner.finish(rows, structs.replace(suite.findings(rows), notes=reuse_notes(reused)))
     if key:
         keep_run(corpus.store, key, run)
     return run
@@ -135,7 +139,7 @@ def _ask(
     options: Options,
     asked: Mapping[str, Any],
     on_progress: Callable[[int, int], None],
-) -> int:
+) -> Counter[str]:
     """Ask the agent about the frames that are not done, and return how many results came from the cache."""
     tasks = [(name, trial) for name in frames for trial in range(options.trials)]
     with crew.at_work(Workplace(runner.scratch, runner.log, options.timeout_s), len(tasks)) as team:
@@ -156,7 +160,7 @@ def _ask(
                 "timeout_s": options.timeout_s,
             },
         )
-        finished, reused = runner.begin(header), 0
+        finished, reused = runner.begin(header), Counter[str]()
         on_progress(done := len(finished), len(tasks))
         pending = (
             suite.questions(frames[name], paths, trial)
@@ -167,7 +171,9 @@ def _ask(
             rows = suite.rows([Sitting(frames[job.task.frame], job) for job in jobs])
             digests = {job.task.frame: frames[job.task.frame].image_sha256 for job in jobs}
             runner.add(rows.with_columns(image_sha256=pl.col("frame").replace_strict(digests)))
-            reused += sum(item.count for job in jobs for item in job.items if isinstance(item, Reused))
+            reused = sum(
+                (item.counts for job in jobs for item in job.items if isinstance(item, Reused)), reused
+            )
             on_progress(done := done + len(jobs), len(tasks))
     return reused
 

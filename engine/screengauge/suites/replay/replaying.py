@@ -51,8 +51,8 @@ class Played:
     error: str | None = None
     recorded_replies: int = 0
     """How many calls to the model were answered from the recording."""
-    cached: int = 0
-    """How many results came from the cache."""
+    cached: tuple[str, ...] = ()
+    """The sorts of result that came from the cache."""
 
 
 class _Unanswered(BaseException):
@@ -116,7 +116,7 @@ class Replayer:
                     time.perf_counter() - began_s,
                     difference,
                     recorded_replies=max(replies, 0),
-                    cached=self._cache.take_count(),
+                    cached=tuple(self._cache.take_counts()),
                 )
             elif unanswered:
                 cause = "the agent compacts here and the recording does not, so it needs a new session"

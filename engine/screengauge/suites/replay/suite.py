@@ -12,6 +12,7 @@ import msgspec
 from msgspec import structs
 
 from screengauge.agents.assembly import AgentSpec
+from screengauge.agents.cache import reuse_notes
 from screengauge.agents.parts import Workplace
 from screengauge.contract import Declaration
 from screengauge.errors import AgentError
@@ -20,7 +21,7 @@ from screengauge.pool.local import Job, Pool
 from screengauge.replacing import replace_file
 from screengauge.runs import replays
 from screengauge.runs.folder import Run
-from screengauge.runs.header import CACHED, Findings, new_header, stack_of
+from screengauge.runs.header import Findings, new_header, stack_of
 from screengauge.runs.replays import Replayed, deed
 from screengauge.runs.rows import check_rows
 from screengauge.runs.runner import Runner
@@ -93,11 +94,9 @@ def run_replay(
         }
         for name, result in results.items()
     )
-    notes = [
-        *notes_of(results.values()),
-        *([CACHED] if any(item.cached for job in jobs for item in job.items) else []),
-    ]
-    return runner.finish(rows, Findings(notes=tuple(notes))), list(results.values())
+    cached = (sort for job in jobs for item in job.items for sort in item.cached)
+    notes = *notes_of(results.values()), *reuse_notes(cached)
+    return runner.finish(rows, Findings(notes=notes)), list(results.values())
 
 
 def rerecord(
