@@ -13,9 +13,10 @@ from msgspec import structs
 from numpy.typing import NDArray
 
 from screengauge.contract import PATHS, Declaration
+from screengauge.corpus.labels import read_labels
 from screengauge.gate.rates import judge
 from screengauge.gate.sides import side_of
-from screengauge.runs.baseline import Side
+from screengauge.runs.baseline import Side, read_baseline
 from screengauge.runs.folder import Run
 from screengauge.runs.header import Header, new_header, stack_of
 from screengauge.runs.rows import as_rows
@@ -23,6 +24,7 @@ from targets import conclude
 
 SESSIONS, TARGETS, A_FRAME, GAMES, CLASSES, KINDS = 40, 900, 4, 8, 4, 5
 DROP = 0.05
+_ROOT = Path(__file__).parents[1]
 
 Noise = Literal["targets", "frames", "frames as one"]
 """What flips between reruns: single targets; all of a frame's, each to its opposite; or all the same way."""
@@ -87,6 +89,34 @@ def verdicts(noise: Noise, flipping: float, within: int, trials: int, simulation
     return found
 
 
+def shipped_side() -> Side:
+    """Make a run of the reference agent's recorded outcomes on the shipped corpus."""
+    baseline = read_baseline(_ROOT / "bench" / "baselines" / "grounding-full.json")
+    targets = read_labels(_ROOT / "corpus" / "grounding").targets
+    rows = baseline.outcomes.join(targets, left_on="unit", right_on="target")
+    return side_of(
+        "run", Run(baseline.header, as_rows(rows.with_columns(target="unit", trial=0)).sort("target", "path"))
+    )
+
+
+def changed(side: Side, chosen: pl.Expr, outcome: str = "miss") -> Side:
+    """Give the chosen rows another outcome."""
+    assert side.run is not None
+    rows = side.run.rows.with_columns(outcome=pl.when(chosen).then(pl.lit(outcome)).otherwise("outcome"))
+    return side_of("run", Run(side.header, rows))
+
+
+def verdicts_on_lost_sessions(count: int, simulations: int) -> Counter[str]:
+    """Count the verdicts when random sessions of the shipped corpus lose every hit."""
+    before, random = shipped_side(), np.random.default_rng(count)
+    assert before.run is not None
+    sessions = before.run.rows["session"].unique().sort().to_list()
+    lost = (random.choice(sessions, count, replace=False).tolist() for _ in range(simulations))
+    return Counter(
+        judge(before, changed(before, pl.col("session").is_in(each)), DROP).verdict for each in lost
+    )
+
+
 def main() -> None:
     usual: list[tuple[Noise, float, int, int]] = [("targets", 0, 1, 200)]
     usual += [(noise, 0.05, 1, 1000) for noise in get_args(Noise)]
@@ -109,6 +139,10 @@ def main() -> None:
                 met[f"{case}, an unchanged agent passes 90% of the time"] = same["pass"] >= 0.9 * n
                 met[f"{case}, it fails at most 5%"] = same["fail"] <= 0.05 * n
                 met[f"{case}, a 5-point drop fails 95%"] = all(each["fail"] >= 0.95 * n for each in worse)
+    for count in (1, 2, 3, 4):
+        print(
+            f"{count} whole sessions of the shipped corpus lost:", dict(verdicts_on_lost_sessions(count, 200))
+        )
     conclude(met)
 
 

@@ -9,14 +9,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from msgspec import structs
 
-from conftest import ROOT, STARTER
-from gate_power import simulated_side, verdicts
-from screengauge.corpus.labels import read_labels
+from gate_power import changed, shipped_side, simulated_side, verdicts
 from screengauge.gate.rates import judge
 from screengauge.gate.sides import side_of
-from screengauge.runs.baseline import read_baseline
 from screengauge.runs.folder import Run
-from screengauge.runs.rows import as_rows
 from screengauge.stats.sign_flip import is_clearly_negative, sign_flip_p
 
 RANKS = {"fail": 0, "no verdict": 1, "pass": 2}
@@ -36,11 +32,6 @@ def test_it_is_exact_for_many_frames_too():
 
     values = np.repeat([60, 0, -60], [50_000, 900_000, 51_000])
     assert sign_flip_p(values) == pytest.approx(binom.cdf(50_000, 101_000, 0.5), rel=1e-6)
-
-
-def changed(side, chosen, outcome="miss"):
-    rows = side.run.rows.with_columns(outcome=pl.when(chosen).then(pl.lit(outcome)).otherwise("outcome"))
-    return side_of("run", Run(side.header, rows))
 
 
 @settings(max_examples=40)
@@ -84,11 +75,7 @@ def test_a_baseline_of_many_trials_does_not_fail_one_trial_of_the_same_agent():
 
 @pytest.fixture(scope="module")
 def shipped():
-    """The reference agent's outcomes on the shipped corpus."""
-    baseline = read_baseline(ROOT / "bench" / "baselines" / "grounding-full.json")
-    rows = baseline.outcomes.join(read_labels(STARTER).targets, left_on="unit", right_on="target")
-    rows = as_rows(rows.with_columns(target="unit", trial=0)).sort("target", "path")
-    return side_of("run", Run(baseline.header, rows))
+    return shipped_side()
 
 
 def failures(before, after):
@@ -105,6 +92,13 @@ def test_a_lost_session_does_not_hide_scattered_losses(shipped):
     scattered = changed(shipped, marks & pl.col("target").is_in(eight.implode()))
     assert "marks" in failures(shipped, scattered)
     assert "marks" in failures(shipped, changed(scattered, marks & (pl.col("session") == "wesnoth-a")))
+
+
+@pytest.mark.parametrize(("frames", "verdict"), [(2, "pass"), (3, "no verdict"), (6, "fail")])
+def test_a_loss_in_a_few_frames(frames, verdict):
+    before = simulated_side(np.ones((1, 1, 900), bool))
+    lost = pl.col("frame").cast(int).is_in(range(0, 31 * frames, 31))
+    assert judge(before, changed(before, lost), 0.05).verdict == verdict
 
 
 @pytest.mark.parametrize(

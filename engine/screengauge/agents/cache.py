@@ -75,7 +75,7 @@ class Cache:
             imported, _, data = (self._store.get(entry) or b"").partition(b"\n")
             if data and (imports is None or imports.is_unchanged(imported.decode())):
                 with self._lock:
-                    self._reused["perceptions" if kind is Perception else "answers"] += 1
+                    self._reused["perceptions" if name == "perceive" else "answers"] += 1
                 return msgspec.msgpack.decode(data, type=kind)
             result = call(frame, *arguments)
             imported = imports.current().encode() if imports else b""

@@ -22,6 +22,7 @@ _STEPS = 60
 _MARGIN_STEPS = 200
 _FRAMES_LOST_BY_CHANCE = 0.05
 """The most that a rerun is taken to lose of whole frames, where there are too few to show it."""
+_FEWEST_SUSPECT_FRAMES = 3
 _SHARE_BY_SIZE = 0.625
 """Of a tail: what the test of the changes' sizes gets. The test of their signs gets the rest."""
 
@@ -74,6 +75,12 @@ class Drop:
             or is_clearly_negative(np.sign(self.by_frame), tail * (1 - _SHARE_BY_SIZE))
             or self._is_collapse(tail)
         )
+
+    def is_suspect(self, tail: float) -> bool:
+        """Say whether a few frames lost what would be a clear drop if it were scattered, and none gained."""
+        if (self.by_frame > 0).any() or (self.by_frame < 0).sum() < _FEWEST_SUSPECT_FRAMES:
+            return False
+        return is_clearly_negative(_rounded(self.changes, _STEPS), tail)
 
     def rules_out(self, margin: float) -> bool:
         """Say whether a drop of ``margin`` or more is ruled out."""
