@@ -86,8 +86,8 @@ def _path_check(path: str, pairs: pl.DataFrame, comparison: Comparison, margin: 
         return Check(
             path,
             "no verdict",
-            f"{_moved(change)}: {(drop.by_frame < 0).sum()} frames got worse and none better, which is too few "
-            "to tell from bad luck. If another run loses the same targets, the drop is real",
+            f"{_moved(change)}: {(drop.by_frame < 0).sum()} frames got worse and none better, "
+            "which is too few to tell from bad luck. If another run loses the same targets, the drop is real",
         )
     if drop.rules_out(margin):
         return Check(path, "pass", f"{_with_interval(change)}: a drop of over {allowed} is ruled out")
