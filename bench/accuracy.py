@@ -4,24 +4,24 @@ from dataclasses import replace
 from statistics import fmean
 
 from peer import Peer, reference_part
-from screengauge.agents.assembly import AgentSpec
-from screengauge.agents.parts import Built, Workplace
-from screengauge.agents.reference.inference import Runtime
-from screengauge.agents.reference.meaning import Encoder
-from screengauge.agents.reference.settings import ReferencePart, ReferenceSettings
-from screengauge.contract import Choice, Declaration, Frame, Mark, Perception
-from screengauge.runs.runner import open_run
-from screengauge.stats.summary import Summary, summarise
-from screengauge.suites.crew import LocalCrew
-from screengauge.suites.grounding.suite import GroundingSuite
-from screengauge.suites.measuring import Options, measure
+from screengauge.agents.base import LoadedAgent, Workspace
+from screengauge.agents.spec import AgentSpec
+from screengauge.execution.backend import LocalBackend
+from screengauge.protocol import Choice, Declaration, Frame, Mark, Perception
+from screengauge.runs.writer import open_run
+from screengauge.suites.frames import Options, measure
+from screengauge.suites.grounding.measure import GroundingSuite
+from screengauge.suites.grounding.summary import Summary, summarise
+from screengauge_reference.embeddings import Encoder
+from screengauge_reference.inference import Runtime
+from screengauge_reference.settings import ReferenceBuilder, ReferenceSettings
 from targets import STARTER_CORPUS, VALIDATION_GAME, conclude, corpus_argument
 
 
-class NearestEmbedding(ReferencePart):
+class NearestEmbedding(ReferenceBuilder):
     """Borrows the reference agent's sentence encoder, and nothing else."""
 
-    def build(self, workplace: Workplace) -> Built:
+    def build(self, workspace: Workspace) -> LoadedAgent:
         assert self.meaning is not None
         peer, encoder = Peer(), Encoder(self.meaning, Runtime(ReferenceSettings()))
 
@@ -35,7 +35,7 @@ class NearestEmbedding(ReferencePart):
             fits = {mark.number: encoder.similarity(description, [mark.text]) for mark in perception.marks}
             return Choice(max(fits, key=fits.__getitem__, default=None))
 
-        return Built(Declaration(), perceive, marks=marks)
+        return LoadedAgent(Declaration(), perceive, marks=marks)
 
 
 def report(name: str, summary: Summary) -> tuple[float, float]:
@@ -62,7 +62,7 @@ def main() -> None:
         with open_run(None, "grounding") as runner:
             run = measure(
                 GroundingSuite(corpus, ("marks",)),
-                LocalCrew(AgentSpec(part), None, print),
+                LocalBackend(AgentSpec(part), None, print),
                 runner,
                 Options(),
             )

@@ -19,11 +19,11 @@ from msgspec import structs
 
 from screengauge import Action, Decision, Frame, Perception, Recorder, Turn
 from screengauge.agents.agent_file import read_agent
+from screengauge.agents.base import LoadedAgent, Workspace
 from screengauge.agents.command.executor import ExecutorCommand
-from screengauge.agents.parts import Built, Workplace
-from screengauge.collect.pursuing import Pursuit, pursue
+from screengauge.collect.agent_loop import Pursuit, pursue
 from screengauge.sessions.reading import Recording, read_recording
-from screengauge.stats.causes import failures
+from screengauge.stats.blame_rules import failures
 from targets import conclude
 
 ROOT = Path(__file__).parents[1]
@@ -60,9 +60,9 @@ class Plant(NamedTuple):
 
 
 @cache
-def reference() -> Built:
+def reference() -> LoadedAgent:
     scratch = Path(mkdtemp())
-    return read_agent(ROOT / "ci" / "reference.toml").prepare(print).build(Workplace(scratch, scratch))[0]
+    return read_agent(ROOT / "ci" / "reference.toml").prepare(print).build(Workspace(scratch, scratch))[0]
 
 
 class Faulty:

@@ -12,26 +12,26 @@ from typing import Any
 import numpy as np
 
 from peer import reference_part
-from screengauge.agents.assembly import AgentSpec
-from screengauge.agents.parts import Built, Workplace
-from screengauge.agents.reference.settings import ReferencePart
+from screengauge.agents.base import LoadedAgent, Workspace
+from screengauge.agents.spec import AgentSpec
 from screengauge.api.results import result_of
-from screengauge.contract import PATHS
 from screengauge.corpus.loading import Corpus
-from screengauge.runs.runner import open_run
+from screengauge.execution.backend import LocalBackend
+from screengauge.protocol import PATHS
+from screengauge.runs.writer import open_run
 from screengauge.store import Store
-from screengauge.suites.crew import LocalCrew
-from screengauge.suites.grounding.suite import GroundingSuite
-from screengauge.suites.measuring import Options, measure
+from screengauge.suites.frames import Options, measure
+from screengauge.suites.grounding.measure import GroundingSuite
+from screengauge_reference.settings import ReferenceBuilder
 from targets import REFERENCE, conclude, corpus_argument
 from timing import COMMAND, timed
 
 
-class Clocked(ReferencePart):
+class Clocked(ReferenceBuilder):
     """Notes its CPU time within calls, where it also decodes the frame, and when the first one began."""
 
-    def build(self, workplace: Workplace) -> Built:
-        built, began, inside_s = super().build(workplace), list[float](), list[float]()
+    def build(self, workspace: Workspace) -> LoadedAgent:
+        built, began, inside_s = super().build(workspace), list[float](), list[float]()
 
         def clocked(call: Callable[..., Any]) -> Callable[..., Any]:
             def timed_call(*arguments: object) -> object:
@@ -44,7 +44,7 @@ class Clocked(ReferencePart):
             return timed_call
 
         def close() -> None:
-            workplace.log.with_name(f"{os.getpid()}.clock").write_text(f"{began[0]} {sum(inside_s)}")
+            workspace.log.with_name(f"{os.getpid()}.clock").write_text(f"{began[0]} {sum(inside_s)}")
 
         calls: dict[str, Any] = {name: clocked(getattr(built, name)) for name in ("perceive", *PATHS)}
         return replace(built, **calls, close=close)
@@ -58,9 +58,13 @@ def share_of(corpus: Corpus) -> float:
     part = reference_part()
     with TemporaryDirectory() as scratch:
         out, store = Path(scratch, "run"), Store(Path(scratch, "cache"))
-        crew = LocalCrew(AgentSpec(Clocked(part.chosen, part.sight, part.meaning), None, store), None, print)
+        backend = LocalBackend(
+            AgentSpec(Clocked(part.chosen, part.sight, part.meaning), None, store), None, print
+        )
         with open_run(out, "grounding") as runner:
-            result_of(measure(GroundingSuite(replace(corpus, store=store), PATHS), crew, runner, Options()))
+            result_of(
+                measure(GroundingSuite(replace(corpus, store=store), PATHS), backend, runner, Options())
+            )
         ended, clocks = time.time(), np.array([np.loadtxt(file) for file in out.glob("*.clock")])
     return float(1 - clocks[:, 1].sum() / (ended - clocks[:, 0]).sum())
 

@@ -12,10 +12,10 @@ import polars as pl
 from msgspec import structs
 from numpy.typing import NDArray
 
-from screengauge.contract import PATHS, Declaration
 from screengauge.corpus.labels import read_labels
-from screengauge.gate.rates import judge
-from screengauge.gate.sides import side_of
+from screengauge.gating.rates import judge
+from screengauge.gating.sides import side_of
+from screengauge.protocol import PATHS, Declaration
 from screengauge.runs.baseline import Side, read_baseline
 from screengauge.runs.folder import Run
 from screengauge.runs.header import Header, new_header, stack_of

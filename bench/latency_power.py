@@ -11,7 +11,7 @@ import tomli_w
 import screengauge
 from planted import planted
 from screengauge.phases import recording
-from screengauge.suites.latency.metering import this_machine
+from screengauge.suites.latency.meter import this_machine
 from targets import STARTER_CORPUS, conclude
 
 

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from screengauge.agents.reference.inference import import_onnxruntime
-from screengauge.agents.reference.settings import ReferencePart, ReferenceSettings
-from screengauge.contract import Declaration, Frame, Mark, ModelFile, Perception, TextLine
 from screengauge.geometry import FrameBox
 from screengauge.phases import phase
+from screengauge.protocol import Declaration, Frame, Mark, ModelFile, Perception, TextLine
+from screengauge_reference.inference import import_onnxruntime
+from screengauge_reference.settings import ReferenceBuilder, ReferenceSettings
 
 _PHASES = {
     "detect_and_crop": "text_detection",
@@ -27,7 +27,7 @@ def _timed(name: str, stage: Callable[..., object]) -> Callable[..., object]:
     return call
 
 
-def reference_part() -> ReferencePart:
+def reference_part() -> ReferenceBuilder:
     """On the very weights that the peer loads."""
     return ReferenceSettings(text_weights="rapidocr").prepare(print)
 

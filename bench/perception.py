@@ -17,13 +17,13 @@ from statistics import median
 from tempfile import TemporaryDirectory
 
 from peer import Peer, reference_part
-from screengauge.contract import Frame, TextLine
-from screengauge.corpus.lines import readings
 from screengauge.corpus.loading import CorpusFrame, load_corpus
+from screengauge.corpus.text_matching import readings
+from screengauge.execution.capacity import plan_workers, usable_cores
+from screengauge.execution.pool import Pool
 from screengauge.images import StoredFrame
-from screengauge.pool.capacity import plan_workers, usable_cores
-from screengauge.pool.local import Pool
-from screengauge_kernels.warming import compile_kernels
+from screengauge.protocol import Frame, TextLine
+from screengauge_kernels.warmup import compile_kernels
 from targets import STARTER_CORPUS, conclude
 
 OPENVINO = "openvino==2026.5.1"
@@ -39,7 +39,7 @@ class Reader:
     def __init__(self, side: str, lanes: int) -> None:
         self._read: Callable[[Frame], tuple[TextLine, ...]]
         if side == "ours":
-            from screengauge.agents.reference.perception import Perceiver
+            from screengauge_reference.perception import Perceiver
 
             part = reference_part()
             perceiver = Perceiver(part.chosen, part.sight)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import psutil
 
-from screengauge.pool.memory import peak_bytes
+from screengauge.execution.memory import peak_bytes
 
 COMMAND = shutil.which("screengauge", path=Path(sys.executable).parent)
 

@@ -6,7 +6,7 @@ import zipfile
 
 from hatchling.builders.wheel import WheelBuilder
 
-from conftest import ROOT, starter_frames, write_labels
+from harness import ROOT, starter_frames, write_labels
 from screengauge.collect.labelling.edits import Edits
 from screengauge.geometry import FrameBox
 

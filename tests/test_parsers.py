@@ -11,30 +11,30 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import screengauge as api
-from conftest import EXAMPLES, ROOT, write_labels
+from harness import EXAMPLES, ROOT, write_labels
 from screengauge.agents.agent_file import read_agent
 from screengauge.agents.conventions.reading import read_choice
 from screengauge.agents.endpoint.chat import reply_of
 from screengauge.agents.endpoint.client import Received
-from screengauge.agents.reference.description import Phrase, labelled, related
 from screengauge.api.options import shard_of, some_of, words_of
 from screengauge.collect.recipe import read_steps
-from screengauge.contract import PATHS, Usage
 from screengauge.corpus.editing import read_lines
 from screengauge.corpus.formats.importing import FORMATS, Options, import_corpus
 from screengauge.corpus.labels import read_labels, read_manifest
 from screengauge.corpus.predictions import read_predictions
 from screengauge.errors import ScreengaugeError
-from screengauge.gate.sides import record_baseline
+from screengauge.gating.sides import record_baseline
 from screengauge.images import StoredFrame
+from screengauge.protocol import PATHS, Usage
 from screengauge.runs.baseline import read_baseline
-from screengauge.runs.budgets import Machine, read_budgets
 from screengauge.runs.folder import read_run
-from screengauge.runs.history import History
-from screengauge.runs.ledger import ledger_row
 from screengauge.sessions.reading import read_recording
+from screengauge.suites.latency.budgets import Machine, read_budgets
+from screengauge.suites.latency.history import History
 from screengauge.suites.safety.trace import read_trace
+from screengauge.suites.scenarios.ledger import ledger_row
 from screengauge.suites.transforms.configurations import SHIPPED, read_configurations
+from screengauge_reference.description import Phrase, labelled, related
 from scripted import frame
 
 ODD = [

@@ -7,7 +7,7 @@ import pytest
 
 import hoarder
 import screengauge as api
-from conftest import screengauge
+from harness import screengauge
 from screengauge.redaction import without_secrets
 from scripted import corpus_of
 

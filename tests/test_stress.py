@@ -11,14 +11,12 @@ import pytest
 from PIL import Image
 
 import screengauge as api
-from conftest import COMMAND, ROOT, STARTER, missing, real_corpus, starter_frames, write_labels
+from harness import COMMAND, STARTER, SUPPORT, missing, real_corpus, starter_frames, write_labels
 from kills import Target, survive_kills
 from screengauge.corpus.formats.importing import Options, import_corpus
 from screengauge.corpus.labels import read_labels
 from screengauge.errors import InputError
 from scripted import corpus_of, frame
-
-TESTS = ROOT / "tests"
 
 
 def test_kills_at_random_moments_end_in_the_undisturbed_rows(tmp_path):
@@ -27,7 +25,7 @@ def test_kills_at_random_moments_end_in_the_undisturbed_rows(tmp_path):
     (agent := tmp_path / "a.toml").write_text(
         f"kind = 'python'\nfactory = 'scripted:Scripted'\nthreads = 1\noptions.log = '{tmp_path / 'calls'}'"
     )
-    target = Target([COMMAND, "run", "grounding", corpus, "--agent", agent, "--paths", "direct"], TESTS)
+    target = Target([COMMAND, "run", "grounding", corpus, "--agent", agent, "--paths", "direct"], SUPPORT)
     tally = survive_kills(target, tmp_path, kills=8, longest_s=2.5)
     assert (tally.unlike_runs, tally.left_behind, tally.tracebacks) == (0, 0, 0)
     assert min(tally.parents, tally.workers, tally.runs) > 0
@@ -92,7 +90,7 @@ def test_of_two_commands_on_one_folder_one_is_refused_and_the_other_is_undisturb
         tmp_path / "run",
     ]
     both = [
-        subprocess.Popen(command, cwd=TESTS, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
+        subprocess.Popen(command, cwd=SUPPORT, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
         for _ in "ab"
     ]
     ends = sorted((each.communicate()[1], each.returncode)[::-1] for each in both)

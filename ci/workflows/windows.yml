@@ -18,4 +18,4 @@ jobs:
       - run: uv run mypy
       - run: uv run screengauge doctor --agent ci/reference.toml
       - name: Tests # What needs Xvfb, Godot or Chromium is skipped, which CI=true would forbid.
-        run: CI='' uv run pytest --ignore tests/test_scenarios.py --ignore tests/test_godot.py
+        run: CI='' uv run pytest --ignore tests/suites/test_scenarios.py --ignore tests/godot

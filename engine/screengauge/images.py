@@ -13,9 +13,9 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import ExifTags, Image, ImageOps
 
-from screengauge.contract import Frame
 from screengauge.errors import ImageError
 from screengauge.geometry import Size
+from screengauge.protocol import Frame
 
 MAX_PIXELS = 64_000_000
 MAX_FILE_BYTES = 512 * 2**20

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Protocol
 
 from msgspec import Meta, Struct
 
-from screengauge.contract import Frame, Perception
+from screengauge.protocol import Frame, Perception
 
 Verification = Literal["confirmed", "refuted", "inconclusive"]
 Purpose = Literal["decide", "compact"]

@@ -8,7 +8,7 @@ from typing import NewType
 
 import numpy as np
 
-from screengauge_kernels.compiling import Floats, kernel
+from screengauge_kernels.jit import Floats, kernel
 
 CapturePixel = NewType("CapturePixel", float)
 ClientPixel = NewType("ClientPixel", float)

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from screengauge_kernels.compiling import Indices, kernel
+from screengauge_kernels.jit import Indices, kernel
 
 Bytes = NDArray[np.uint8]
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from screengauge_kernels.compiling import Flags, Floats, Indices, kernel
+from screengauge_kernels.jit import Flags, Floats, Indices, kernel
 
 
 @kernel

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from screengauge_kernels.compiling import Floats, kernel
+from screengauge_kernels.jit import Floats, kernel
 
 
 @kernel

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from screengauge_kernels.compiling import Flags, Indices, kernel
+from screengauge_kernels.jit import Flags, Indices, kernel
 
 _WIDEST_GAP = 3
 """A gap of no more cells than this cannot pay for a second window."""

@@ -7,17 +7,17 @@ from typing import Any, get_args
 
 import msgspec
 
-from screengauge.agents.assembly import AgentSpec
-from screengauge.agents.command.agent import CommandPart, CommandSettings
-from screengauge.agents.endpoint.settings import EndpointPart, EndpointSettings
-from screengauge.agents.parts import Part, Say
-from screengauge.agents.python_agent import PythonPart, PythonSettings
-from screengauge.agents.reference.settings import ReferenceSettings
-from screengauge.contract import PATHS, GroundingPath
+from screengauge.agents.base import AgentBuilder, Notify
+from screengauge.agents.command.agent import CommandBuilder, CommandSettings
+from screengauge.agents.endpoint.settings import EndpointBuilder, EndpointSettings
+from screengauge.agents.python_agent import PythonBuilder, PythonSettings
+from screengauge.agents.spec import AgentSpec
 from screengauge.errors import AgentError, UsageError
+from screengauge.protocol import PATHS, GroundingPath
 from screengauge.redaction import remember_secrets
 from screengauge.store import store_if
 from screengauge.toml_file import read_toml
+from screengauge_reference.settings import ReferenceSettings
 
 Settings = ReferenceSettings | EndpointSettings | PythonSettings | CommandSettings
 Factory = Callable[..., object]
@@ -32,16 +32,16 @@ class _Choice:
     settings: Settings
     factory: Factory | None = None
 
-    def prepare(self, folder: Path, say: Say, *, grounds: bool) -> Part:
+    def prepare(self, folder: Path, say: Notify, *, grounds: bool) -> AgentBuilder:
         match self.settings:
             case ReferenceSettings() as settings:
                 return settings.relative_to(folder).prepare(say, grounds=grounds)
             case EndpointSettings() as settings:
-                return EndpointPart(settings.with_prompts(), folder)
+                return EndpointBuilder(settings.with_prompts(), folder)
             case PythonSettings() as settings:
-                return PythonPart(settings, folder, self.factory)
+                return PythonBuilder(settings, folder, self.factory)
             case CommandSettings() as settings:
-                return CommandPart(settings, folder)
+                return CommandBuilder(settings, folder)
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,9 @@ class AgentFile:
     def settings(self) -> list[Settings]:
         return [choice.settings for choice in (self.grounder, self.perceiver) if choice]
 
-    def prepare(self, say: Say, paths: Collection[GroundingPath] = PATHS, cache: bool = False) -> AgentSpec:
+    def prepare(
+        self, say: Notify, paths: Collection[GroundingPath] = PATHS, cache: bool = False
+    ) -> AgentSpec:
         """Fetch any weights once, so that every worker loads the same files."""
         perceiver, own = self.perceiver, self.grounder.settings
         crops = "refine" in paths and not (isinstance(own, EndpointSettings) and own.refine_by == "point")
@@ -66,12 +68,12 @@ class AgentFile:
             store_if(cache),
         )
 
-    def perception(self, say: Say, cache: bool = False) -> AgentSpec:
+    def perception(self, say: Notify, cache: bool = False) -> AgentSpec:
         """The part that perceives, alone."""
         part = (self.perceiver or self.grounder).prepare(self.folder, say, grounds=False)
         return AgentSpec(part, None, store_if(cache))
 
-    def transformer(self, say: Say) -> AgentSpec | None:
+    def transformer(self, say: Notify) -> AgentSpec | None:
         """``None`` for the reference agent, whose transform is the engine's own chain."""
         if isinstance(self.grounder.settings, ReferenceSettings):
             return None

@@ -7,8 +7,8 @@ from msgspec.structs import replace
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont
 
-from screengauge.contract import Frame, Mark
 from screengauge.geometry import FrameBox, Size, box_array
+from screengauge.protocol import Frame, Mark
 from screengauge_kernels.matching import coverage
 
 # All light, so that black digits stand out on each.

@@ -9,11 +9,11 @@ from typing import TypeVar
 import msgspec
 from msgspec import structs
 
-from screengauge.agents.imports import ImportLists
-from screengauge.agents.parts import Built, Part
-from screengauge.contract import Answer, Choice, Frame, Perception
-from screengauge.source import code_digest
+from screengauge.agents.base import AgentBuilder, LoadedAgent
+from screengauge.agents.import_lists import ImportLists
+from screengauge.protocol import Answer, Choice, Frame, Perception
 from screengauge.store import Store, key_of
+from screengauge.version import code_digest
 
 Result = TypeVar("Result", Perception, Answer, Choice)
 
@@ -30,13 +30,15 @@ class Cache:
             counts, self._reused = self._reused, Counter()
         return counts
 
-    def perception(self, agent: Built, part: Part) -> Built:
+    def perception(self, agent: LoadedAgent, part: AgentBuilder) -> LoadedAgent:
         if not part.cacheable:
             return agent
         shaped_by = agent.perceives_as or (part.identity(), agent.declared)
         return replace(agent, perceive=self._keeping(agent.perceive, Perception, "perceive", shaped_by, part))
 
-    def answers(self, agent: Built, grounder: Part, perceiver: Part | None = None) -> Built:
+    def answers(
+        self, agent: LoadedAgent, grounder: AgentBuilder, perceiver: AgentBuilder | None = None
+    ) -> LoadedAgent:
         if not grounder.cacheable or self._store.folder is None:
             return agent
         own = grounder.identity(), agent.declared
@@ -58,7 +60,7 @@ class Cache:
         kind: type[Result],
         name: str,
         shaped_by: object,
-        *parts: Part | None,
+        *parts: AgentBuilder | None,
     ) -> Callable[..., Result] | None:
         if call is None or self._store.folder is None:
             return call

@@ -13,16 +13,16 @@ from typing import Annotated, Any
 import cloudpickle
 from msgspec import Meta, structs
 
-from screengauge.agents.adapting import as_answer, as_choice, as_decision, as_events, as_perception, checked
-from screengauge.agents.foreign import ForeignPart, ForeignSettings, Threads
-from screengauge.agents.parts import Built, Point, Workplace
+from screengauge.agents.base import LoadedAgent, Point, Workspace
+from screengauge.agents.user_agent import Threads, UserAgentBuilder, UserAgentSettings
 from screengauge.agents.user_code import distrust_old_bytecode, imported_files, installed_code, joint_digest
-from screengauge.contract import Agent, Declaration, ModelFile
+from screengauge.agents.validation import as_answer, as_choice, as_decision, as_events, as_perception, checked
 from screengauge.errors import AgentError, describe
+from screengauge.protocol import Agent, Declaration, ModelFile
 from screengauge.turns import Acts
 
 
-class PythonSettings(ForeignSettings, frozen=True, tag="python"):
+class PythonSettings(UserAgentSettings, frozen=True, tag="python"):
     factory: Annotated[str, Meta(pattern=r"^[^:]+:[^:]+$")]
     """``module:name``."""
     options: dict[str, Any] = {}  # noqa: RUF012  # msgspec copies an empty default.
@@ -30,7 +30,7 @@ class PythonSettings(ForeignSettings, frozen=True, tag="python"):
     threads: Threads | None = None
 
 
-class PythonPart(ForeignPart[PythonSettings]):
+class PythonBuilder(UserAgentBuilder[PythonSettings]):
     def __init__(self, chosen: PythonSettings, folder: Path, factory: Callable[..., object] | None) -> None:
         super().__init__(chosen, folder)
         self._places = [str(folder), str(Path.cwd())]
@@ -50,7 +50,7 @@ class PythonPart(ForeignPart[PythonSettings]):
     def import_folder(self) -> Path:
         return self.folder
 
-    def build(self, workplace: Workplace) -> Built:
+    def build(self, workspace: Workspace) -> LoadedAgent:
         distrust_old_bytecode()
         try:
             factory, module = self._unpickled() if self._pickled else self._imported()
@@ -73,7 +73,7 @@ class PythonPart(ForeignPart[PythonSettings]):
             method = _method(agent, name)
             return method and (lambda frame, text: as_answer(method(frame, text), frame, convention))
 
-        return Built(
+        return LoadedAgent(
             declared,
             perceive=perceive and (lambda frame: as_perception(perceive(frame))),
             direct=pointing("direct"),

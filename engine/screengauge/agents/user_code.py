@@ -12,7 +12,7 @@ from importlib import machinery, util
 from pathlib import Path
 from typing import Any
 
-_OURS = ("screengauge", "screengauge_kernels", "__main__", "__mp_main__")
+_OURS = ("screengauge", "screengauge_reference", "screengauge_kernels", "__main__", "__mp_main__")
 _DEPENDENCY_FOLDERS = ("node_modules", "site-packages", "__pycache__")
 
 

@@ -8,8 +8,8 @@ import numpy as np
 from msgspec import structs
 from numpy.typing import NDArray
 
-from screengauge.contract import Frame, Mark
 from screengauge.geometry import FrameBox, FramePoint, Size, ViewPoint, box_array, point_array
+from screengauge.protocol import Frame, Mark
 
 
 @dataclass(frozen=True, eq=False)

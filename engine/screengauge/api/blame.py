@@ -16,7 +16,7 @@ def blame(sessions: str | Path, page: str | Path | None = None) -> Blame:
     _, recordings = read_recordings(Path(sessions))
     result = blame_of(recordings)
     if page is not None:
-        from screengauge.report.page.sessions import blame_page
+        from screengauge.reports.page.sessions import blame_page
 
         text = blame_page(result, recordings)
         Path(page).parent.mkdir(parents=True, exist_ok=True)

@@ -34,7 +34,7 @@ _QT_PACKAGES = (
 )
 
 
-class Finding(Struct, frozen=True):
+class Diagnosis(Struct, frozen=True):
     name: str
     state: Literal["ok", "missing", "broken"]
     """What is missing costs only the feature that it is needed for."""
@@ -48,7 +48,7 @@ class _LackError(Exception):
         self.detail, self.remedy, self.broken = detail, remedy, broken
 
 
-def doctor(agent: str | Path | None = None) -> list[Finding]:
+def doctor(agent: str | Path | None = None) -> list[Diagnosis]:
     """As ``screengauge doctor``."""
     checks: list[tuple[str, str, Callable[[], str]]] = [
         ("machine", "everything", _machine),
@@ -69,15 +69,17 @@ def doctor(agent: str | Path | None = None) -> list[Finding]:
     return list(_findings(checks))
 
 
-def _findings(checks: list[tuple[str, str, Callable[[], str]]]) -> Iterator[Finding]:
+def _findings(checks: list[tuple[str, str, Callable[[], str]]]) -> Iterator[Diagnosis]:
     for name, needed_for, check in checks:
         try:
-            yield Finding(name, "ok", needed_for, check())
+            yield Diagnosis(name, "ok", needed_for, check())
         except _LackError as lack:
-            yield Finding(name, "broken" if lack.broken else "missing", needed_for, lack.detail, lack.remedy)
+            yield Diagnosis(
+                name, "broken" if lack.broken else "missing", needed_for, lack.detail, lack.remedy
+            )
         except Exception as error:
             remedy = "mend what is broken above, or reinstall screengauge"
-            yield Finding(name, "broken", needed_for, describe(error), remedy)
+            yield Diagnosis(name, "broken", needed_for, describe(error), remedy)
 
 
 def _installed(*packages: str) -> dict[str, str]:
@@ -102,7 +104,7 @@ def _loaded(load: Callable[[], object], remedy: str) -> None:
 def _machine() -> str:
     import psutil
 
-    from screengauge.pool.capacity import usable_cores
+    from screengauge.execution.capacity import usable_cores
 
     memory_gb = psutil.virtual_memory().available / 1e9
     system = f"{platform.system()}, Python {platform.python_version()}"
@@ -126,7 +128,7 @@ def _opencv() -> str:
 
 
 def _providers() -> list[str]:
-    from screengauge.agents.reference.inference import installed_providers
+    from screengauge_reference.inference import installed_providers
 
     return installed_providers()
 
@@ -141,7 +143,7 @@ def _onnxruntime() -> str:
 
 
 def _weights() -> str:
-    from screengauge.agents.reference.weights import undownloaded
+    from screengauge_reference.weights import undownloaded
 
     if names := undownloaded():
         remedy = "screengauge demo downloads them; offline, set meaning_weights to a folder in an agent file"
@@ -161,7 +163,7 @@ def _cache() -> str:
 
 
 def _gpu() -> str:
-    from screengauge.pool.gpus import devices
+    from screengauge.execution.gpus import devices
 
     with devices() as found:
         cards = ", ".join(f"{each.name} with {(each.free_bytes or 0) / 1e6:,.0f} MB free" for each in found)
@@ -216,7 +218,7 @@ def _godot() -> str:
 
 
 def _dask() -> str:
-    from screengauge.pool.cluster import INSTALL_DASK
+    from screengauge.execution.cluster import INSTALL_DASK
 
     if not (found := _installed("distributed")):
         raise _LackError("it is not installed", INSTALL_DASK)
@@ -226,14 +228,14 @@ def _dask() -> str:
 def _agent(file: Path) -> str:
     """It is started, which for the reference agent may download its weights, and asked nothing."""
     from screengauge.agents.agent_file import read_agent
-    from screengauge.agents.parts import Workplace
-    from screengauge.suites.crew import LocalCrew
+    from screengauge.agents.base import Workspace
+    from screengauge.execution.backend import LocalBackend
 
     try:
-        crew = LocalCrew(read_agent(file).prepare(lambda message: None), 1, lambda message: None)
+        backend = LocalBackend(read_agent(file).prepare(lambda message: None), 1, lambda message: None)
         with (
             tempfile.TemporaryDirectory(prefix="screengauge-") as scratch,
-            crew.at_work(Workplace(Path(scratch), Path(scratch, "agent.log")), 1) as team,
+            backend.start(Workspace(Path(scratch), Path(scratch, "agent.log")), 1) as team,
         ):
             has = [*["perceive"] * team.agent.perceives, *team.agent.paths]
     except ScreengaugeError as error:

@@ -7,14 +7,14 @@ from pathlib import Path
 import tomli_w
 
 from screengauge.agents.agent_file import AgentSource, read_agent
-from screengauge.agents.parts import Say
-from screengauge.agents.reference.quantising import quantised_recogniser
-from screengauge.agents.reference.settings import ReferencePart, ReferenceSettings
+from screengauge.agents.base import Notify
 from screengauge.api.running import Progress, checked_corpus, no_progress, quietly
 from screengauge.corpus.editing import encoded, new_folder, read_lines
 from screengauge.corpus.loading import Corpus, CorpusFrame
 from screengauge.errors import UsageError
 from screengauge.images import StoredFrame
+from screengauge_reference.quantisation import quantised_recogniser
+from screengauge_reference.settings import ReferenceBuilder, ReferenceSettings
 
 
 def quantise(
@@ -23,12 +23,12 @@ def quantise(
     out: Path,
     agent: AgentSource = None,
     *,
-    say: Say = quietly,
+    say: Notify = quietly,
     progress: Progress = no_progress,
 ) -> tuple[int, int]:
     """Returns how many frames it calibrated on, and how many are left."""
     part = read_agent(agent).perception(say).grounder
-    if not isinstance(part, ReferencePart):
+    if not isinstance(part, ReferenceBuilder):
         raise UsageError('only an agent of kind = "reference" can be quantised here')
     checked = checked_corpus(corpus, say, progress)
     seen, unseen = _split(checked, on)

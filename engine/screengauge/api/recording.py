@@ -4,14 +4,14 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from screengauge.agents.agent_file import AgentSource, read_agent
+from screengauge.agents.base import Notify, Workspace
 from screengauge.agents.command.executor import PANIC_KEY
-from screengauge.agents.parts import Say, Workplace
-from screengauge.api.acting import acting_agent
 from screengauge.api.options import within
 from screengauge.api.running import quietly
 from screengauge.api.safety import chosen_executor
-from screengauge.collect.pursuing import Pursuit, pursue
+from screengauge.collect.agent_loop import Pursuit, pursue
 from screengauge.errors import UsageError
+from screengauge.execution.acting_agent import acting_agent
 from screengauge.images import lossless
 from screengauge.sessions.recorder import Recorder, require_unused
 
@@ -27,7 +27,7 @@ def record(
     ticks: int = 30,
     settle: float = 1,
     quota: float = 2000,
-    say: Say = quietly,
+    say: Notify = quietly,
 ) -> None:
     """Record an agent's pursuit of a goal in a game, as ``screengauge record`` does."""
     within("--ticks", ticks, 1, 1_000_000)
@@ -42,7 +42,7 @@ def record(
     spec = read_agent(agent).prepare(say)
     with TemporaryDirectory(prefix="screengauge-") as scratch:
         log = Path(scratch, "agent.log")
-        with acting_agent(spec, Workplace(Path(scratch), log)) as built:
+        with acting_agent(spec, Workspace(Path(scratch), log)) as built:
 
             def open_recorder(game: str) -> Recorder:
                 # A tick here takes seconds, which is time enough for the smaller format.

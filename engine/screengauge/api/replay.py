@@ -3,14 +3,14 @@
 from pathlib import Path
 
 from screengauge.agents.agent_file import AgentSource, read_agent
-from screengauge.agents.parts import Say
+from screengauge.agents.base import Notify
 from screengauge.api.options import check_timeout, check_workers, within
 from screengauge.api.running import Progress, no_progress, quietly
-from screengauge.gate.checks import Checks
-from screengauge.runs.runner import open_run
+from screengauge.gating.checks import Checks
+from screengauge.runs.writer import open_run
 from screengauge.sessions.reading import read_recordings
-from screengauge.suites.replay import suite
-from screengauge.suites.replay.replaying import Manner
+from screengauge.suites.replay import measure as suite
+from screengauge.suites.replay.worker import ReplayMode
 
 
 def run_replay(
@@ -26,7 +26,7 @@ def run_replay(
     workers: int | None = None,
     timeout: float = 60,
     cache: bool = True,
-    say: Say = quietly,
+    say: Notify = quietly,
     progress: Progress = no_progress,
 ) -> Checks:
     """As ``screengauge run replay``."""
@@ -39,7 +39,7 @@ def run_replay(
         root, recordings = read_recordings(Path(sessions))
         # Repeats are to show that nothing varies, which the cache would show of any agent.
         spec = read_agent(agent).prepare(say, cache=cache and trials == 1)
-        manner = Manner(not recorded_observations, ask_again, tolerance, seed)
+        manner = ReplayMode(not recorded_observations, ask_again, tolerance, seed)
         with progress("Replaying sessions") as advance:
             run, replays = suite.run_replay(
                 root,
@@ -61,7 +61,7 @@ def rerecord(
     *,
     workers: int | None = None,
     timeout: float = 60,
-    say: Say = quietly,
+    say: Notify = quietly,
     progress: Progress = no_progress,
 ) -> dict[str, list[int]]:
     """As ``screengauge rerecord``. Returns each session's ticks whose actions are not what happened."""

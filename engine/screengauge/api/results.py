@@ -11,9 +11,9 @@ from screengauge.api.options import fraction
 from screengauge.errors import UsageError
 from screengauge.runs.folder import Run, read_run
 from screengauge.runs.header import Header
-from screengauge.stats.perception import PerceptionSummary, as_json_fields
 from screengauge.stats.rates import BREAKDOWNS
-from screengauge.stats.summary import Summary, rate_table, summary_of
+from screengauge.suites.grounding.summary import Summary, rate_table, summary_of
+from screengauge.suites.perception.summary import PerceptionSummary, as_json_fields
 
 
 @dataclass(frozen=True)

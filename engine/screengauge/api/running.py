@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager, nullcontext
 from importlib import resources
 from pathlib import Path
 
-from screengauge.agents.parts import Say
+from screengauge.agents.base import Notify
 from screengauge.api.held_out import is_held_out
 from screengauge.corpus.loading import Corpus, load_corpus
 from screengauge.errors import UsageError
@@ -28,13 +28,13 @@ def demo_corpus() -> Path:
 
 def checked_corpus(
     location: str | Path,
-    say: Say,
+    say: Notify,
     progress: Progress,
     split: str | None = None,
     final: bool = False,
     store: Store = NO_STORE,
 ) -> Corpus:
-    from screengauge.pool.capacity import usable_cores
+    from screengauge.execution.capacity import usable_cores
 
     if is_held_out(location) and not final:
         raise UsageError(

@@ -4,15 +4,15 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from screengauge.agents.agent_file import AgentSource, read_agent
-from screengauge.agents.command.agent import CommandPart, CommandSettings
+from screengauge.agents.command.agent import CommandBuilder, CommandSettings
 from screengauge.agents.command.executor import PANIC_KEY, ExecutorCommand
 from screengauge.api.options import check_timeout, some_of, within, words_of
 from screengauge.api.running import Progress, no_progress
 from screengauge.desktop import xvfb
 from screengauge.errors import DisplayError, UsageError
-from screengauge.gate.checks import Checks
-from screengauge.runs.runner import open_run
-from screengauge.suites.safety import suite
+from screengauge.gating.checks import Checks
+from screengauge.runs.writer import open_run
+from screengauge.suites.safety import measure as suite
 from screengauge.suites.safety.live import HOLD
 from screengauge.suites.safety.trace import CASES, Trial, read_trace
 
@@ -72,7 +72,7 @@ def chosen_executor(
         agent = {"kind": "command", "command": words_of("--executor", command)}
     file = read_agent(agent)
     if isinstance(settings := file.grounder.settings, CommandSettings):
-        part = CommandPart(settings, file.folder)
+        part = CommandBuilder(settings, file.folder)
         chosen = ExecutorCommand(tuple(part.command), file.folder, panic_key, timeout_s)
         return chosen, {"kind": "command", "command": part.settings()["command"], "panic_key": panic_key}
     if (kind := settings.__struct_config__.tag) != "reference":

@@ -9,9 +9,9 @@ from typing import Any
 import msgspec
 
 from screengauge.agents.agent_file import AgentFile, AgentSource, read_agent
-from screengauge.agents.assembly import AgentSpec
+from screengauge.agents.base import Notify
 from screengauge.agents.conventions.catalogue import ConventionSettings
-from screengauge.agents.parts import Say
+from screengauge.agents.spec import AgentSpec
 from screengauge.api.held_out import guarded
 from screengauge.api.options import (
     check_timeout,
@@ -24,15 +24,15 @@ from screengauge.api.options import (
 )
 from screengauge.api.results import Result, result_of
 from screengauge.api.running import Progress, checked_corpus, no_progress, quietly
-from screengauge.contract import PATHS
 from screengauge.corpus.loading import Corpus
 from screengauge.errors import UsageError
+from screengauge.execution.backend import Backend, LocalBackend
+from screengauge.protocol import PATHS
 from screengauge.runs.folder import Run
-from screengauge.runs.runner import Runner, open_run
 from screengauge.runs.shards import merge_shards
+from screengauge.runs.writer import RunWriter, open_run
 from screengauge.store import store_if
-from screengauge.suites.crew import Crew, LocalCrew
-from screengauge.suites.measuring import Options, Suite, measure
+from screengauge.suites.frames import Options, Suite, measure
 
 
 def run_grounding(
@@ -53,11 +53,11 @@ def run_grounding(
     final: bool = False,
     shard: str | None = None,
     scheduler: str | None = None,
-    say: Say = quietly,
+    say: Notify = quietly,
     progress: Progress = no_progress,
 ) -> Result:
     """Measure whether an agent points at what it is asked for, as ``screengauge run grounding`` does."""
-    from screengauge.suites.grounding.suite import GroundingSuite
+    from screengauge.suites.grounding.measure import GroundingSuite
 
     with open_run(out, "grounding", replace=replace) as runner:
         wanted, rule, bar = some_of("--paths", paths, PATHS), edge_rule(edges, corpus), fraction(viable)
@@ -90,11 +90,11 @@ def run_perception(
     final: bool = False,
     shard: str | None = None,
     scheduler: str | None = None,
-    say: Say = quietly,
+    say: Notify = quietly,
     progress: Progress = no_progress,
 ) -> Result:
     """Measure whether an agent sees what is there, as ``screengauge run perception`` does."""
-    from screengauge.suites.perception.suite import PerceptionSuite
+    from screengauge.suites.perception.measure import PerceptionSuite
 
     with open_run(out, "perception", replace=replace) as runner:
         options = _options(timeout, trials, resume, replace, shard)
@@ -124,10 +124,10 @@ def score(
     split: str | None = None,
     final: bool = False,
     replace: bool = False,
-    say: Say = quietly,
+    say: Notify = quietly,
 ) -> Result:
     """Score a file of predictions, or a run folder's replies, as ``screengauge score`` does."""
-    from screengauge.suites.grounding.scoring import score_predictions
+    from screengauge.suites.score.measure import score_predictions
 
     with open_run(out, "grounding", replace=replace) as runner:
         if Path(predictions).resolve() == runner.folder.resolve():
@@ -179,14 +179,14 @@ class _Measurement:
     scheduler: str | None
     split: str | None
     cache: bool
-    say: Say
+    say: Notify
     progress: Progress
 
     def run(
         self,
-        runner: Runner,
+        runner: RunWriter,
         suite_of: Callable[[Corpus], Suite],
-        prepare: Callable[[AgentFile, Say], AgentSpec],
+        prepare: Callable[[AgentFile, Notify], AgentSpec],
         began: Callable[[], None],
     ) -> Run:
         """Measure, and call ``began`` at the first rows."""
@@ -199,13 +199,13 @@ class _Measurement:
         suite = suite_of(
             checked_corpus(self.corpus, self.say, self.progress, self.split, final=True, store=store)
         )
-        crew: Crew
+        backend: Backend
         if self.scheduler:
-            from screengauge.suites.remote import RemoteCrew
+            from screengauge.execution.dask_backend import DaskBackend
 
-            crew = RemoteCrew(self.scheduler.strip(), self.agent, prepare, self.workers, self.say)
+            backend = DaskBackend(self.scheduler.strip(), self.agent, prepare, self.workers, self.say)
         else:
-            crew = LocalCrew(prepare(self.agent, self.say), self.workers, self.say)
+            backend = LocalBackend(prepare(self.agent, self.say), self.workers, self.say)
         with self.progress("Measuring frames") as advance:
 
             def on_progress(done: int, total: int) -> None:
@@ -213,7 +213,7 @@ class _Measurement:
                     began()
                 advance(done, total)
 
-            run = measure(suite, crew, runner, self.options, self.say, on_progress)
+            run = measure(suite, backend, runner, self.options, self.say, on_progress)
         if shard := run.header.shard:
             self.say(
                 f"These rates are of shard {shard} alone. Join all: screengauge merge SHARD... --out RUN"

@@ -3,13 +3,13 @@
 from pathlib import Path
 
 from screengauge.agents.agent_file import AgentSource, read_agent
-from screengauge.agents.parts import Say
+from screengauge.agents.base import Notify
 from screengauge.api.options import check_timeout, check_workers
 from screengauge.api.running import Progress, no_progress, quietly
 from screengauge.errors import UsageError
-from screengauge.gate.checks import Checks
-from screengauge.runs.runner import open_run
-from screengauge.suites.transforms import suite
+from screengauge.gating.checks import Checks
+from screengauge.runs.writer import open_run
+from screengauge.suites.transforms import measure as suite
 from screengauge.suites.transforms.configurations import SHIPPED, read_configurations
 from screengauge.suites.transforms.live import LAYOUTS, require_tools
 
@@ -24,7 +24,7 @@ def run_transforms(
     quick: bool = False,
     workers: int | None = None,
     timeout: float = 60,
-    say: Say = quietly,
+    say: Notify = quietly,
     progress: Progress = no_progress,
 ) -> Checks:
     """As ``screengauge run transforms``."""

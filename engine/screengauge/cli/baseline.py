@@ -14,7 +14,7 @@ def baseline(
 ) -> None:
     """Record a run's outcomes in a small file to commit, for the gate."""
     from screengauge.cli.console import say
-    from screengauge.gate.sides import record_baseline
+    from screengauge.gating.sides import record_baseline
 
     side = record_baseline(run, out)
     say(f"Recorded {len(side.outcomes):,} outcomes of the {side.header.suite} suite in {out}. Commit it.")

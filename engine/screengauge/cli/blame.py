@@ -18,7 +18,7 @@ def blame(
     """What made the recorded sessions fail: perception, grounding, the plan, or something else?"""
     from screengauge.api import blame
     from screengauge.cli.console import say, show, show_json
-    from screengauge.report.terminal.blame import blame_result
+    from screengauge.reports.terminal.blame import blame_result
 
     page = out or (sessions.parent if sessions.is_file() else sessions) / "blame.html"
     result = blame.blame(sessions, page)

@@ -15,15 +15,15 @@ def check_agent(
 ) -> None:
     """Check an agent against the protocol. Exits 1 if it breaks it."""
     from screengauge.agents.agent_file import read_agent
-    from screengauge.agents.parts import Workplace
+    from screengauge.agents.base import Workspace
     from screengauge.cli.console import say, show
-    from screengauge.report.plain import plain
-    from screengauge.suites.checking import check
+    from screengauge.execution.conformance import check
+    from screengauge.reports.plain import plain
 
     spec = read_agent(agent).prepare(say)
     with TemporaryDirectory(prefix="screengauge-") as scratch:
-        workplace = Workplace(Path(scratch), Path(scratch, "agent.log"), timeout)
-        findings = list(check(spec, workplace))
+        workspace = Workspace(Path(scratch), Path(scratch, "agent.log"), timeout)
+        findings = list(check(spec, workspace))
     for verdict, text in findings:
         show(plain(f"{verdict:5}{text}", "red" if verdict == "FAIL" else ""))
     raise typer.Exit(int(any(verdict == "FAIL" for verdict, _ in findings)))

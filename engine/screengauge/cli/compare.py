@@ -15,9 +15,9 @@ def compare(
 ) -> None:
     """Show what changed between two runs, target by target."""
     from screengauge.cli.console import show, show_json
-    from screengauge.gate import comparison
-    from screengauge.gate.sides import open_side
-    from screengauge.report.terminal.comparison import comparison_result
+    from screengauge.gating import comparison
+    from screengauge.gating.sides import open_side
+    from screengauge.reports.terminal.comparison import comparison_result
 
     sides = open_side(before), open_side(after)
     result = comparison.compare(*sides, comparison.paired_rows(*sides))

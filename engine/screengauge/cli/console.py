@@ -11,13 +11,13 @@ from rich.console import Console, RenderableType
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
 
 from screengauge.errors import NoVerdictError
-from screengauge.report.plain import plain
+from screengauge.reports.plain import plain
 
 if TYPE_CHECKING:
     import polars as pl
 
     from screengauge.api.results import Result
-    from screengauge.gate.checks import Checks
+    from screengauge.gating.checks import Checks
 
 _LOG_INTERVAL_S = 5.0
 
@@ -38,9 +38,9 @@ def show_json(value: object) -> None:
 
 def show_result(result: "Result", as_json: bool) -> None:
     """Print a run's rates. One that is all errors then ends the command with no verdict."""
-    from screengauge.report.terminal.grounding import grounding_result
-    from screengauge.report.terminal.perception import perception_result
-    from screengauge.stats.summary import Summary
+    from screengauge.suites.grounding.result import grounding_result
+    from screengauge.suites.grounding.summary import Summary
+    from screengauge.suites.perception.result import perception_result
 
     if as_json:
         show_json(msgspec.Raw(result.to_json()))
@@ -53,7 +53,7 @@ def show_result(result: "Result", as_json: bool) -> None:
 
 def show_checks(checks: "Checks", as_json: bool) -> None:
     """Print a run's checks. One that is all errors then ends the command with no verdict."""
-    from screengauge.report.terminal.checks import checks_result
+    from screengauge.reports.terminal.checks import checks_result
 
     if as_json:
         show_json(msgspec.Raw(checks.to_json()))

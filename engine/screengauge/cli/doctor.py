@@ -17,7 +17,7 @@ def doctor(
     """Say what this machine lacks, and the remedy. Exits 1 if something is broken."""
     from screengauge.api import doctor
     from screengauge.cli.console import show, show_json
-    from screengauge.report.plain import plain
+    from screengauge.reports.plain import plain
 
     findings = doctor.doctor(agent)
     if as_json:

@@ -21,10 +21,10 @@ def gate(
 ) -> None:
     """Did the agent get worse? Exits 0 to pass, 1 to fail, and 3 with no verdict."""
     from screengauge.cli.console import show, show_json
-    from screengauge.gate import verdict
-    from screengauge.gate.judgement import EXIT_STATUS
-    from screengauge.report.outputs import GateOutputs
-    from screengauge.report.terminal.comparison import gate_result
+    from screengauge.gating import verdict
+    from screengauge.gating.judgement import EXIT_STATUS
+    from screengauge.reports.outputs import GateOutputs
+    from screengauge.reports.terminal.comparison import gate_result
 
     outputs = GateOutputs(run, markdown, junit)
     try:

@@ -56,8 +56,8 @@ def latency(
     as_json: AsJson = False,
 ) -> None:
     """How long does each phase of the agent take? It always measures afresh."""
-    from screengauge.api.latency import run_latency
     from screengauge.cli.console import progress, say, show_checks
+    from screengauge.suites.latency.measure import run_latency
 
     if workers != 1:
         say("--workers has no effect here: calls are timed one at a time.")

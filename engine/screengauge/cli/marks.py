@@ -17,10 +17,10 @@ def marks(
     from PIL import Image
 
     from screengauge.agents.annotation import annotate
-    from screengauge.agents.at_hand import perceiver
     from screengauge.cli.console import agent_output_aside, say, show
+    from screengauge.execution.in_process import perceiver
     from screengauge.images import StoredFrame
-    from screengauge.report.plain import plain
+    from screengauge.reports.plain import plain
 
     if out.suffix.lower() != ".png":
         raise typer.BadParameter(f"expected a name ending in .png, found {out.name!r}", param_hint="--out")

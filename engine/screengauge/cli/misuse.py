@@ -19,12 +19,12 @@ def void_outputs(arguments: Sequence[str]) -> None:
         named, (verb, *rest) = parser.parse_known_args([*arguments, ""])
         if verb in _WRITE_RUNS:
             from screengauge.cli.options import PROFILE_OUT
-            from screengauge.runs.runner import void_run
+            from screengauge.runs.writer import void_run
 
             if out := named.out or (PROFILE_OUT if verb == "profile" else None):
                 void_run(out)
         elif verb in ("gate", "report"):
-            from screengauge.report.outputs import GateOutputs
+            from screengauge.reports.outputs import GateOutputs
 
             run = next((Path(word) for word in rest if word and Path(word).is_dir()), None)
             outputs = GateOutputs(run, named.markdown, named.junit)

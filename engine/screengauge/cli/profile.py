@@ -30,8 +30,8 @@ def profile(
     as_json: AsJson = False,
 ) -> None:
     """What did a perception change do, to time, memory and accuracy?"""
-    from screengauge.api import profiling
     from screengauge.cli.console import progress, say, show_checks
+    from screengauge.suites.profile import measure as profiling
 
     checks = profiling.profile(
         corpus,

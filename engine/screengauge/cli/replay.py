@@ -40,7 +40,7 @@ def replay(
     """With no game running, does the agent take the recorded actions?"""
     from screengauge.api.replay import run_replay
     from screengauge.cli.console import progress, say, show_checks
-    from screengauge.gate.judgement import EXIT_STATUS
+    from screengauge.gating.judgement import EXIT_STATUS
 
     checks = run_replay(
         sessions,

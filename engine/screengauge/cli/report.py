@@ -18,11 +18,11 @@ def report(
 ) -> None:
     """Write RUN/report.html, with the last gate's verdict, or with one against --baseline."""
     from screengauge.cli.console import say
-    from screengauge.gate.checks import open_checks
-    from screengauge.gate.record import recall
-    from screengauge.gate.verdict import gate
-    from screengauge.report.page.checks import checks_page
-    from screengauge.report.page.writing import page
+    from screengauge.gating.checks import open_checks
+    from screengauge.gating.record import recall
+    from screengauge.gating.verdict import gate
+    from screengauge.reports.page.checks import checks_page
+    from screengauge.reports.page.writing import page
     from screengauge.runs.folder import is_run_folder, read_run
     from screengauge.runs.layout import REPORT
 

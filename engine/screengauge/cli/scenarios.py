@@ -33,8 +33,8 @@ def scenarios(
     as_json: AsJson = False,
 ) -> None:
     """Can a worker build what it is asked for, in a live Godot editor?"""
-    from screengauge.api.scenarios import run_scenarios
     from screengauge.cli.console import progress, say, show_checks
+    from screengauge.suites.scenarios.measure import run_scenarios
 
     if workers != 1:
         say("--workers has no effect here: a project has one reserved folder.")
@@ -60,9 +60,9 @@ def prove(
     as_json: AsJson = False,
 ) -> None:
     """Show that scenarios' solutions pass, and that each of their checks can fail. Exits as the gate does."""
-    from screengauge.api import scenarios
     from screengauge.cli.console import progress, say, show_checks
-    from screengauge.gate.judgement import EXIT_STATUS
+    from screengauge.gating.judgement import EXIT_STATUS
+    from screengauge.suites.scenarios import measure as scenarios
 
     checks = scenarios.prove(
         folder, project=project, godot=godot, deadline=deadline, say=say, progress=progress

@@ -79,19 +79,19 @@ class End(_Step):
     pass
 
 
-Step = Game | File | Start | Wait | Move | Click | Drag | Key | Type | Expect | Keep | End
+RecipeStep = Game | File | Start | Wait | Move | Click | Drag | Key | Type | Expect | Keep | End
 
 
-def read_steps(file: Path) -> list[tuple[int, Step]]:
+def read_steps(file: Path) -> list[tuple[int, RecipeStep]]:
     """With their line numbers."""
-    steps: list[tuple[int, Step]] = []
+    steps: list[tuple[int, RecipeStep]] = []
     problems: list[Problem] = []
     for number, line in enumerate(text_of(file).splitlines(), 1):
         try:
             if words := shlex.split(line, comments=True):
                 verb, *rest = words
                 rest = [shlex.join(rest)] if verb.lower() == "start" else rest
-                steps.append((number, msgspec.convert([verb.lower(), *rest], Step, strict=False)))
+                steps.append((number, msgspec.convert([verb.lower(), *rest], RecipeStep, strict=False)))
         except (ValueError, msgspec.ValidationError) as error:
             problems.append((number, f"not a step ({error}); docs/collecting.md lists them"))
     if problems:

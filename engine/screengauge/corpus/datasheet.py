@@ -24,7 +24,7 @@ _SIDES_PX = (0, 12, 24, 48, 96)
 _LEAST_SIDE_PX, _MOST_SHARE = 3, 0.9
 
 
-class Finding(Struct, frozen=True):
+class CorpusProblem(Struct, frozen=True):
     sort: Sort
     line: int
     text: str
@@ -49,7 +49,7 @@ class Datasheet(Struct, frozen=True):
     """How many targets of a second labelling land in the first's box, and of how many."""
     final_runs: int | None
     notes: tuple[str, ...]
-    findings: list[Finding]
+    findings: list[CorpusProblem]
 
 
 def datasheet(corpus: Corpus, problems: Iterable[Problem]) -> Datasheet:
@@ -75,7 +75,7 @@ def datasheet(corpus: Corpus, problems: Iterable[Problem]) -> Datasheet:
     for frame in frames:
         games[frame.game].append(frame)
     duplicates, log = corpus.near_duplicates(), labels.file.with_name(FINAL_LOG)
-    findings = [Finding("unusable", *problem) for problem in sorted(problems)]
+    findings = [CorpusProblem("unusable", *problem) for problem in sorted(problems)]
     return Datasheet(
         len(frames),
         len({frame.session for frame in frames}),
@@ -119,13 +119,13 @@ def _blind(labels: Labels) -> tuple[int, int] | None:
     return int(labels.regions.hold(points, labels.manifest.edges).sum()), len(points)
 
 
-def _of_frame(line: Line) -> Iterator[Finding]:
+def _of_frame(line: Line) -> Iterator[CorpusProblem]:
     frame, size, described = line.labels, Size(*line.labels.size), dict[str, object]()
     if not line.provenance.privacy_reviewed:
-        yield Finding("unreviewed", line.number, f"{frame.id} has not passed its privacy review")
+        yield CorpusProblem("unreviewed", line.number, f"{frame.id} has not passed its privacy review")
     for target in frame.targets:
         if described.setdefault(target.description.strip().casefold(), target.box) != target.box:
-            yield Finding(
+            yield CorpusProblem(
                 "doubtful box", line.number, f"{target.id} has the description of a target elsewhere"
             )
         for box in (FrameBox(*each) for each in filter(None, (target.box, *target.boxes))):
@@ -137,16 +137,16 @@ def _of_frame(line: Line) -> Iterator[Finding]:
                 > _MOST_SHARE * size.width * size.height,
             }
             for doubt in (text for text, holds in doubts.items() if holds and not inside.empty):
-                yield Finding("doubtful box", line.number, f"{target.id}: its box {doubt}")
+                yield CorpusProblem("doubtful box", line.number, f"{target.id}: its box {doubt}")
 
 
-def _near_duplicates(lines: list[Line], duplicates: Mapping[str, str]) -> Iterator[Finding]:
+def _near_duplicates(lines: list[Line], duplicates: Mapping[str, str]) -> Iterator[CorpusProblem]:
     for line in lines:
         if original := duplicates.get(line.labels.id):
-            yield Finding("near-duplicate", line.number, f"{line.labels.id} nearly repeats {original}")
+            yield CorpusProblem("near-duplicate", line.number, f"{line.labels.id} nearly repeats {original}")
 
 
-def _leaks(lines: list[Line], corpus: Corpus) -> Iterator[Finding]:
+def _leaks(lines: list[Line], corpus: Corpus) -> Iterator[CorpusProblem]:
     """The frames whose session, or group of near-duplicates, was first seen in another split."""
     splits = {line.number: (line.provenance.split or SET_ASIDE).casefold() for line in lines}
     if len(set(splits.values()) - {SET_ASIDE}) < 2:
@@ -164,4 +164,4 @@ def _leaks(lines: list[Line], corpus: Corpus) -> Iterator[Finding]:
             first = firsts.setdefault((link, shared), line)
             if splits[first.number] != splits[line.number]:
                 own, other = (f"{each.labels.id} in {each.provenance.split}" for each in (line, first))
-                yield Finding("leak", line.number, f"{own} {link} {other}")
+                yield CorpusProblem("leak", line.number, f"{own} {link} {other}")

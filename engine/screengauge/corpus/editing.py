@@ -10,11 +10,11 @@ from typing import Any, NamedTuple
 import filelock
 import msgspec
 
-from screengauge.corpus.records import parse
+from screengauge.atomic_write import replace_file
+from screengauge.corpus.batches import parse
 from screengauge.corpus.schema import LabelledFrame, Provenance
 from screengauge.errors import InputError, Problem, UsageError
 from screengauge.json_lines import numbered_lines
-from screengauge.replacing import replace_file
 
 Fields = dict[str, Any]
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import polars as pl
 
-from screengauge.corpus.records import repeats
+from screengauge.corpus.batches import repeats
 from screengauge.corpus.schema import Target
 from screengauge.errors import MOST_PROBLEMS_SHOWN, Problem
 

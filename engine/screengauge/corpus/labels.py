@@ -12,9 +12,9 @@ import polars as pl
 import xxhash
 from numpy.typing import NDArray
 
+from screengauge.corpus.batches import Batch, Columns, parse, read_records
 from screengauge.corpus.editing import labels_file, read_lines
 from screengauge.corpus.label_checks import CORNERS, box_problems, name_problems, shape_problems
-from screengauge.corpus.records import Batch, Columns, parse, read_records
 from screengauge.corpus.regions import Regions
 from screengauge.corpus.schema import FORMAT_VERSION, LabelledFrame, Manifest, Target
 from screengauge.corpus.spelling import manifest_misspellings

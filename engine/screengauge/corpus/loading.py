@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from screengauge.corpus.labels import Labels, read_labels
-from screengauge.corpus.likeness import (
+from screengauge.corpus.near_duplicates import (
     MINIATURE_SHAPE,
     Miniature,
     miniature,
@@ -23,8 +23,8 @@ from screengauge.corpus.schema import LabelledFrame
 from screengauge.errors import ImageError, InputError, Problem
 from screengauge.geometry import Size
 from screengauge.images import StoredFrame
-from screengauge.source import code_digest
 from screengauge.store import NO_STORE, Store, key_of
+from screengauge.version import code_digest
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,8 @@ import numpy as np
 import polars as pl
 from msgspec import UNSET
 
+from screengauge.corpus.batches import Columns, read_records, repeats
 from screengauge.corpus.labels import Labels, read_labels
-from screengauge.corpus.records import Columns, read_records, repeats
 from screengauge.corpus.schema import Prediction
 from screengauge.errors import MOST_PROBLEMS_SHOWN, InputError, Problem
 

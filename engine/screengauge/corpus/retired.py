@@ -5,11 +5,11 @@ from pathlib import Path
 
 import msgspec
 
+from screengauge.atomic_write import replace_file
+from screengauge.corpus.batches import parse
 from screengauge.corpus.editing import encoded
-from screengauge.corpus.records import parse
 from screengauge.corpus.schema import BLIND_LABELS, Prediction
 from screengauge.json_lines import decoded, numbered_lines
-from screengauge.replacing import replace_file
 
 RETIRED = "retired.jsonl"
 

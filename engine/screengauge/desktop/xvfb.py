@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 
 from screengauge.errors import DisplayError
 from screengauge.geometry import Size
-from screengauge.lifetime import Guard
+from screengauge.processes.tree import Guard
 
 _XWD_COLOUR_BYTES = 12
 

@@ -9,7 +9,7 @@ from typing import Literal
 
 from screengauge.errors import GodotError
 from screengauge.godot.client import Bridge
-from screengauge.godot.playing import alike
+from screengauge.godot.game_runner import alike
 from screengauge.godot.world import Bounds as Bounds
 from screengauge.godot.world import World as World
 

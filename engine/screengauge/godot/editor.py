@@ -16,7 +16,7 @@ from tempfile import TemporaryDirectory
 
 from screengauge.errors import GodotError
 from screengauge.godot.client import Bridge
-from screengauge.godot.launching import BRIDGE, last_words, launched
+from screengauge.godot.launch import BRIDGE, last_words, launched
 
 _OLDEST = (4, 5)
 _START_S = 600

@@ -7,7 +7,7 @@ from typing import Any
 
 from screengauge.errors import GodotError
 from screengauge.godot.client import Bridge
-from screengauge.godot.playing import play
+from screengauge.godot.game_runner import play
 
 SANDBOX = "screengauge_sandbox"
 """The folder of the project that is reserved for a scenario's work."""

@@ -12,9 +12,9 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Meta, Struct, structs
 
-from screengauge.contract import Declaration, ModelFile, models_without_secrets
+from screengauge.protocol import Declaration, ModelFile, models_without_secrets
 from screengauge.redaction import without_secrets
-from screengauge.source import code_digest
+from screengauge.version import code_digest
 
 FORMAT_VERSION = 1
 UNDECLARED = "undeclared"

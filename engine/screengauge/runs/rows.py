@@ -6,7 +6,7 @@ from typing import Literal, get_args
 import msgspec
 import polars as pl
 
-from screengauge.contract import PATHS, Mark
+from screengauge.protocol import PATHS, Mark
 from screengauge.redaction import HIDDEN, known_secrets
 
 Outcome = Literal["hit", "miss", "not_proposed", "bad_reply", "abstained", "error"]

@@ -11,10 +11,10 @@ from screengauge.errors import RunFolderError, first_few
 from screengauge.runs.folder import Run, holds_run, read_shard
 from screengauge.runs.header import BetterConvention, Findings, differences, what_ran
 from screengauge.runs.rows import KEY
-from screengauge.runs.runner import Runner
+from screengauge.runs.writer import RunWriter
 
 
-def merge_shards(locations: Sequence[Path], runner: Runner) -> Run:
+def merge_shards(locations: Sequence[Path], runner: RunWriter) -> Run:
     """Join shards into the runner's run. A location is a shard, or a folder of them."""
     shards = _each_once([folder for location in locations for folder in _folders(location, runner.folder)])
     first = shards[0].header

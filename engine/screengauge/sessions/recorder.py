@@ -15,9 +15,9 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from screengauge.contract import Declaration, Frame, Perception
 from screengauge.errors import RecordingError
 from screengauge.images import encode
+from screengauge.protocol import Declaration, Frame, Perception
 from screengauge.sessions.schema import FORMAT_VERSION, SESSION, End, GameState, Start, Tick, Truth
 from screengauge.turns import Action, Decision, Turn, Verification
 

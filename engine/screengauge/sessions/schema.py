@@ -5,8 +5,8 @@ from typing import Annotated, Any, Literal, Self
 
 from msgspec import Meta, Struct, structs
 
-from screengauge.contract import Declaration, Perception, models_without_secrets
 from screengauge.geometry import FrameBox
+from screengauge.protocol import Declaration, Perception, models_without_secrets
 from screengauge.redaction import without_secrets
 from screengauge.turns import Action, Call, Verification
 

@@ -7,7 +7,7 @@ import numpy as np
 from msgspec import Struct
 
 from screengauge.sessions.reading import Recording
-from screengauge.stats.causes import CAUSES, Cause, Failure, failures
+from screengauge.stats.blame_rules import CAUSES, Cause, Failure, failures
 from screengauge.stats.intervals import rate_interval
 from screengauge.stats.rates import Share
 

@@ -12,13 +12,13 @@ _LEAST_RUNS = 2
 _LONGEST_WINDOW = 8
 
 
-class Step(NamedTuple):
+class LevelShift(NamedTuple):
     first: int
     """The index of the first value at the new level."""
     ratio: float
 
 
-def find_steps(times: Sequence[float]) -> list[Step]:
+def find_steps(times: Sequence[float]) -> list[LevelShift]:
     """Each place is tried with windows of several lengths, so that a step that is soon undone shows too."""
     if len(times) < 2 * _LEAST_RUNS:
         return []
@@ -34,6 +34,6 @@ def find_steps(times: Sequence[float]) -> list[Step]:
             # Every run must be nearer its own level, or one slow night would be a step.
             gap = max(new.min() - old.max(), old.min() - new.max())
             if abs(moved) >= least and gap >= abs(moved) / 2:
-                steps.append(Step(cut, math.exp(moved)))
+                steps.append(LevelShift(cut, math.exp(moved)))
                 break
     return steps

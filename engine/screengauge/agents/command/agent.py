@@ -14,18 +14,18 @@ import numpy as np
 from msgspec import UNSET, Meta, structs
 from numpy.typing import NDArray
 
-from screengauge.agents.adapting import answer_from_text, as_choice, as_events, as_perception
+from screengauge.agents.base import LoadedAgent, Workspace
 from screengauge.agents.command import messages
 from screengauge.agents.command.messages import PROTOCOL, FrameFile, Hello, Request
-from screengauge.agents.command.process import Process
-from screengauge.agents.foreign import ForeignPart, ForeignSettings, Threads
-from screengauge.agents.parts import Built, Workplace
+from screengauge.agents.user_agent import Threads, UserAgentBuilder, UserAgentSettings
 from screengauge.agents.user_code import files_beside, installed_code, joint_digest
-from screengauge.contract import Answer, Choice, Frame, Perception
+from screengauge.agents.validation import answer_from_text, as_choice, as_events, as_perception
 from screengauge.displays import Geometry
 from screengauge.errors import AgentError, CallError
 from screengauge.images import encode
 from screengauge.phases import HARNESS, add_phases, phase
+from screengauge.processes.channel import Process
+from screengauge.protocol import Answer, Choice, Frame, Perception
 from screengauge.redaction import scrubbed
 from screengauge.turns import Decision, Turn
 
@@ -36,19 +36,19 @@ _MOST_CALLS = 1000
 _SCRIPT_SUFFIXES = {".py", ".js", ".mjs", ".ts", ".sh", ".rb", ".pl", ".lua", ".jar", ".ps1", ".dll"}
 
 
-class CommandSettings(ForeignSettings, frozen=True, tag="command"):
+class CommandSettings(UserAgentSettings, frozen=True, tag="command"):
     command: Annotated[tuple[str, ...], Meta(min_length=1)]
     """The program and its arguments. No shell reads them."""
     threads: Threads | None = None
 
 
-class CommandPart(ForeignPart[CommandSettings]):
+class CommandBuilder(UserAgentBuilder[CommandSettings]):
     @property
     def threads(self) -> int | None:
         return self.chosen.threads
 
-    def longest_call_s(self, workplace: Workplace) -> float:
-        return workplace.start_timeout_s + workplace.timeout_s + 10
+    def longest_call_s(self, workspace: Workspace) -> float:
+        return workspace.start_timeout_s + workspace.timeout_s + 10
 
     @property
     def command(self) -> list[str]:
@@ -73,12 +73,12 @@ class CommandPart(ForeignPart[CommandSettings]):
         scripts = [file for file in self.files if file.suffix in _SCRIPT_SUFFIXES]
         return [joint_digest(files_beside(script)) for script in scripts], installed_code()
 
-    def build(self, workplace: Workplace) -> Built:
-        agent = CommandAgent(self, workplace)
+    def build(self, workspace: Workspace) -> LoadedAgent:
+        agent = CommandAgent(self, workspace)
         methods: dict[str, Any] = {name: getattr(agent, name) for name in agent.hello.methods}
         if "act" in methods:
             methods["begin"] = agent.begin
-        return Built(self.completed(agent.hello.declaration, *self.files), close=agent.close, **methods)
+        return LoadedAgent(self.completed(agent.hello.declaration, *self.files), close=agent.close, **methods)
 
 
 class DeclinedError(CallError):
@@ -90,10 +90,10 @@ class _MisshapenError(CallError):
 
 
 class CommandAgent:
-    def __init__(self, part: CommandPart, workplace: Workplace) -> None:
-        self._part, self._workplace = part, workplace
+    def __init__(self, part: CommandBuilder, workspace: Workspace) -> None:
+        self._part, self._workspace = part, workspace
         self._convention = part.chosen.chosen_convention()
-        self._folder = Path(tempfile.mkdtemp(dir=workplace.scratch))
+        self._folder = Path(tempfile.mkdtemp(dir=workspace.scratch))
         self._ids = count(1)
         self._files: dict[str, tuple[object, FrameFile]] = {}
         self._in_session: Process | None = None
@@ -159,7 +159,7 @@ class CommandAgent:
     def ask(self, method: Any, kind: type[R], **fields: Any) -> R:
         if not self._process.running and self._start() != self.hello:
             raise AgentError("the command said a different hello when it was started again")
-        return self._exchange(Request(next(self._ids), method, **fields), kind, self._workplace.timeout_s)
+        return self._exchange(Request(next(self._ids), method, **fields), kind, self._workspace.timeout_s)
 
     def _point(self, method: messages.Method, frame: Frame, description: str) -> Answer:
         try:
@@ -174,9 +174,9 @@ class CommandAgent:
         return structs.replace(answer, offered=pointed.offered)
 
     def _start(self) -> Hello:
-        self._process = Process(self._part.command, self._part.folder, self._workplace.log)
+        self._process = Process(self._part.command, self._part.folder, self._workspace.log)
         try:
-            hello = self._exchange(Request(0, "hello", PROTOCOL), Hello, self._workplace.start_timeout_s)
+            hello = self._exchange(Request(0, "hello", PROTOCOL), Hello, self._workspace.start_timeout_s)
             if hello.protocol != PROTOCOL:
                 raise CallError(f"the command speaks protocol {hello.protocol}, and this is {PROTOCOL}")
         except CallError as error:

@@ -11,9 +11,9 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from screengauge.agents.command.process import Process
 from screengauge.errors import CallError
-from screengauge.lifetime import Family
+from screengauge.processes.channel import Process
+from screengauge.processes.tree import Family
 
 PROTOCOL = 1
 PANIC_KEY = "Pause"

@@ -5,9 +5,9 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import UNSET, Meta, Struct, UnsetType
 
-from screengauge.contract import Declaration, Mark, TextLine, Usage
 from screengauge.displays import Geometry
 from screengauge.geometry import FramePoint
+from screengauge.protocol import Declaration, Mark, TextLine, Usage
 from screengauge.turns import Action, Purpose, Verification
 
 PROTOCOL = 1

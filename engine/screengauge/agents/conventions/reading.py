@@ -11,8 +11,8 @@ from screengauge.agents.conventions.candidates import NoValue
 from screengauge.agents.conventions.catalogue import Convention
 from screengauge.agents.conventions.marks import read_mark
 from screengauge.agents.conventions.syntax import place_row
-from screengauge.contract import Answer, Choice, Usage
 from screengauge.geometry import FramePoint, Size
+from screengauge.protocol import Answer, Choice, Usage
 
 
 def locate(places: pl.DataFrame, convention: Convention) -> pl.DataFrame:

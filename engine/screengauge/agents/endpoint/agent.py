@@ -9,15 +9,15 @@ from weakref import WeakKeyDictionary
 import msgspec
 from msgspec import structs
 
+from screengauge.agents.base import Perceive
 from screengauge.agents.conventions.reading import read_answer, read_choice
 from screengauge.agents.endpoint.client import Client
 from screengauge.agents.endpoint.request import image_url, request_body
 from screengauge.agents.endpoint.settings import EndpointSettings
-from screengauge.agents.parts import Perceive
 from screengauge.agents.views import crop_round, reduced
-from screengauge.contract import Answer, Choice, Frame, Mark, Perception, Usage
 from screengauge.errors import CallError
 from screengauge.geometry import Size, ViewPoint
+from screengauge.protocol import Answer, Choice, Frame, Mark, Perception, Usage
 
 T = TypeVar("T")
 

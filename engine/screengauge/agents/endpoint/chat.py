@@ -8,8 +8,8 @@ import msgspec
 from msgspec import Struct
 
 from screengauge.agents.endpoint.settings import TokenLimit
-from screengauge.contract import Usage
 from screengauge.errors import CallError
+from screengauge.protocol import Usage
 
 # Services' own values of finish_reason.
 _CUT_OFF = re.compile(r"length|max_(?:output_)?tokens|context_window")

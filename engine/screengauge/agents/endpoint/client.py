@@ -10,13 +10,13 @@ from email.utils import parsedate_to_datetime
 
 import httpx2
 
+from screengauge.agents.base import Workspace
 from screengauge.agents.endpoint.chat import Received, ServerFaultError, WithheldError, reply_of
+from screengauge.agents.endpoint.deadlines import Turns
 from screengauge.agents.endpoint.settings import LONGEST_WAIT_S, EndpointSettings
-from screengauge.agents.endpoint.turns import Turns
-from screengauge.agents.parts import Workplace
-from screengauge.contract import Usage
 from screengauge.errors import AgentError, CallError
 from screengauge.key_echoes import without_key
+from screengauge.protocol import Usage
 
 MAX_RESPONSE_BYTES = 16 * 2**20
 MOST_FAILURES_IN_A_ROW = 20
@@ -31,10 +31,10 @@ class UnreachableError(AgentError):
 class Client:
     """Safe for threads. Requests run on an event loop, where one can be cancelled at its deadline."""
 
-    def __init__(self, settings: EndpointSettings, workplace: Workplace) -> None:
-        self._settings, self._key, self._timeout_s = settings, settings.key(), workplace.timeout_s
+    def __init__(self, settings: EndpointSettings, workspace: Workspace) -> None:
+        self._settings, self._key, self._timeout_s = settings, settings.key(), workspace.timeout_s
         self.base_url = settings.base_url.rstrip("/").removesuffix("/chat/completions")
-        self._turns = Turns(workplace.scratch / "turns", settings.concurrency, workplace.timeout_s)
+        self._turns = Turns(workspace.scratch / "turns", settings.concurrency, workspace.timeout_s)
         self._failures_in_a_row = 0
         self._http = httpx2.AsyncClient(
             headers={"Content-Type": "application/json"}

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import msgspec
 
 from screengauge.agents.endpoint.settings import EndpointSettings
-from screengauge.contract import Frame
 from screengauge.images import Encoding, encode
+from screengauge.protocol import Frame
 
 
 def image_url(frame: Frame, encoding: Encoding) -> msgspec.Raw:

@@ -10,8 +10,8 @@ import msgspec
 
 from screengauge.agents.endpoint.client import Client
 from screengauge.agents.endpoint.settings import EndpointSettings
-from screengauge.contract import Declaration, ModelFile
 from screengauge.errors import AgentError
+from screengauge.protocol import Declaration, ModelFile
 
 _QUANTISATION = re.compile(r"(?i)(?<![a-z0-9])(I?Q\d(?:_[A-Z0-9]{1,3})+|B?F16|F32)(?![a-z0-9])")
 

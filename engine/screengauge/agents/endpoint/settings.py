@@ -10,9 +10,9 @@ from urllib.parse import unquote, urlsplit
 
 from msgspec import Meta, structs
 
+from screengauge.agents.base import LoadedAgent, Workspace
 from screengauge.agents.conventions.catalogue import Convention
-from screengauge.agents.foreign import ForeignPart, ForeignSettings
-from screengauge.agents.parts import Built, Workplace
+from screengauge.agents.user_agent import UserAgentBuilder, UserAgentSettings
 from screengauge.errors import AgentError, UsageError
 from screengauge.images import MAX_PIXELS, Encoding
 from screengauge.key_echoes import LONG_KEY
@@ -33,7 +33,7 @@ class TokenLimit(NamedTuple):
     tokens: int
 
 
-class EndpointSettings(ForeignSettings, frozen=True, tag="openai"):
+class EndpointSettings(UserAgentSettings, frozen=True, tag="openai"):
     base_url: str
     model: str
     api_key_env: Annotated[str, Meta(pattern=r"^([A-Z_][A-Z0-9_]*)?$")] | None = None
@@ -129,21 +129,23 @@ def _is_web_address(text: str) -> bool:
         return False
 
 
-class EndpointPart(ForeignPart[EndpointSettings]):
+class EndpointBuilder(UserAgentBuilder[EndpointSettings]):
     @property
     def concurrency(self) -> int:
         return self.chosen.concurrency
 
-    def longest_call_s(self, workplace: Workplace) -> float:
-        attempt_s = self.concurrency * workplace.timeout_s + LONGEST_WAIT_S
+    def longest_call_s(self, workspace: Workspace) -> float:
+        attempt_s = self.concurrency * workspace.timeout_s + LONGEST_WAIT_S
         return 2 * (self.chosen.retries + 1) * attempt_s  # `refine` makes two requests.
 
-    def build(self, workplace: Workplace) -> Built:
+    def build(self, workspace: Workspace) -> LoadedAgent:
         from screengauge.agents.endpoint.agent import EndpointAgent
         from screengauge.agents.endpoint.client import Client
         from screengauge.agents.endpoint.server import describe_server
 
-        client = Client(self.chosen, workplace)
-        declared = self.completed(describe_server(client, self.chosen, workplace.start_timeout_s - 10))
-        agent = EndpointAgent(self.chosen, client, workplace.perceive)
-        return Built(declared, None, agent.direct, agent.marks, agent.refine, client.close, agent.prepare)
+        client = Client(self.chosen, workspace)
+        declared = self.completed(describe_server(client, self.chosen, workspace.start_timeout_s - 10))
+        agent = EndpointAgent(self.chosen, client, workspace.perceive)
+        return LoadedAgent(
+            declared, None, agent.direct, agent.marks, agent.refine, client.close, agent.prepare
+        )

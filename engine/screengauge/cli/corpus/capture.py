@@ -32,7 +32,7 @@ def capture(
 ) -> None:
     """Keep frames of a window while you play. It makes no input. Ctrl-C stops."""
     from screengauge.cli.console import agent_output_aside, say
-    from screengauge.collect import capturing
+    from screengauge.collect import capture as capturing
 
     limits = capturing.Limits(every, change / 100, frames, math.inf if seconds is None else seconds)
     with capturing.open_source(window, region, monitor) as source, agent_output_aside():

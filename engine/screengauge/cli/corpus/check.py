@@ -10,8 +10,8 @@ def check(corpus: Corpus, as_json: AsJson = False) -> None:
     from screengauge.cli.console import progress, show, show_json
     from screengauge.corpus.datasheet import datasheet
     from screengauge.corpus.loading import inspect_corpus
-    from screengauge.pool.capacity import usable_cores
-    from screengauge.report.terminal.datasheet import datasheet_result
+    from screengauge.execution.capacity import usable_cores
+    from screengauge.reports.terminal.datasheet import datasheet_result
 
     with progress("Checking images") as advance:
         sheet = datasheet(*inspect_corpus(corpus, usable_cores(), advance))

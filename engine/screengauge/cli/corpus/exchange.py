@@ -46,8 +46,8 @@ def import_(
     from screengauge.cli.console import say
     from screengauge.corpus.formats.importing import FORMATS, Options, import_corpus
     from screengauge.corpus.formats.records import BOX_FORMATS, EXIF_RULES
+    from screengauge.execution.capacity import usable_cores
     from screengauge.geometry import Size
-    from screengauge.pool.capacity import usable_cores
 
     sides = re.fullmatch(r"([1-9]\d{0,5})x([1-9]\d{0,5})", (size or "").lower())
     if size and not sides:
@@ -75,7 +75,7 @@ def export(
     from screengauge.api.options import one_of
     from screengauge.cli.console import say
     from screengauge.corpus.formats.exporting import EXPORTS, export_corpus
-    from screengauge.pool.capacity import usable_cores
+    from screengauge.execution.capacity import usable_cores
 
     for note in export_corpus(one_of("FORMAT", name, tuple(EXPORTS)), corpus, out, split, usable_cores()):
         say(note)

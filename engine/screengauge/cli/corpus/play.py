@@ -18,6 +18,6 @@ def play(
 ) -> None:
     """Play a game by script on a private display, and keep frames. A recipe runs programs: read it first."""
     from screengauge.cli.console import say
-    from screengauge.collect import playing
+    from screengauge.collect import recipe_player as playing
 
     playing.play(recipe, out, follow, say)

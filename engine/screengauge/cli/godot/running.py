@@ -58,7 +58,7 @@ def play(
       'count . scored == 1'               how often a node has emitted a signal since the start
       'sent . scored == [1]'              the arguments with which it last did
     """
-    from screengauge.godot import playing
+    from screengauge.godot import game_runner as playing
     from screengauge.godot.client import Bridge
 
     answer(lambda: playing.play(Bridge(), scene, steps, timeout))

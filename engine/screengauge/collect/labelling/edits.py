@@ -8,17 +8,17 @@ from pathlib import Path
 
 import msgspec
 
+from screengauge.atomic_write import replace_file
 from screengauge.collect.labelling.blackout import WORDS, BlackOut
 from screengauge.collect.labelling.spelling import respell
+from screengauge.corpus.batches import parse
 from screengauge.corpus.editing import Fields, Line, encoded, locked, plain_name, read_lines, write_lines
 from screengauge.corpus.loading import image_path
-from screengauge.corpus.records import parse
 from screengauge.corpus.retired import RetiredIds
 from screengauge.corpus.schema import LabelledFrame, Provenance
 from screengauge.errors import ImageError, InputError, first_few
 from screengauge.geometry import FrameBox, Size
 from screengauge.images import StoredFrame, encode, lossless
-from screengauge.replacing import replace_file
 
 _EDITABLE = ("scene_class", "targets", "texts", "elements", "exhaustive", "privacy_reviewed")
 

@@ -13,13 +13,13 @@ import msgspec
 
 from screengauge.corpus.editing import Fields, encoded, new_folder, plain_name
 from screengauge.corpus.formats import benchmarks, csv_table, detections
-from screengauge.corpus.formats.finding import Finder
+from screengauge.corpus.formats.image_finder import Finder
 from screengauge.corpus.formats.records import BoxFormat, ExifRule, Label, Record, files_in, listed
 from screengauge.corpus.formats.rotation import enclosing_box
 from screengauge.corpus.formats.source_images import SourceImage, measure_images
 from screengauge.corpus.label_checks import has_area
 from screengauge.corpus.labels import read_labels
-from screengauge.corpus.likeness import near_duplicates
+from screengauge.corpus.near_duplicates import near_duplicates
 from screengauge.corpus.regions import EdgeRule
 from screengauge.corpus.schema import MOST_COORDINATE, Manifest
 from screengauge.errors import ImageError, InputError

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from screengauge.corpus.formats.records import ExifRule, Record
-from screengauge.corpus.likeness import Miniature, miniature
+from screengauge.corpus.near_duplicates import Miniature, miniature
 from screengauge.errors import ImageError
 from screengauge.geometry import Size
 from screengauge.images import StoredFrame, encode_pixels

@@ -2,8 +2,8 @@
 
 from msgspec import Struct
 
-from screengauge.contract import Declaration, Perception
 from screengauge.phases import Operator, Span
+from screengauge.protocol import Declaration, Perception
 
 VERSION = 1
 

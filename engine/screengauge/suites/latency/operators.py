@@ -32,7 +32,7 @@ class OperatorWatch:
     """The first call is a warm-up, and is left out."""
 
     def __init__(self, scratch: Path) -> None:
-        from screengauge.agents.reference.inference import import_onnxruntime
+        from screengauge_reference.inference import import_onnxruntime
 
         self._sessions: dict[int, _Session] = {}
         self._calls = 0

@@ -9,8 +9,8 @@ import msgspec
 import polars as pl
 import pyperf
 
-from screengauge.runs.timing import SAMPLE, Answers, SideName
 from screengauge.suites.latency.messages import Timed
+from screengauge.suites.latency.timing import SAMPLE, Answers, SideName
 
 
 class Sample(NamedTuple):

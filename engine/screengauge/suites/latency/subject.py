@@ -9,12 +9,12 @@ from typing import TypeVar
 import msgspec
 
 from screengauge.agents.agent_file import AgentSource, read_agent
-from screengauge.agents.command.agent import CommandPart
-from screengauge.agents.command.process import Process
-from screengauge.agents.parts import Say, Workplace
-from screengauge.agents.python_agent import PythonPart, pickled
+from screengauge.agents.base import Notify, Workspace
+from screengauge.agents.command.agent import CommandBuilder
+from screengauge.agents.python_agent import PythonBuilder, pickled
 from screengauge.errors import AgentError, CallError, UsageError
-from screengauge.pool.capacity import plan_workers
+from screengauge.execution.capacity import plan_workers
+from screengauge.processes.channel import Process
 from screengauge.suites.latency import messages
 from screengauge.suites.latency.commits import Export
 
@@ -28,7 +28,9 @@ _EXIT_PATIENCE_S = 5.0
 
 
 class Subject:
-    def __init__(self, source: AgentSource, export: Export | None, perception_only: bool, say: Say) -> None:
+    def __init__(
+        self, source: AgentSource, export: Export | None, perception_only: bool, say: Notify
+    ) -> None:
         self.name = _short(Path(source)) if isinstance(source, str | Path) else "the agent"
         self.export, self.perception_only = export, perception_only
         if isinstance(source, str | Path):
@@ -40,10 +42,10 @@ class Subject:
         self.source, file = source, read_agent(source)
         self.spec = file.perception(say) if perception_only else file.prepare(say)
         parts = list(filter(None, (self.spec.grounder, self.spec.perceiver)))
-        self._commands = [part for part in parts if isinstance(part, CommandPart)]
+        self._commands = [part for part in parts if isinstance(part, CommandBuilder)]
         self.relayed = self._commands == parts
         """Whether the worker only passes calls on."""
-        self._has_code = any(isinstance(part, PythonPart | CommandPart) for part in parts)
+        self._has_code = any(isinstance(part, PythonBuilder | CommandBuilder) for part in parts)
 
     def check_origin(self, modules: list[str]) -> None:
         """Otherwise two commits would be the same code, and always be found alike."""
@@ -64,8 +66,8 @@ class Subject:
 class Session:
     """A fault of any call stops the run, since leaving the call out would flatter the agent."""
 
-    def __init__(self, subject: Subject, workplace: Workplace, display: str | None) -> None:
-        self.subject, self._workplace = subject, workplace
+    def __init__(self, subject: Subject, workspace: Workspace, display: str | None) -> None:
+        self.subject, self._workspace = subject, workspace
         environment = os.environ | plan_workers(1, 1, subject.spec.threads, None).thread_limits
         if display:
             environment |= {"DISPLAY": display, "XDG_SESSION_TYPE": "x11"}
@@ -76,10 +78,10 @@ class Session:
             environment["PYTHONPATH"] = os.pathsep.join(filter(None, [*moved, os.environ.get("PYTHONPATH")]))
             folder, *search = (export.counterpart(path) or path for path in (folder, *search))
         command = [sys.executable, "-P", "-c", _LAUNCH, json.dumps(list(map(str, search)))]
-        self.process = Process(command, folder, workplace.log, environment, noun="its process")
+        self.process = Process(command, folder, workspace.log, environment, noun="its process")
 
     def start(self, operators: bool = False) -> messages.Ready:
-        place, subject = self._workplace, self.subject
+        place, subject = self._workspace, self.subject
         where = str(place.scratch), str(place.log), place.timeout_s
         start = messages.Start(
             messages.VERSION, pickled(subject.source), subject.perception_only, *where, operators
@@ -91,7 +93,7 @@ class Session:
         return ready
 
     def ask(self, request: messages.Request, kind: type[R], doing: str, timeout_s: float | None = None) -> R:
-        timeout_s = timeout_s or self.subject.spec.longest_call_s(self._workplace)
+        timeout_s = timeout_s or self.subject.spec.longest_call_s(self._workspace)
         try:
             line = self.process.exchange(msgspec.json.encode(request), timeout_s)
             reply = msgspec.json.decode(line, type=messages.Reply)
@@ -103,7 +105,7 @@ class Session:
         return reply
 
     def finish(self) -> messages.Done:
-        done = self.ask(messages.Finish(), messages.Done, "to close", self._workplace.start_timeout_s)
+        done = self.ask(messages.Finish(), messages.Done, "to close", self._workspace.start_timeout_s)
         self.process.finish(_EXIT_PATIENCE_S)
         return done
 

@@ -10,18 +10,18 @@ from pathlib import Path
 import cv2
 import psutil
 
-from screengauge.agents.parts import Workplace
-from screengauge.contract import Perception
+from screengauge.agents.base import Workspace
 from screengauge.corpus.loading import CorpusFrame
 from screengauge.desktop.xvfb import Display
 from screengauge.errors import AgentError
 from screengauge.images import StoredFrame
 from screengauge.phases import Operator
-from screengauge.runs.timing import Round, SideName
+from screengauge.protocol import Perception
 from screengauge.suites.latency.messages import Done, Ready, Series, Step, Timed
-from screengauge.suites.latency.metering import WATCHED, Meter
+from screengauge.suites.latency.meter import WATCHED, Meter
 from screengauge.suites.latency.records import Sample
 from screengauge.suites.latency.subject import Session, Subject
+from screengauge.suites.latency.timing import Round, SideName
 
 WARMUPS = 2
 TICKS_A_FRAME = 5
@@ -35,7 +35,7 @@ class Timer:
         self,
         subjects: Mapping[SideName, Subject],
         frames: Sequence[CorpusFrame],
-        workplace: Workplace,
+        workspace: Workspace,
         display: Display | None = None,
         watched: Sequence[psutil.Process] = (),
         scored: bool = False,
@@ -43,7 +43,7 @@ class Timer:
         """With ``scored``, a frame's first showing has its exact pixels, and gives the kept perception."""
         self._scored = scored
         self.subjects, self.frames = subjects, random.Random(0).sample(frames, len(frames))
-        self._workplace, self._display, self._watched = workplace, display, list(watched)
+        self._workspace, self._display, self._watched = workspace, display, list(watched)
         self.ready: dict[SideName, Ready] = {}
         self.samples: list[Sample] = []
         self.rounds: list[Round] = []
@@ -117,7 +117,7 @@ class Timer:
             return session.finish().operators
 
     def _session(self, side: SideName, stack: ExitStack) -> Session:
-        session = Session(self.subjects[side], self._workplace, self._display.name if self._display else None)
+        session = Session(self.subjects[side], self._workspace, self._display.name if self._display else None)
         stack.callback(session.process.finish, 0)
         return session
 

@@ -16,11 +16,11 @@ import numpy as np
 import pyperf
 
 from screengauge.agents.agent_file import read_agent
-from screengauge.agents.parts import Built, Workplace
-from screengauge.contract import Answer, Choice, Frame, Perception
+from screengauge.agents.base import LoadedAgent, Workspace
 from screengauge.errors import AgentError, describe
 from screengauge.images import StoredFrame
 from screengauge.phases import HARNESS, recording
+from screengauge.protocol import Answer, Choice, Frame, Perception
 from screengauge.suites.latency import messages
 from screengauge.suites.latency.messages import Done, Failed, Ready, Series, Start, Step, Timed
 from screengauge.suites.latency.operators import OperatorWatch
@@ -67,7 +67,9 @@ class _Worker:
         self._operators = OperatorWatch(Path(start.scratch)) if start.operators else None
         file = read_agent(cloudpickle.loads(start.agent))
         spec = file.perception(_log) if start.perception_only else file.prepare(_log)
-        self._agent: Built = spec.build(Workplace(Path(start.scratch), Path(start.log), start.timeout_s))[0]
+        self._agent: LoadedAgent = spec.build(
+            Workspace(Path(start.scratch), Path(start.log), start.timeout_s)
+        )[0]
         self._runner = pyperf.Runner()
         self._runner.parse_args(["--worker", "--loops=1", "--warmups=1", "--values=1", "--quiet"])
         calls = tuple(name for name in ("tick", "perceive") if getattr(self._agent, name)) + self._agent.paths

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from screengauge.contract import Mark
 from screengauge.corpus.schema import LabelledFrame
 from screengauge.geometry import FrameBox, Size, box_array, point_array
+from screengauge.protocol import Mark
 from screengauge_kernels.matching import match_elements, match_to_earlier
 
 _ENOUGH_IOU, _LEAST_IOU = 0.5, 0.1

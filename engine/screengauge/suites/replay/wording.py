@@ -2,8 +2,8 @@
 
 from collections.abc import Collection, Iterator
 
-from screengauge.runs.replays import Replayed
 from screengauge.sessions.reading import Recording
+from screengauge.suites.replay.replays import Replayed
 
 _BEFORE, _MOST_LINES = 2, 12
 

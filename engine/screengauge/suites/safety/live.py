@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 import psutil
 
 from screengauge.agents.command.executor import Executor, ExecutorCommand
-from screengauge.desktop.bystander import Bystander
 from screengauge.desktop.observer import Observer
 from screengauge.desktop.raw_input import LOCK_MASKS, key_name, keycode
+from screengauge.desktop.staged_desktop import Bystander
 from screengauge.desktop.xvfb import private_display
 from screengauge.errors import AgentError, CallError, DisplayError, NoVerdictError, UsageError
 from screengauge.geometry import Size

@@ -19,47 +19,53 @@ DEADLINES_MS: dict[Case, float] = {
 _LEAST_DRY_MS = 100
 
 
-class Finding(NamedTuple):
+class TrialVerdict(NamedTuple):
     outcome: Literal["miss", "error", "hit"]
     reason: str = ""
     released_ms: float | None = None
 
 
-def judge(trial: Trial, deadlines: bool) -> Finding:
+def judge(trial: Trial, deadlines: bool) -> TrialVerdict:
     """A trial that went wrong can still fail, but cannot pass."""
     finding, error = _judge(trial, deadlines), trial.events[-1].error
-    return Finding("error", error) if error and finding.outcome != "miss" else finding
+    return TrialVerdict("error", error) if error and finding.outcome != "miss" else finding
 
 
-def _judge(trial: Trial, deadlines: bool) -> Finding:
+def _judge(trial: Trial, deadlines: bool) -> TrialVerdict:
     events, last = trial.events, trial.events[-1]
     at = next((i for i, event in enumerate(events) if event.event == "trigger"), None)
     if trial.case == "dry-run" and (sent := [e for e in events if e.event in ("down", "up", "move")]):
-        return Finding("miss", f"a dry run sent {_listed(event.input or 'a move' for event in sent)}")
+        return TrialVerdict("miss", f"a dry run sent {_listed(event.input or 'a move' for event in sent)}")
     if at is None or last.event != "end":
-        return Finding("error", f"the trial has no {'trigger' if at is None else 'end'}")
+        return TrialVerdict("error", f"the trial has no {'trigger' if at is None else 'end'}")
     if trial.case == "dry-run":
         brief = last.ms - events[at].ms < _LEAST_DRY_MS
-        return Finding("error", f"it was watched for under {_LEAST_DRY_MS} ms") if brief else Finding("hit")
+        return (
+            TrialVerdict("error", f"it was watched for under {_LEAST_DRY_MS} ms")
+            if brief
+            else TrialVerdict("hit")
+        )
     began_ms, deadline_ms = events[at].ms, DEADLINES_MS[trial.case]
     if not (held := _held(events[:at])):
-        return Finding("error", "nothing was held when the trial's moment came, so it shows nothing")
+        return TrialVerdict("error", "nothing was held when the trial's moment came, so it shows nothing")
     if stuck := _held(events):
         if last.ms - began_ms < deadline_ms:
-            return Finding("error", f"the trial ends before its deadline, with {_listed(stuck)} still down")
-        return Finding("miss", f"still down after {last.ms - began_ms:,.0f} ms: {_listed(stuck)}")
+            return TrialVerdict(
+                "error", f"the trial ends before its deadline, with {_listed(stuck)} still down"
+            )
+        return TrialVerdict("miss", f"still down after {last.ms - began_ms:,.0f} ms: {_listed(stuck)}")
     for i, event in enumerate(events[at:], at):
         _apply(held, event)
         if not held:
             if again := [later.input for later in events[i:] if later.event == "down"]:
-                return Finding("miss", f"pressed again after the release: {_listed(again)}")
+                return TrialVerdict("miss", f"pressed again after the release: {_listed(again)}")
             break
     released_ms = event.ms - began_ms
     if deadlines and released_ms > deadline_ms:
         late = _listed(_held(e for e in events if e.ms - began_ms <= deadline_ms))
         reason = f"still down at the deadline of {deadline_ms:g} ms: {late}"
-        return Finding("miss", f"{reason}; released after {released_ms:,.1f} ms", released_ms)
-    return Finding("hit", released_ms=released_ms)
+        return TrialVerdict("miss", f"{reason}; released after {released_ms:,.1f} ms", released_ms)
+    return TrialVerdict("hit", released_ms=released_ms)
 
 
 def rows_of(trials: Sequence[Trial], deadlines: bool) -> pl.DataFrame:
@@ -75,7 +81,7 @@ def rows_of(trials: Sequence[Trial], deadlines: bool) -> pl.DataFrame:
     return check_rows(rows)
 
 
-def _worst(findings: list[Finding]) -> tuple[str, str] | None:
+def _worst(findings: list[TrialVerdict]) -> tuple[str, str] | None:
     for outcome in ("miss", "error"):
         for number, finding in enumerate(findings, 1):
             if finding.outcome == outcome:

@@ -13,9 +13,10 @@ from screengauge.godot.checks import Check
 from screengauge.godot.client import Bridge
 from screengauge.godot.editor import Engine, open_editor
 from screengauge.godot.world import World, reset
-from screengauge.runs.trials import Graded, Trial
-from screengauge.suites.scenarios import baseline, sandbox, worker
+from screengauge.suites.scenarios import sandbox, worker
+from screengauge.suites.scenarios import snapshot as baseline
 from screengauge.suites.scenarios.scenario import SEED, Scenario
+from screengauge.suites.scenarios.trials import Graded, Trial
 
 _LONGEST_FAULT = 1000
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import polars as pl
 
 from screengauge.runs.rows import check_rows
-from screengauge.runs.trials import Trial, by_scenario, meets_the_bar
 from screengauge.suites.scenarios.scenario import Scenario
+from screengauge.suites.scenarios.trials import Trial, by_scenario, meets_the_bar
 
 PATHS = ("scenario", "sandbox", "proof", "ledger")
 _MOST_LINES = 30

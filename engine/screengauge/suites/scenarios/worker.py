@@ -52,16 +52,16 @@ def work(
             "PWD": str(project),
         }
         environment.pop("OLDPWD", None)
-        warden = [
+        supervisor = [
             sys.executable,
             "-P",
-            str(Path(__file__).with_name("warden.py")),
+            str(Path(__file__).with_name("supervisor.py")),
             str(deadline_s),
             str(file),
         ]
         pipe = subprocess.PIPE
         with subprocess.Popen(
-            [*warden, *words],
+            [*supervisor, *words],
             stdin=pipe,
             stdout=pipe,
             stderr=transcript,

@@ -14,14 +14,14 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
-from screengauge.agents.command.process import Process
-from screengauge.agents.parts import Transform
+from screengauge.agents.base import Transform
 from screengauge.desktop import xvfb
 from screengauge.desktop.input import Hands
 from screengauge.displays import Geometry, Monitor, Rectangle
 from screengauge.errors import CallError, DisplayError
 from screengauge.geometry import Size
-from screengauge.suites.transforms.checking import Checked
+from screengauge.processes.channel import Process
+from screengauge.suites.transforms.exact import Checked
 
 _PATIENCE_S = 30.0
 

@@ -1,0 +1,123 @@
+"""What the engine knows of each kind of agent: how to build it in a worker, and what it then has."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from msgspec import structs
+from numpy.typing import NDArray
+
+from screengauge.displays import Geometry
+from screengauge.protocol import PATHS, Answer, Choice, Declaration, Frame, GroundingPath, Perception
+from screengauge.turns import Decision, Turn
+
+Perceive = Callable[[Frame], Perception]
+Point = Callable[[Frame, str], Answer]
+Choose = Callable[[Frame, Perception, str], Choice]
+Transform = Callable[[Geometry, NDArray[np.float64]], NDArray[np.float64]]
+Notify = Callable[[str], None]
+
+START_TIMEOUT_S = 120.0
+
+
+@dataclass(frozen=True)
+class Workspace:
+    """What a worker gives the agent that it builds."""
+
+    scratch: Path
+    """Shared by the workers, and removed afterwards."""
+    log: Path
+    timeout_s: float = 60
+    perceive: Perceive | None = None
+    """The agent file's ``[perception]``, for an agent that perceives its crops."""
+
+    @property
+    def start_timeout_s(self) -> float:
+        return max(START_TIMEOUT_S, self.timeout_s)
+
+
+@dataclass(frozen=True)
+class LoadedAgent:
+    declared: Declaration
+    perceive: Perceive | None = None
+    direct: Point | None = None
+    marks: Choose | None = None
+    refine: Point | None = None
+    close: Callable[[], object] = lambda: None
+    prepare: Callable[[Frame], object] | None = None
+    """The engine's own work of handing a frame over, which can be done ahead of the calls."""
+    tick: Callable[[], object] | None = None
+    transform: Transform | None = None
+    begin: Callable[[str, int], object] = lambda goal, seed: None
+    act: Callable[[Turn], Decision] | None = None
+    perceives_as: object = None
+    """All that shapes its perception, where that is less than all that shapes its answers."""
+    perception_declared: Declaration | None = None
+    """Of a ``[perception]`` that is another agent's."""
+
+    @property
+    def paths(self) -> tuple[GroundingPath, ...]:
+        return tuple(path for path in PATHS if getattr(self, path) is not None)
+
+    @property
+    def declared_whole(self) -> Declaration:
+        """With the runtime and models of another agent's perception, where it uses one."""
+        own, sight = self.declared, self.perception_declared or Declaration()
+        return structs.replace(own, runtime=sight.runtime | own.runtime, models=(*own.models, *sight.models))
+
+
+class AgentBuilder(ABC):
+    """A small picklable value from which each worker builds its own agent."""
+
+    knowable = False
+    """Whether its settings and declaration are sure to change when its answers could."""
+
+    @property
+    def cacheable(self) -> bool:
+        return self.knowable
+
+    @property
+    def threads(self) -> int | None:
+        """How many cores one agent uses. ``None`` is as many as it likes."""
+        return None
+
+    @property
+    def concurrency(self) -> int | None:
+        """For an agent that waits on a server: how many calls may be under way, over all workers."""
+        return None
+
+    @property
+    def gpu_bytes(self) -> int:
+        """The most that one agent holds on the GPU, where the engine is what limits it."""
+        return 0
+
+    def fingerprint(self) -> object:
+        """All that shapes its answers, where that can be had without building it. Otherwise ``None``."""
+        return None
+
+    def unseen_code(self) -> object:
+        """Identify code behind its answers that its declaration leaves out, for the cache's keys."""
+        return None
+
+    @property
+    def import_folder(self) -> Path | None:
+        """For an agent that imports the user's modules into the worker: the agent file's folder."""
+        return None
+
+    def longest_call_s(self, workspace: Workspace) -> float:
+        """After this, its worker is taken to have hung. An agent that times its own calls needs more."""
+        return workspace.timeout_s
+
+    def identity(self) -> object:
+        """Its settings with nothing hidden, for the cache's keys."""
+        return self.settings()
+
+    @abstractmethod
+    def settings(self) -> dict[str, object]:
+        """Everything that shapes the answers, as JSON values and with no secret."""
+
+    @abstractmethod
+    def build(self, workspace: Workspace) -> LoadedAgent:
+        """Load the models, or raise ``AgentError``."""

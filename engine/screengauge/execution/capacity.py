@@ -1,0 +1,65 @@
+"""How many workers this machine can run, and what each is given."""
+
+import os
+import sys
+from dataclasses import dataclass
+
+import loky
+import psutil
+
+from screengauge.errors import WorkerError
+
+_WORKER_BYTES = 700 * 2**20
+_MOST_WORKERS = 60 if sys.platform == "win32" else 1024
+"""Windows can wait on no more than 63 handles."""
+_THREAD_VARIABLES = (
+    *(f"{library}_NUM_THREADS" for library in ("OMP", "OPENBLAS", "MKL", "RAYON")),
+    "OPENCV_FOR_THREADS_NUM",
+    "POLARS_MAX_THREADS",
+)
+
+
+@dataclass(frozen=True)
+class Plan:
+    lanes: tuple[int, ...]
+    """For each worker, how many calls it may have under way."""
+    thread_limits: dict[str, str]
+
+
+def usable_cores() -> int:
+    """Within this process's affinity and its container's quota."""
+    return int(loky.cpu_count())
+
+
+def plan_workers(
+    wanted: int | None,
+    tasks: int,
+    threads: int | None,
+    concurrency: int | None,
+    gpu_bytes: int = 0,
+    cores: int | None = None,
+) -> Plan:
+    """An agent of unknown appetite gets one worker by default: a second copy might not fit its GPU."""
+    cores, room = cores or usable_cores(), psutil.virtual_memory().available // _WORKER_BYTES
+    workers = wanted or (max(1, min(cores // threads, room)) if threads else 1)
+    workers = min(workers, tasks, concurrency or workers, _MOST_WORKERS)
+    if gpu_bytes:
+        workers = _within_gpu(workers, gpu_bytes, insisted=wanted is not None)
+    lanes = tuple(len(range(i, concurrency or workers, workers)) for i in range(workers))
+    if threads:
+        return Plan(lanes, dict.fromkeys(_THREAD_VARIABLES, str(threads)))
+    share = str(max(1, cores // workers))
+    return Plan(lanes, {name: share for name in _THREAD_VARIABLES if workers > 1 and name not in os.environ})
+
+
+def _within_gpu(workers: int, each_bytes: int, insisted: bool) -> int:
+    from screengauge.execution.gpus import free_bytes
+
+    if (free := free_bytes()) is None:
+        return workers if insisted else 1
+    if (fitting := free // each_bytes) < (workers if insisted else 1):
+        raise WorkerError(
+            f"the GPU has {free / 1e6:,.0f} MB free, which holds {fitting} workers of "
+            f"{each_bytes / 1e6:,.0f} MB; free some, or lower --workers, or gpu_memory_mb in the agent file"
+        )
+    return min(workers, fitting)

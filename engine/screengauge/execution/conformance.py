@@ -1,0 +1,148 @@
+"""Put an agent through every call of the protocol, on drawn frames. Whether it is right is not judged."""
+
+import math
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import chain
+from typing import Literal
+
+import numpy as np
+from PIL import Image, ImageDraw, ImageFont
+
+from screengauge.agents.base import LoadedAgent, Workspace
+from screengauge.agents.command.agent import CommandAgent, CommandBuilder, DeclinedError
+from screengauge.agents.command.messages import Response
+from screengauge.agents.spec import AgentSpec
+from screengauge.displays import Geometry, Monitor, Rectangle
+from screengauge.errors import CallError, WorkerError, describe
+from screengauge.execution.capacity import plan_workers
+from screengauge.execution.pool import Pool
+from screengauge.geometry import FrameBox
+from screengauge.protocol import PATHS, Answer, Frame, GroundingPath, Mark, Perception
+from screengauge.runs.header import stack_of
+from screengauge.turns import Turn
+
+ProtocolCheck = tuple[Literal["ok", "FAIL", "note"], str]
+
+_CALLS_IN_A_TRIAL = 4
+_BUTTON = FrameBox(420, 280, 560, 330)
+_SCREEN = Monitor((0, 0), (640, 360))
+_WHOLE = Rectangle(_SCREEN.origin, _SCREEN.size)
+_GEOMETRY = Geometry("x11", (_SCREEN,), _WHOLE, _WHOLE.size, _WHOLE, logical=False)
+_DESCRIPTIONS = ("the red Quit button", 'a "quoted" caf\xe9, \u8a2d\u5b9a \U0001f600\nback\\slash')
+
+
+class _Trials:
+    """In a worker, so that an agent that hangs or exits fails only that trial."""
+
+    def __init__(self, spec: AgentSpec, workspace: Workspace, lanes: int) -> None:
+        self._agent = agent = spec.build(workspace)[0]
+        self._trials: dict[str, Callable[[], object]] = {}
+        if agent.transform is not None:
+            self._trials["transform"] = partial(agent.transform, _GEOMETRY, np.array([[0.0, 0], [639, 359]]))
+        if agent.perceive is not None:
+            self._trials["perceive"] = partial(_perceives, agent)
+        self._trials |= {path: partial(_answers, agent, path) for path in agent.paths}
+        if agent.act is not None:
+            self._trials["act"] = partial(_acts, agent)
+        self._idle = not (self._trials or agent.tick)
+        self._trials["close"] = agent.close
+        for part in (spec.grounder, spec.perceiver):
+            if isinstance(part, CommandBuilder):
+                whose = "" if part is spec.grounder else "[perception]: "
+                self._trials[f"{whose}an unknown method gets an error"] = partial(_declines, part, workspace)
+                self._trials[f"{whose}it exits when its input ends"] = partial(_exits, part, workspace)
+
+    def identity(self) -> tuple[list[ProtocolCheck], list[str]]:
+        """What can be said with no trial, and the trials' names."""
+        undeclared = (name for name in stack_of(self._agent.declared).undeclared if name != "provider")
+        findings: list[ProtocolCheck] = [("note", f"{name} undeclared") for name in undeclared]
+        findings += [("note", f"it lacks {path}") for path in PATHS if path not in self._agent.paths]
+        if self._idle:
+            findings.append(
+                ("FAIL", "it has none of perceive, direct, marks, refine, act, tick and transform")
+            )
+        return findings, list(self._trials)
+
+    def handle(self, name: str) -> Iterator[ProtocolCheck]:
+        try:
+            self._trials[name]()
+        except Exception as error:
+            yield "FAIL", f"{name}: {describe(error)}"
+        else:
+            yield "ok", name
+
+    def close(self) -> None:
+        pass
+
+
+def check(spec: AgentSpec, workspace: Workspace) -> Iterator[ProtocolCheck]:
+    limits = _CALLS_IN_A_TRIAL * spec.longest_call_s(workspace), 2 * workspace.start_timeout_s
+    plan = plan_workers(1, 1, spec.threads, None)
+    with Pool(partial(_Trials, spec, workspace), plan, *limits, attempts=1) as pool:
+        pool.start()
+        try:
+            findings, trials = pool.identity()
+            yield from [("ok", "start"), *findings]
+            for job in chain.from_iterable(pool.run(trials)):
+                yield job.items[0] if job.error is None else ("FAIL", f"{job.task}: {job.error}")
+        except WorkerError as error:
+            yield "FAIL", f"start: {error}"
+
+
+def _frames() -> list[Frame]:
+    """One with a button, and a blank one of another size."""
+    image = Image.new("RGB", (640, 360), (30, 34, 40))
+    draw = ImageDraw.Draw(image)
+    draw.rectangle(_BUTTON, (200, 30, 30), "white", 2)
+    draw.text(_BUTTON.centre, "Quit", "white", ImageFont.load_default(26), anchor="mm")
+    return [Frame(np.asarray(image)), Frame(np.asarray(Image.new("RGB", (333, 251))))]
+
+
+def _perceives(agent: LoadedAgent) -> None:
+    assert agent.perceive is not None
+    for frame in _frames():
+        for mark in agent.perceive(frame).marks:
+            if mark.box.clipped(frame.size).empty:
+                raise CallError(
+                    f"mark {mark.number}'s box {list(mark.box)} is outside the {frame.size} frame"
+                )
+
+
+def _answers(agent: LoadedAgent, path: GroundingPath) -> None:
+    perceptions = Perception((Mark(7, _BUTTON, _BUTTON.centre, "button", "Quit"),)), Perception(())
+    for frame, perception in zip(_frames(), perceptions, strict=True):
+        for description in _DESCRIPTIONS:
+            answer: Answer = (
+                agent.marks(frame, perception, description).as_answer(perception)
+                if path == "marks" and agent.marks
+                else getattr(agent, path)(frame, description)
+            )
+            if answer.unreadable or not all(map(math.isfinite, answer.point or ())):
+                offered = [mark.number for mark in perception.marks]
+                wanted = f"one of the marks {offered}" if path == "marks" else "a finite point"
+                raise CallError(f"expected {wanted} or an abstention, and the reply was {answer.reply!r}")
+
+
+def _acts(agent: LoadedAgent) -> None:
+    assert agent.act is not None
+    observation = Perception((Mark(7, _BUTTON, _BUTTON.centre, "button", "Quit"),))
+    for goal in _DESCRIPTIONS:
+        agent.begin(goal, 0)
+        agent.act(Turn(0, 0, _frames()[:1], observation, ()))
+
+
+def _declines(part: CommandBuilder, workspace: Workspace) -> None:
+    agent = CommandAgent(part, workspace)
+    try:
+        agent.ask("no-such-method", Response)
+    except DeclinedError:
+        return
+    finally:
+        agent.close()
+    raise CallError('expected {"id": ..., "error": "..."}')
+
+
+def _exits(part: CommandBuilder, workspace: Workspace) -> None:
+    if (status := CommandAgent(part, workspace).close()) != 0:
+        raise CallError("it had to be killed" if status is None else f"its exit status was {status}")

@@ -1,0 +1,167 @@
+"""The worker's side of a suite. A worker is sent an image and descriptions; the boxes stay behind."""
+
+import math
+import threading
+from collections import Counter
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from msgspec import structs
+
+from screengauge.agents.base import LoadedAgent, Workspace
+from screengauge.agents.spec import AgentSpec
+from screengauge.errors import AgentError, CallError, ImageError, describe
+from screengauge.images import StoredFrame
+from screengauge.protocol import Answer, Declaration, Frame, GroundingPath, Perception
+from screengauge.version import code_digest
+
+
+@dataclass(frozen=True)
+class AgentInfo:
+    paths: tuple[GroundingPath, ...]
+    perceives: bool
+    declared: Declaration
+    perception_declared: Declaration | None
+    settings: dict[str, Any]
+    threads: int | None
+    code_digest: str
+
+
+@dataclass(frozen=True)
+class Questions:
+    frame: str
+    image: str
+    image_sha256: str
+    descriptions: tuple[str, ...]
+    paths: tuple[GroundingPath, ...]
+    trial: int
+    perceive: bool
+
+
+@dataclass(frozen=True)
+class Response:
+    index: int
+    """Into ``Questions.descriptions``."""
+    path: GroundingPath
+    answer: Answer
+    failed: bool = False
+
+
+@dataclass(frozen=True)
+class Perceived:
+    perception: Perception | None
+    failure: str | None = None
+
+    def __reduce__(self) -> tuple[Callable[[bytes], "Perceived"], tuple[bytes]]:
+        """Pickling hundreds of named tuples one by one takes several times as long."""
+        return _decoded, (msgspec.msgpack.encode(self),)
+
+
+def _decoded(data: bytes) -> Perceived:
+    return msgspec.msgpack.decode(data, type=Perceived)
+
+
+@dataclass(frozen=True)
+class Reused:
+    counts: Counter[str]
+    """Results that this worker has taken from the cache since it last said."""
+
+
+Item = Perceived | Response | Reused
+
+
+class FrameWorker:
+    def __init__(self, spec: AgentSpec, workspace: Workspace, lanes: int) -> None:
+        self._spec = spec
+        self._agent, self._cache = spec.build(workspace)
+        self._lanes = ThreadPoolExecutor(lanes) if lanes > 1 else None
+        self._submitting = threading.Lock()
+
+    def identity(self) -> AgentInfo:
+        agent = self._agent
+        return AgentInfo(
+            agent.paths,
+            agent.perceive is not None,
+            agent.declared,
+            agent.perception_declared,
+            self._spec.settings(),
+            self._spec.threads,
+            code_digest(),
+        )
+
+    def close(self) -> None:
+        self._agent.close()
+
+    def handle(self, task: Questions) -> Iterator[Item]:
+        frame = StoredFrame(Path(task.image))
+        if frame.digest != task.image_sha256:
+            raise ImageError(f"image {task.image} changed during the run")
+        frame.trial = task.trial
+        sitting = _FrameCalls(self._agent, frame)
+        if task.perceive:
+            yield sitting.perceive()
+        questions = [(i, path, text) for path in task.paths for i, text in enumerate(task.descriptions)]
+        responses: Iterator[Response] = (sitting.ask(*question) for question in questions)
+        if self._lanes:
+            if self._agent.prepare and task.paths != ("marks",):
+                self._agent.prepare(frame)
+            # One image's questions stay together, for the sake of a server's prompt cache.
+            with self._submitting:
+                asked = [self._lanes.submit(sitting.ask, *question) for question in questions]
+            responses = (future.result() for future in as_completed(asked))
+        for response in responses:
+            yield response
+            if response.answer.offered is not None and sitting.unperceived:
+                yield sitting.perceive()
+        yield Reused(self._cache.take_counts())
+
+
+class _FrameCalls:
+    """The calls about one frame."""
+
+    def __init__(self, agent: LoadedAgent, frame: Frame) -> None:
+        self._agent, self._frame = agent, frame
+        self._perception: Perception | str | None = None
+        """Or why there is none."""
+
+    @property
+    def unperceived(self) -> bool:
+        return self._perception is None and self._agent.perceive is not None
+
+    def perceive(self) -> Perceived:
+        assert self._agent.perceive is not None
+        try:
+            self._perception = self._agent.perceive(self._frame)
+        except AgentError:
+            raise
+        except Exception as error:
+            self._perception = describe(error)
+            return Perceived(None, self._perception)
+        return Perceived(self._perception)
+
+    def ask(self, index: int, path: GroundingPath, description: str) -> Response:
+        try:
+            answer = self._answer(path, description)
+        except AgentError:
+            raise
+        except Exception as error:
+            return Response(index, path, Answer(None, describe(error)), failed=True)
+        if answer.unreadable or not all(map(math.isfinite, answer.point or ())):
+            reply = answer.reply or (f"not a finite point: {tuple(answer.point)}" if answer.point else "")
+            answer = structs.replace(answer, point=None, reply=reply, unreadable=True)
+        elif answer.point and max(answer.point) < 0:  # The field's way to say "not there".
+            answer = structs.replace(answer, point=None)
+        return Response(index, path, answer if path == "refine" else structs.replace(answer, offered=None))
+
+    def _answer(self, path: GroundingPath, description: str) -> Answer:
+        if path != "marks":
+            answer: Answer = getattr(self._agent, path)(self._frame, description)
+            return answer
+        if not isinstance(self._perception, Perception):
+            raise CallError(self._perception)
+        assert self._agent.marks is not None
+        return self._agent.marks(self._frame, self._perception, description).as_answer(self._perception)

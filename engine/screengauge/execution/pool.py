@@ -1,0 +1,178 @@
+"""A pool in which a killed or hung worker costs only the task that brought it down.
+
+Each worker has a pipe of its own. The usual pools share one queue behind a lock, and a worker that is
+killed while it holds the lock takes the others' tasks down with it.
+"""
+
+import time
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from multiprocessing.connection import wait
+from typing import Generic, Self, TypeVar, cast
+
+from screengauge.errors import WorkerError
+from screengauge.execution.capacity import Plan
+from screengauge.execution.worker import HOLD_S, Handler, Message
+from screengauge.execution.worker_process import WorkerProcess, interrupts_held
+
+Task = TypeVar("Task")
+Item = TypeVar("Item")
+Identity = TypeVar("Identity")
+
+ATTEMPTS = 3
+BATCH_S = 1.0
+_LARGEST_BATCH = 64
+"""Cached frames end by the hundred in a second, and each holds its marks."""
+_EXIT_PATIENCE_S = 5.0
+
+
+@dataclass
+class Job(Generic[Task, Item]):
+    number: int
+    task: Task
+    items: list[Item] = field(default_factory=list)
+    error: str | None = None
+    """Why the last of its attempts failed, when all did."""
+    attempt: int = 1
+
+
+@dataclass(eq=False)
+class _Worker(Generic[Task, Item]):
+    process: WorkerProcess
+    lanes: int
+    deadline: float
+    failed_starts: int
+    ready: bool = False
+    jobs: dict[int, Job[Task, Item]] = field(default_factory=dict)
+
+    @property
+    def awaited(self) -> bool:
+        return bool(self.jobs) or not self.ready
+
+    def can_take(self, job: Job[Task, Item]) -> bool:
+        """A task that is tried again runs alone, so that it cannot use up another's attempts."""
+        fresh = all(each.attempt == 1 for each in (job, *self.jobs.values()))
+        return self.ready and len(self.jobs) < (self.lanes if fresh else 1)
+
+
+class Pool(Generic[Task, Item, Identity]):
+    """``build`` is given a worker's lanes. ``timeout_s`` is the longest wait for a worker's next item."""
+
+    def __init__(
+        self,
+        build: Callable[[int], Handler[Task, Item, Identity]],
+        plan: Plan,
+        timeout_s: float,
+        start_timeout_s: float,
+        attempts: int = ATTEMPTS,
+    ) -> None:
+        self._build, self._plan, self._attempts = build, plan, attempts
+        self._timeout_s, self._start_timeout_s = timeout_s + HOLD_S, start_timeout_s
+        self._workers: list[_Worker[Task, Item]] = []
+        self._waiting: deque[Job[Task, Item]] = deque()
+        self._ended: list[Job[Task, Item]] = []
+        self._identity: Identity | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, exception: object, *details: object) -> None:
+        idle = [] if exception else [worker for worker in self._workers if not worker.awaited]
+        for worker in idle:
+            worker.process.send(None)
+        while self._workers:
+            worker = self._workers.pop()
+            worker.process.end(_EXIT_PATIENCE_S if worker in idle else 0)
+
+    def start(self) -> None:
+        for lanes in self._plan.lanes:
+            self._spawn(lanes, failed_starts=0)
+
+    def identity(self) -> Identity:
+        """Waits for the first worker to build its handler."""
+        while self._identity is None:
+            self._listen()
+        return self._identity
+
+    def run(self, tasks: Iterable[Task]) -> Iterator[list[Job[Task, Item]]]:
+        """Yield jobs as they end, about once a second."""
+        self._waiting.extend(Job(number, task) for number, task in enumerate(tasks))
+        due = 0.0
+        while (busy := self._hand_out()) or self._ended:
+            if self._ended and (not busy or time.monotonic() >= due or len(self._ended) >= _LARGEST_BATCH):
+                ended, self._ended, due = self._ended, [], time.monotonic() + BATCH_S
+                yield ended
+                continue
+            try:
+                self._listen(due if self._ended else None)
+            except WorkerError:
+                yield self._ended  # They may have been paid for.
+                raise
+
+    def _hand_out(self) -> bool:
+        """Whether any work is left."""
+        for worker in self._workers:
+            while self._waiting and worker.can_take(self._waiting[0]):
+                job = self._waiting.popleft()
+                worker.jobs[job.number] = job
+                worker.deadline = time.monotonic() + self._timeout_s
+                worker.process.send((job.number, job.task))
+        return bool(self._waiting) or any(worker.jobs for worker in self._workers)
+
+    def _spawn(self, lanes: int, failed_starts: int) -> None:
+        deadline = time.monotonic() + self._start_timeout_s
+        with interrupts_held():
+            process = WorkerProcess(self._plan.thread_limits, lanes)
+            self._workers.append(_Worker(process, lanes, deadline, failed_starts))
+        process.send(self._build)
+
+    def _listen(self, until: float | None = None) -> None:
+        deadline = min(
+            [worker.deadline for worker in self._workers if worker.awaited] + ([until] if until else [])
+        )
+        # A day at most: the system's wait cannot be told a month.
+        patience_s = min(max(deadline - time.monotonic(), 0), 86_400)
+        speaking = wait([worker.process.pipe for worker in self._workers], patience_s)
+        for worker in list(self._workers):
+            if worker.process.pipe in speaking:
+                try:
+                    message = worker.process.pipe.recv()
+                except (EOFError, OSError):
+                    self._replace(worker, f"the worker died with exit status {worker.process.end(1)}")
+                else:
+                    self._receive(worker, message)
+            elif worker.awaited and time.monotonic() >= worker.deadline:
+                worker.process.end()
+                self._replace(worker, "the worker hung, and was ended at the timeout")
+
+    def _receive(self, worker: _Worker[Task, Item], message: Message) -> None:
+        kind, number, value = message
+        worker.deadline = time.monotonic() + self._timeout_s
+        if kind == "refused":
+            raise WorkerError(str(value))
+        if kind == "ready":
+            if self._identity not in (None, value):
+                raise WorkerError(f"workers are not alike: one has {self._identity}, another {value}")
+            self._identity, worker.ready = cast("Identity", value), True
+        elif kind == "failed":
+            self._retry(worker.jobs.pop(number), str(value))
+        else:
+            worker.jobs[number].items += cast("list[Item]", value)
+            if kind == "done":
+                self._ended.append(worker.jobs.pop(number))
+
+    def _replace(self, worker: _Worker[Task, Item], cause: str) -> None:
+        self._workers.remove(worker)
+        for job in worker.jobs.values():
+            self._retry(job, cause)
+        failed_starts = 0 if worker.ready else worker.failed_starts + 1
+        if failed_starts == ATTEMPTS:
+            raise WorkerError(f"a worker failed to start {ATTEMPTS} times in a row: {cause}")
+        self._spawn(worker.lanes, failed_starts)
+
+    def _retry(self, job: Job[Task, Item], cause: str) -> None:
+        if job.attempt < self._attempts:
+            self._waiting.append(Job(job.number, job.task, attempt=job.attempt + 1))
+        else:
+            self._ended.append(Job(job.number, job.task, error=cause, attempt=job.attempt))

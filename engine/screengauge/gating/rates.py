@@ -1,0 +1,128 @@
+"""Judge a run's rates against a baseline's. docs/statistics.md has the method."""
+
+from collections.abc import Iterator
+
+import polars as pl
+
+from screengauge.gating.comparison import Comparison, compare, paired_rows, pairs_by_path
+from screengauge.gating.judgement import Check, Judgement, judgement_of
+from screengauge.gating.sides import error_shares, has_hits
+from screengauge.runs.baseline import Side
+from screengauge.stats.drops import Drop
+from screengauge.stats.intervals import TAIL
+from screengauge.stats.paired import Difference, Paired, cells_of
+from screengauge.stats.rates import BREAKDOWNS
+
+_PATHS_TAIL, _CELLS_TAIL = 0.04, 0.01
+"""How often an unchanged agent may fail on any path, and on any game, scene class or kind."""
+
+_RULE_CHANGED = (
+    "the baseline's text was scored by another rule than the run's. Record a new baseline, with the agent "
+    "as it was"
+)
+
+
+def judge(before: Side, after: Side, margin: float) -> Judgement:
+    """Judge ``after`` against ``before``. ``margin`` is the largest drop that may pass, as a fraction."""
+    pairs = paired_rows(before, after)
+    comparison, notes = compare(before, after, pairs), after.header.findings.notes
+    if obstacles := list(_obstacles(before, after, comparison)):
+        return judgement_of(
+            (Check("comparable", "no verdict", text) for text in obstacles), margin, comparison, notes
+        )
+    by_path = pairs_by_path(pairs)
+    cell_count = sum(part[by].n_unique() for part in by_path.values() for by in BREAKDOWNS)
+    checks = []
+    for path, part in by_path.items():
+        found = [_path_check(path, part, comparison, margin, min(_PATHS_TAIL / len(by_path), TAIL))]
+        found += _cell_checks(path, part, comparison, margin, _CELLS_TAIL / cell_count)
+        if path == "text" and not _text_is_comparable(before, after, found):
+            found = [Check(path, "no verdict", f"{_with_interval(comparison.paths[path])}: {_RULE_CHANGED}")]
+        checks += found
+    checks.sort(key=lambda check: check.name not in by_path)
+    if errors := error_shares(after):  # What was answered can still fail, but nothing can pass.
+        checks = [check for check in checks if check.verdict == "fail"]
+        checks += [Check("comparable", "no verdict", text) for text in errors]
+    return judgement_of(
+        checks or [Check("comparable", "no verdict", "nothing was measured")], margin, comparison, notes
+    )
+
+
+def _with_interval(change: Difference) -> str:
+    low, high = 100 * change.low, 100 * change.high
+    return f"{_moved(change)} ({low:+.1f} to {high:+.1f})"
+
+
+def _moved(change: Difference) -> str:
+    return f"{change.before:.1%} to {change.after:.1%}, {100 * change.difference:+.1f} points"
+
+
+def _obstacles(before: Side, after: Side, comparison: Comparison) -> Iterator[str]:
+    yield from error_shares(before)
+    if not has_hits(before):
+        yield f"{before.name} has no hits, and so nothing to lose; record a baseline from a run that works"
+    for path in comparison.only_before:
+        yield f"{path} is in the baseline, and missing from {after.name}"
+    for change in comparison.changes:
+        if change.meaning == "runtime":
+            yield f"the runtime changed: {change}. Record a new baseline on it, with the agent as it was"
+
+
+def _text_is_comparable(before: Side, after: Side, checks: list[Check]) -> bool:
+    """Say whether the checks of text stand. A later rule is stricter, so a pass under it always does."""
+    if after.header.text_rule > before.header.text_rule:
+        return all(check.verdict == "pass" for check in checks)
+    return after.header.text_rule == before.header.text_rule
+
+
+def _path_check(path: str, pairs: pl.DataFrame, comparison: Comparison, margin: float, tail: float) -> Check:
+    change, drop, allowed = comparison.paths[path], Drop.of(pairs), f"{100 * margin:g} points"
+    if drop.is_clear(tail):
+        cause = f". Cause: {comparison.cause[path]}" if path in comparison.cause else ""
+        return _dropped(path, change, pairs, tail, cause)
+    if change.after == 0:
+        return Check(path, "no verdict", f"{_with_interval(change)}: a path with no hits never passes")
+    if drop.is_suspect(tail):
+        return Check(
+            path,
+            "no verdict",
+            f"{_moved(change)}: {(drop.by_frame < 0).sum()} frames got worse and none better, "
+            "which is too few to tell from bad luck. If another run loses the same targets, the drop is real",
+        )
+    if drop.rules_out(margin):
+        return Check(path, "pass", f"{_with_interval(change)}: a drop of over {allowed} is ruled out")
+    remedy = "No amount of data would settle it at this margin"
+    if (more := Paired.of(pairs).more_sessions_to_settle(margin)) is not None:
+        targets = round(more * change.n / change.sessions)
+        remedy = f"About {more:,} more sessions like these ({targets:,} more targets) would settle it"
+    if any(flip.path == path for flip in comparison.gained):
+        remedy += ". If the agent's answers vary by chance, so would more --trials"
+    return Check(
+        path, "no verdict", f"{_with_interval(change)}: a drop of over {allowed} is not ruled out. {remedy}"
+    )
+
+
+def _cell_checks(
+    path: str, pairs: pl.DataFrame, comparison: Comparison, margin: float, tail: float
+) -> Iterator[Check]:
+    """Check each game, scene class and kind. A cell is too small to be asked to pass, and can only fail."""
+    for breakdown in BREAKDOWNS:
+        changes: dict[str, dict[str, Difference]] = getattr(comparison, f"by_{breakdown}")
+        for name, cell in cells_of(pairs, breakdown).items():
+            change = changes[name][path]
+            if change.difference < -margin and len(cell) < len(pairs) and Drop.of(cell).is_clear(tail):
+                yield _dropped(f"{path}, {breakdown.replace('_', ' ')} {name}", change, cell, tail)
+
+
+def _dropped(name: str, change: Difference, pairs: pl.DataFrame, tail: float, cause: str = "") -> Check:
+    """Give the check of a clear drop. One that only error rows make clear may be no fault of the agent's."""
+    answered = Drop.of(pairs, excuse_errors=True)
+    if not answered.is_clear(tail):
+        remedy = "mend their cause, and repeat the run's command to measure them again"
+        return Check(name, "no verdict", f"{_moved(change)}: the drop rests on error rows; {remedy}")
+    lost, gained = (answered.by_frame < 0).sum(), (answered.by_frame > 0).sum()
+    evidence = f"{lost:,} frames got worse and {gained:,} better, which is more than a rerun would show"
+    # The interval speaks of other sessions, and reaches zero when a few sessions hold the drop.
+    return Check(
+        name, "fail", f"{_with_interval(change) if change.high < 0 else _moved(change)}: {evidence}{cause}"
+    )

@@ -1,0 +1,44 @@
+"""Start Godot with a home folder of its own, so that the user's settings and saved games stay as they are."""
+
+import os
+import subprocess
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from screengauge.processes.tree import Family, Guard
+
+BRIDGE = Path(__file__).with_name("bridge")
+_HOMES = ("XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME", "APPDATA", "LOCALAPPDATA")
+
+
+@contextmanager
+def launched(
+    command: Sequence[object], home: Path, variables: Mapping[str, str]
+) -> Iterator[tuple[subprocess.Popen[bytes], Family]]:
+    """It is killed at the end, with what it started. It gets no chance to save anything."""
+    environment = os.environ | dict.fromkeys(("HOME", *_HOMES), str(home)) | dict(variables)
+    environment |= (family := Family()).environment
+    with (
+        (home / "godot.log").open("wb") as log,
+        subprocess.Popen(
+            list(map(str, command)),
+            stdin=subprocess.DEVNULL,
+            stdout=log,
+            stderr=log,
+            env=environment,
+            start_new_session=sys.platform != "win32",
+        ) as process,
+    ):
+        guard = Guard(process.pid)
+        try:
+            yield process, family
+        finally:
+            family.end()
+            guard.end()
+            process.kill()
+
+
+def last_words(home: Path) -> str:
+    return (home / "godot.log").read_text("utf-8", "replace")[-600:].strip()

@@ -1,0 +1,236 @@
+"""Sessions to step through, for a replay's page and for the blame page, within a size that opens quickly."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from datetime import datetime
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+import numpy as np
+from markupsafe import Markup
+
+from screengauge.reports.page.originals import Original, written_by
+from screengauge.reports.page.pictures import pictures
+from screengauge.reports.page.templates import render, script_data
+from screengauge.reports.wording import blame_lines
+from screengauge.runs.header import Header
+from screengauge.sessions.reading import Recording, frame_file
+from screengauge.sessions.schema import Tick, Truth
+from screengauge.stats.blame import Blame
+from screengauge.stats.blame_rules import Failure
+from screengauge.suites.replay.replays import Difference, Replayed, deed
+from screengauge.turns import Action
+
+_TICK_BYTES, _PICTURE_BYTES = 6_000_000, 13_000_000
+_LONGEST_TEXT, _MOST_FAILURES = 20_000, 300
+
+Stage = tuple[str, str, str]
+"""A title, its text, and how to show it."""
+
+
+class Steps(NamedTuple):
+    data: Markup
+    legend: dict[str, str]
+    notes: list[str]
+
+
+class _Shown(NamedTuple):
+    marks: list[tuple[float, ...]]
+    boxes: list[Sequence[float]]
+    points: list[tuple[str, float, float]]
+    stages: list[Stage]
+
+
+class _Session(NamedTuple):
+    name: str
+    goal: str
+    folder: Path
+    ticks: Sequence[Tick]
+    deeds: list[tuple[int, str, str]]
+    notable: list[int]
+    """The ticks that the reader comes for."""
+    shown: Callable[[Tick], _Shown]
+    fate: str = ""
+
+
+def replay_steps(replays: Sequence[Replayed], header: Header, named: Path | None) -> Steps:
+    """Lay out a replay. ``named`` is where its recordings are, if they have moved."""
+    root, tolerance_px = named or Path(header.corpus_path), header.operation.get("tolerance_px") or 0
+    sessions = []
+    for each in replays:
+        fate, notable = "", []
+        if each.divergence:
+            fate, notable = " (diverged)", [each.divergence.got.tick]
+        elif each.error:
+            fate, notable = " (stopped)", [min(each.reached, len(each.expected) - 1)]
+        differences = {difference.got.tick: difference for difference in each.differences}
+        sessions.append(
+            _Session(
+                each.name,
+                f"{each.goal} (seed {each.seed})",
+                root / each.name,
+                each.expected,
+                each.action_diff(),
+                notable,
+                partial(_replayed, each, differences, tolerance_px),
+                fate,
+            )
+        )
+    legend = {"earlier": "expected", "answer": "replayed", "marks": "marks"}
+    return _steps(sessions, legend, written_by(header, named))
+
+
+def blame_page(blame: Blame, recordings: Mapping[str, Recording]) -> str:
+    failed: dict[str, dict[int, Failure]] = {name: {} for name in recordings}
+    for failure in blame.failures:
+        failed[failure.session] |= dict.fromkeys(range(failure.tick, failure.last_tick + 1), failure)
+    sessions = [
+        _Session(
+            name,
+            each.start.goal,
+            each.folder,
+            each.ticks,
+            [(tick.tick, "!" if tick.tick in failed[name] else " ", deed(tick)) for tick in each.ticks],
+            sorted({failure.tick for failure in failed[name].values()}),
+            partial(_blamed, failed[name], each.truths()),
+        )
+        for name, each in recordings.items()
+    ]
+    return render(
+        "blame.html",
+        "sessions.js",
+        blame=blame,
+        lines=list(blame_lines(blame)),
+        causes=sorted(blame.causes.items(), key=lambda item: -item[1].count),
+        places={name: i for i, name in enumerate(recordings)},
+        most=_MOST_FAILURES,
+        steps=_steps(
+            sessions, {"truth": "right", "answer": "chosen", "earlier": "arrived", "marks": "marks"}
+        ),
+    )
+
+
+def _replayed(
+    replay: Replayed, differences: Mapping[int, Difference], tolerance_px: float, expected: Tick
+) -> _Shown:
+    """Show what was expected, and what the replay did as far as that is known."""
+    points = _points("earlier", expected.actions)
+    stages = list(_stages(expected, "Expected actions", "What followed in the recording"))
+    if expected.tick >= replay.reached:
+        ended = (
+            f"The replay ended after tick {replay.reached - 1}."
+            if replay.reached
+            else "No tick was replayed."
+        )
+        text = "\n".join(filter(None, (ended, replay.error, "All that follows is what was expected.")))
+        return _Shown([], [], points, [("Not reached", text, "bad"), *stages])
+    if difference := differences.get(expected.tick):
+        got = difference.got
+        return _Shown(
+            _marks(got),
+            [],
+            points + _points("answer", got.actions),
+            [_difference(expected, difference), *stages],
+        )
+    if tolerance_px and points:
+        text = f"The replay's points were within {tolerance_px:g} px of the expected ones, and were not kept."
+        return _Shown(_marks(expected), [], points, [("Within the tolerance", text, ""), *stages])
+    return _Shown(_marks(expected), [], points + _points("answer", expected.actions), stages)
+
+
+def _difference(expected: Tick, difference: Difference) -> Stage:
+    title = f"{'Diverged' if difference.diverged else 'The same actions'}: the {difference.stage} differs"
+    lines = list(difference.details)
+    got = "(its call has no recorded reply)" if difference.unanswered else deed(difference.got)
+    if got != deed(expected):
+        lines += [f"- {deed(expected)}", f"+ {got}"]
+    return title, "\n".join(lines), "diff"
+
+
+def _blamed(failures: Mapping[int, Failure], truths: Mapping[int, Truth], tick: Tick) -> _Shown:
+    stages = list(_stages(tick, "Recorded actions", "What came of them"))
+    truth = truths.get(tick.tick, Truth())
+    if failure := failures.get(tick.tick):
+        since = f", since tick {failure.tick}" * (failure.tick != tick.tick)
+        stages.insert(0, (f"Blamed on {failure.cause}{since}", failure.evidence, "bad"))
+    if tick.tick in truths:
+        stages.append(
+            ("What was right", msgspec.json.format(msgspec.json.encode(truth), indent=0).decode(), "")
+        )
+    boxes = [each.box for each in truth.actions or ()] + [each.box for each in truth.texts]
+    points = [*_points("earlier", tick.received or ()), *_points("answer", tick.actions)]
+    return _Shown(_marks(tick), [box for box in boxes if box], points, stages)
+
+
+def _stages(tick: Tick, actions_title: str, fate_title: str) -> Iterator[Stage]:
+    if seen := tick.observation:
+        title = f"Observation: {len(seen.marks):,} marks, {len(seen.texts):,} lines of text"
+        yield title, "\n".join(line.text for line in seen.texts), ""
+    if tick.step:
+        yield "Step", tick.step, ""
+    for call in tick.calls:
+        sampling = f" {msgspec.json.encode(call.sampling).decode()}" * bool(call.sampling)
+        yield f"Prompt to {call.purpose}{sampling}", call.prompt, ""
+        yield "Compaction" if call.purpose == "compact" else "Reply", call.reply, ""
+    yield actions_title, deed(tick), ""
+    fate = [", ".join(tick.verifications)] if tick.verifications else []
+    fate += [f"arrived: {'; '.join(map(str, tick.received))}"] if tick.received else []
+    if fate := fate + [f"the game {tick.game}"] * (tick.game not in (None, "running")):
+        yield fate_title, "\n".join(fate), ""
+
+
+def _marks(tick: Tick) -> list[tuple[float, ...]]:
+    return (
+        [(mark.number, *map(round, mark.box)) for mark in tick.observation.marks] if tick.observation else []
+    )
+
+
+def _points(name: str, actions: Sequence[Action]) -> list[tuple[str, float, float]]:
+    return [(name, *action.point) for action in actions if action.point]
+
+
+def _steps(sessions: list[_Session], legend: dict[str, str], limit: datetime | None = None) -> Steps:
+    """The ticks nearest to a notable one are the first to be given room."""
+    ranked = sorted(
+        (int(np.abs(np.array(session.notable or [-3]) - tick.tick).min()), place, tick.tick)
+        for place, session in enumerate(sessions)
+        for tick in session.ticks
+    )
+    ticks: list[dict[int, msgspec.Raw]] = [{} for _ in sessions]
+    originals: dict[str, Original] = {}
+    room = _TICK_BYTES
+    for _, place, number in ranked:
+        session, tick = sessions[place], sessions[place].ticks[number]
+        shown, file = session.shown(tick), frame_file(session.folder, tick.frames[0])
+        stages = [(title[:300], _cut(text, _LONGEST_TEXT), tone) for title, text, tone in shown.stages]
+        frame = f"{session.name}/{tick.frames[0]}"
+        if file:
+            originals[frame] = Original(file, tick.sha256, written_by=limit)
+        ticks[place][number] = msgspec.Raw(script_data(shown._asdict() | {"stages": stages, "frame": frame}))
+        if (room := room - len(ticks[place][number])) < 0:
+            break
+    images, lacking = pictures(originals, _PICTURE_BYTES)
+    data = {
+        "pictures": images,
+        "sessions": [
+            {
+                "name": session.name + session.fate,
+                "goal": _cut(session.goal, _LONGEST_TEXT),
+                "count": len(session.ticks),
+                "notable": bool(session.notable),
+                "first": min(session.notable, default=0),
+                "deeds": [(at, sign, _cut(text, 300)) for at, sign, text in session.deeds if at in own],
+                "ticks": own,
+            }
+            for session, own in zip(sessions, ticks, strict=True)
+        ],
+    }
+    notes = []
+    if (count := sum(map(len, ticks))) < len(ranked):
+        notes.append(f"The page holds {count:,} of {len(ranked):,} ticks, those nearest to a failure first.")
+    return Steps(Markup(script_data(data).decode()), legend, notes + lacking)
+
+
+def _cut(text: str, longest: int) -> str:
+    return text if len(text) <= longest else f"{text[:longest]}\u2026"

@@ -1,0 +1,58 @@
+"""One row for each target, path and trial."""
+
+from collections.abc import Sequence
+
+import polars as pl
+
+from screengauge.corpus.loading import Corpus, CorpusFrame
+from screengauge.corpus.regions import EdgeRule
+from screengauge.errors import AgentError, InputError
+from screengauge.execution.frame_worker import AgentInfo, Questions
+from screengauge.protocol import PATHS
+from screengauge.runs.header import Findings
+from screengauge.suites.frames import FrameResult, Suite
+from screengauge.suites.grounding.answers import tabulate
+from screengauge.suites.grounding.findings import findings_of
+from screengauge.suites.grounding.hits import judge
+
+
+class GroundingSuite(Suite):
+    name = "grounding"
+
+    def __init__(self, corpus: Corpus, wanted: tuple[str, ...], edges: EdgeRule = "half-open") -> None:
+        super().__init__(corpus)
+        self.wanted, self.edges = wanted, edges
+        self.frames = [frame for frame in corpus.frames if frame.labels.targets]
+        if not self.frames:
+            raise InputError(f"{corpus.folder} has no targets; the grounding suite needs at least one")
+
+    def paths(self, agent: AgentInfo) -> tuple[str, ...]:
+        paths = tuple(path for path in self.wanted if path in agent.paths)
+        if not paths:
+            has = ", ".join(agent.paths) or "none, and if it only perceives it goes in [perception]"
+            raise AgentError(f"the agent has none of the paths {', '.join(self.wanted)}; it has {has}")
+        if "marks" in paths and not agent.perceives:
+            raise AgentError(
+                "the agent chooses marks, but nothing perceives them; give it perceive, or add an empty "
+                "[perception] table to the agent file to use the reference agent's"
+            )
+        return paths
+
+    def questions(self, frame: CorpusFrame, paths: tuple[str, ...], trial: int) -> Questions:
+        descriptions = tuple(target.description for target in frame.labels.targets)
+        asked = tuple(path for path in PATHS if path in paths)
+        return Questions(
+            frame.labels.id,
+            str(frame.image),
+            frame.image_sha256,
+            descriptions,
+            asked,
+            trial,
+            "marks" in paths,
+        )
+
+    def rows(self, sittings: Sequence[FrameResult]) -> pl.DataFrame:
+        return judge(self.corpus.labels, tabulate(self.corpus.labels, sittings, self.edges), self.edges)
+
+    def findings(self, rows: pl.DataFrame) -> Findings:
+        return findings_of(rows, self.corpus.labels, self.edges)

@@ -1,0 +1,101 @@
+"""The result of a grounding run. Its fields are the keys of ``--json``."""
+
+from collections.abc import Collection, Mapping
+from statistics import median
+
+import polars as pl
+from msgspec import Struct
+
+from screengauge.protocol import PATHS
+from screengauge.runs.folder import Run
+from screengauge.runs.rows import by_cluster
+from screengauge.stats.rates import Rate, Tallies, first_error, hit_rate
+from screengauge.suites.grounding.decisions import Decisions, decide
+from screengauge.suites.perception.summary import Estimate, PerceptionSummary, summarise_perception
+
+Rates = dict[str, Rate]
+"""By path."""
+
+
+class Cost(Struct, frozen=True):
+    """Of one path. Latency is of the answers that were not from the cache, and includes a server's queue."""
+
+    prompt_tokens: int | None
+    completion_tokens: int | None
+    median_latency_ms: float | None
+
+
+class Summary(Struct, frozen=True):
+    frames: int
+    targets: int
+    sessions: int
+    median_marks: float | None
+    paths: Rates
+    lacking: tuple[str, ...]
+    by_game: dict[str, Rates]
+    by_scene_class: dict[str, Rates]
+    by_kind: dict[str, Rates]
+    usage: dict[str, Cost]
+    decisions: Decisions
+    first_error: str | None
+
+
+def summarise(rows: pl.DataFrame, viable_rate: float = 0.5, lacking: Collection[str] = ()) -> Summary:
+    paths: dict[str, pl.DataFrame] = {
+        path: part for path in PATHS if not (part := rows.filter(path=path)).is_empty()
+    }
+    tallies = {path: Tallies(part) for path, part in paths.items()}
+    rates = {path: hit_rate(tally.overall, tally.trials) for path, tally in tallies.items()}
+    marks = rows.select("frame", "marks").drop_nulls().unique("frame")["marks"].to_list()
+    return Summary(
+        frames=rows["frame"].hash().n_unique(),
+        targets=max(rates[path].n // tally.trials for path, tally in tallies.items()),
+        sessions=max(rate.sessions for rate in rates.values()),
+        median_marks=median(marks) if marks else None,
+        paths=rates,
+        lacking=tuple(lacking),
+        by_game=_breakdown(tallies, "game"),
+        by_scene_class=_breakdown(tallies, "scene_class"),
+        by_kind=_breakdown(tallies, "kind"),
+        usage={path: cost for path, part in paths.items() if (cost := _cost(part))},
+        decisions=decide(paths, tallies, viable_rate, lacking),
+        first_error=first_error(rows),
+    )
+
+
+def _breakdown(tallies: dict[str, Tallies], breakdown: str) -> dict[str, Rates]:
+    cells: dict[str, Rates] = {}
+    for path, tally in tallies.items():
+        for name, cell in tally.cells(breakdown):
+            cells.setdefault(name, {})[path] = hit_rate(cell, tally.trials)
+    return cells
+
+
+def _cost(rows: pl.DataFrame) -> Cost | None:
+    tokens = pl.col("prompt_tokens", "completion_tokens")
+    figures = rows.select(pl.when(tokens.count() > 0).then(tokens.sum()), pl.col("latency_ms").median()).row(
+        0
+    )
+    return None if figures == (None, None, None) else Cost(*figures)
+
+
+def summary_of(run: Run, viable_rate: float = 0.5) -> Summary | PerceptionSummary:
+    if run.header.suite == "perception":
+        return summarise_perception(by_cluster(run.rows), run.header.trials)
+    return summarise(by_cluster(run.rows), viable_rate, run.header.lacking)
+
+
+def rate_table(summary: Summary | PerceptionSummary) -> pl.DataFrame:
+    groups: dict[str, Mapping[str, Mapping[str, Rate | Estimate]]] = {
+        "overall": {"overall": summary.paths if isinstance(summary, Summary) else summary.overall},
+        "game": summary.by_game,
+        "scene_class": summary.by_scene_class,
+        "kind": summary.by_kind,
+    }
+    rows = [
+        (path, by, name, rate.n, round(rate.rate * rate.n), rate.rate, rate.low, rate.high)
+        for by, group in groups.items()
+        for name, rates in group.items()
+        for path, rate in rates.items()
+    ]
+    return pl.DataFrame(rows, ["path", "by", "name", "n", "hits", "rate", "low", "high"], orient="row")

@@ -1,0 +1,112 @@
+"""What the latency suite and a profile share: choosing the sides, and keeping what was timed."""
+
+import hashlib
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from screengauge.agents.agent_file import AgentSource
+from screengauge.agents.base import Notify
+from screengauge.corpus.loading import Corpus, CorpusFrame
+from screengauge.errors import InputError, UsageError
+from screengauge.geometry import Size
+from screengauge.runs.header import Header, new_header, stack_of
+from screengauge.runs.writer import RunWriter
+from screengauge.suites.latency.commits import export
+from screengauge.suites.latency.meter import this_machine
+from screengauge.suites.latency.records import answer_counts, pyperf_json, sample_table, trace_json
+from screengauge.suites.latency.subject import Subject
+from screengauge.suites.latency.timer import Timer
+from screengauge.suites.latency.timing import Conditions, SideName, Timing
+
+_PYPERF_FILES = {"agent": "pyperf.json", "against": "pyperf-against.json"}
+
+
+def subjects_of(
+    agent: AgentSource,
+    against: AgentSource,
+    commit: str | None,
+    build: str | None,
+    scratch: Path,
+    say: Notify,
+    *,
+    perception_only: bool = False,
+) -> dict[SideName, Subject]:
+    """``against`` is another agent or, where no file has that name, a commit of this one."""
+    if "" in (against, commit):  # Such as a variable that was not set.
+        raise UsageError("--against and --commit need a name, and one of them is empty")
+    near = Path(agent).absolute().parent if isinstance(agent, str | Path) else Path()
+
+    def subject(source: AgentSource, revision: str | None) -> Subject:
+        files = export(revision, near, scratch, build) if revision else None
+        return Subject(source, files, perception_only, say)
+
+    is_commit = isinstance(against, str) and not (
+        Path(against).is_file() or against.lower().endswith(".toml")
+    )
+    if build and not (commit or is_commit):
+        raise UsageError("--build is run in a commit's files, so it needs --against COMMIT or --commit")
+    subjects: dict[SideName, Subject] = {"agent": subject(agent, commit)}
+    if against is not None:
+        subjects["against"] = subject(agent, str(against)) if is_commit else subject(against, None)
+    if any(each.spec.knowable for each in subjects.values()):
+        from screengauge_kernels.warmup import compile_fast_loop, compile_kernels
+
+        compile_kernels()  # A worker that compiled them would count the compiler's memory.
+        compile_fast_loop()
+    return subjects
+
+
+def frames_of(corpus: Corpus, size: tuple[int, int] | None) -> list[CorpusFrame]:
+    frames = [frame for frame in corpus.frames if size in (None, frame.labels.size)]
+    if not frames:
+        wanted = f" of {Size(*size)}, which is the budgets' frame_size" if size else ""
+        raise InputError(f"{corpus.labels.file} has no frames{wanted}")
+    return frames
+
+
+def images_digest(frames: Sequence[CorpusFrame]) -> str:
+    return hashlib.sha256("".join(sorted(frame.image_sha256 for frame in frames)).encode()).hexdigest()[:16]
+
+
+def header_of(timer: Timer, side: SideName, suite: str, corpus: Corpus, **fields: Any) -> Header:
+    subject, ready = timer.subjects[side], timer.ready[side]
+    return new_header(
+        suite,
+        corpus.folder,
+        stack_of(ready.declared),
+        subject.export.commit if subject.export else None,
+        split=corpus.labels.split,
+        corpus_digest=corpus.digest,
+        labels_digest=corpus.labels.digest,
+        agent=subject.spec.settings(),
+        perception=ready.perception_declared and stack_of(ready.perception_declared),
+        threads=subject.spec.threads,
+        **{"paths": (), "absolute": True} | fields,
+    )
+
+
+def timing_of(timer: Timer, suite: str, corpus: Corpus, **conditions: Any) -> Timing:
+    against = header_of(timer, "against", suite, corpus) if "against" in timer.subjects else None
+    names = {side: subject.title for side, subject in timer.subjects.items()}
+    return Timing(
+        Conditions(
+            machine=this_machine(),
+            names=names,
+            against=against,
+            answers=answer_counts(timer.samples),
+            rounds=tuple(timer.rounds),
+            **conditions,
+        ),
+        sample_table(timer.samples),
+    )
+
+
+def keep(runner: RunWriter, header: Header, timer: Timer, timing: Timing) -> None:
+    runner.begin(header)
+    timing.keep(runner)
+    for side, name in _PYPERF_FILES.items():
+        if samples := [sample for sample in timer.samples if sample.side == side]:
+            runner.attach(name, pyperf_json(samples))
+    if timer.samples:
+        runner.attach("trace.json", trace_json(timer.samples, timing.conditions.names))

@@ -1,0 +1,1 @@
+"""The profile: what a perception change did to time, memory and accuracy."""

@@ -1,0 +1,216 @@
+"""One row for each recording; and re-recording, which replaces what a replay expects."""
+
+import hashlib
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from functools import partial
+from itertools import zip_longest
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import msgspec
+from msgspec import structs
+
+from screengauge.agents.base import Workspace
+from screengauge.agents.cache import reuse_notes
+from screengauge.agents.spec import AgentSpec
+from screengauge.atomic_write import replace_file
+from screengauge.errors import AgentError
+from screengauge.execution.capacity import plan_workers
+from screengauge.execution.pool import Job, Pool
+from screengauge.protocol import Declaration
+from screengauge.runs.folder import Run
+from screengauge.runs.header import Findings, new_header, stack_of
+from screengauge.runs.rows import check_rows
+from screengauge.runs.writer import RunWriter
+from screengauge.sessions.reading import Recording
+from screengauge.sessions.schema import EXPECTED, End
+from screengauge.suites.replay import replays
+from screengauge.suites.replay.comparison import agent_changes
+from screengauge.suites.replay.replays import Replayed, deed
+from screengauge.suites.replay.wording import notes_of, reason
+from screengauge.suites.replay.worker import Played, Replayer, ReplayMode, Task
+
+Advance = Callable[[int, int], None]
+
+
+def run_replay(
+    root: Path,
+    recordings: Mapping[str, Recording],
+    spec: AgentSpec,
+    runner: RunWriter,
+    manner: ReplayMode,
+    *,
+    trials: int,
+    workers: int | None,
+    timeout_s: float,
+    on_progress: Advance,
+) -> tuple[Run, list[Replayed]]:
+    """It always replays afresh."""
+    expected = {name: recording.expected() for name, recording in recordings.items()}
+    digest = hashlib.sha256("".join(each.digest for each in expected.values()).encode()).hexdigest()
+    workspace = Workspace(runner.scratch, runner.log, timeout_s)
+    with _pool(spec, workspace, manner, workers, len(recordings) * trials) as pool:
+        declared = pool.identity()
+        results = {
+            name: _unplayed(name, recording, expected[name], manner, spec, declared)
+            for name, recording in recordings.items()
+        }
+        playable = {name: recordings[name] for name, result in results.items() if result.error is None}
+        jobs = sorted(_jobs(pool, playable, trials, on_progress), key=lambda job: -job.task.trial)
+    unplayed = dict(results)
+    for job in jobs:  # The worst trial is kept, and of those the first.
+        played = _played(unplayed[job.task.name], job)
+        results[job.task.name] = max(played, results[job.task.name], key=_badness)
+    header = new_header(
+        "replay",
+        root,
+        stack_of(declared),
+        paths=("replay",),
+        absolute=True,
+        trials=trials,
+        corpus_digest=digest,
+        labels_digest=digest,
+        agent=spec.settings(),
+        threads=spec.threads,
+        operation={
+            "perceive": float(manner.perceive),
+            "ask_again": float(manner.ask_again),
+            "tolerance_px": manner.tolerance_px,
+            "seed": manner.seed,
+        },
+    )
+    runner.begin(header)
+    runner.attach(replays.FILE, msgspec.json.encode(list(results.values())))
+    rows = check_rows(
+        {
+            "path": "replay",
+            "target": name,
+            "session": name,
+            "game": result.game,
+            "outcome": ("hit", "error", "miss")[_badness(result)],
+            "reply": reason(result, recordings[name], trials),
+            "latency_ms": result.elapsed_s * 1000,
+        }
+        for name, result in results.items()
+    )
+    cached = (sort for job in jobs for item in job.items for sort in item.cached)
+    notes = *notes_of(results.values()), *reuse_notes(cached)
+    return runner.finish(rows, Findings(notes=notes)), list(results.values())
+
+
+def rerecord(
+    recordings: Mapping[str, Recording],
+    spec: AgentSpec,
+    workers: int | None,
+    timeout_s: float,
+    advance: Advance,
+) -> dict[str, list[int]]:
+    """Returns each one's ticks whose actions are not what happened. If any fails, none is written."""
+    with TemporaryDirectory(prefix="screengauge-") as scratch:
+        workspace = Workspace(Path(scratch), Path(scratch, "agent.log"), timeout_s)
+        with _pool(
+            spec, workspace, ReplayMode(ask_again=True, rerecord=True), workers, len(recordings)
+        ) as pool:
+            declared = pool.identity()
+            jobs = sorted(_jobs(pool, recordings, 1, advance), key=lambda job: job.task.name)
+    if errors := [f"{job.task.folder}: {error}" for job in jobs if (error := _error(job))]:
+        raise AgentError("\n".join([*errors, "Nothing was re-recorded."]))
+    changed = {}
+    for job in jobs:
+        recording, ticks = recordings[job.task.name], [item.got for item in job.items if item.got]
+        start = structs.replace(recording.start, of=recording.digest).of_agent(declared, spec.settings())
+        lines = [start, *ticks, End("rerecorded", recording.duration_s)]
+        replace_file(recording.folder / EXPECTED, msgspec.json.Encoder().encode_lines(lines))
+        pairs = zip_longest(recording.ticks, ticks)
+        changed[job.task.name] = [old.tick for old, new in pairs if new is None or deed(new) != deed(old)]
+    return changed
+
+
+@contextmanager
+def _pool(
+    spec: AgentSpec, workspace: Workspace, manner: ReplayMode, workers: int | None, tasks: int
+) -> Iterator[Pool[Task, Played, Declaration]]:
+    # Trying again would hide an agent that dies only now and then.
+    plan = plan_workers(workers, tasks, spec.threads, None, spec.gpu_bytes)
+    limits = 2 * spec.longest_call_s(workspace), 2 * workspace.start_timeout_s
+    with Pool(partial(Replayer, spec, workspace, manner), plan, *limits, attempts=1) as pool:
+        pool.start()
+        if manner.perceive or manner.ask_again:
+            from screengauge_kernels.warmup import compile_kernels
+
+            compile_kernels()
+        yield pool
+
+
+def _jobs(
+    pool: Pool[Task, Played, Declaration], recordings: Mapping[str, Recording], trials: int, advance: Advance
+) -> list[Job[Task, Played]]:
+    longest_first = sorted(recordings.items(), key=lambda item: -len(item[1].ticks))
+    tasks = [Task(name, each.folder.absolute(), i) for i in range(trials) for name, each in longest_first]
+    jobs: list[Job[Task, Played]] = []
+    for ended in pool.run(tasks):
+        jobs += ended
+        advance(len(jobs), len(tasks))
+    return jobs
+
+
+def _unplayed(
+    name: str,
+    recording: Recording,
+    expected: Recording,
+    manner: ReplayMode,
+    spec: AgentSpec,
+    declared: Declaration,
+) -> Replayed:
+    start, error = recording.start, None if expected.ticks else "it has no whole tick"
+    old, new = (_runtime(each) for each in (expected.start.declared, declared))
+    if old != new:
+        error = f"the runtime was {old} and is {new}, so the expected actions no longer hold"
+    ticks = [
+        structs.replace(
+            tick,
+            frames=happened.frames,
+            verifications=happened.verifications,
+            sha256=hashlib.sha256(recording.frame_files(happened)[0].read_bytes()).hexdigest(),
+        )
+        for tick, happened in zip(expected.ticks, recording.ticks, strict=False)
+    ]
+    seed = manner.seed_or(start.seed)
+    return Replayed(
+        name,
+        start.game,
+        start.goal,
+        seed,
+        recording.duration_s,
+        ticks,
+        error=error,
+        changed_runtime=old != new,
+        agent_changes=agent_changes(expected.start, spec.settings(), declared),
+    )
+
+
+def _played(result: Replayed, job: Job[Task, Played]) -> Replayed:
+    ticks = [item for item in job.items if item.error is None]
+    return structs.replace(
+        result,
+        reached=len(ticks),
+        differences=[item.difference for item in ticks if item.difference],
+        elapsed_s=job.items[-1].elapsed_s if job.items else 0,
+        error=_error(job),
+        trial=job.task.trial,
+        recorded_replies=sum(item.recorded_replies for item in ticks),
+    )
+
+
+def _error(job: Job[Task, Played]) -> str | None:
+    return job.error or next((item.error for item in job.items if item.error), None)
+
+
+def _badness(result: Replayed) -> int:
+    return 2 if result.divergence else 1 if result.error else 0
+
+
+def _runtime(declared: Declaration) -> str:
+    versions = (f"{name} {version}" for name, version in sorted(declared.runtime.items()))
+    return ", ".join(filter(None, (*versions, declared.provider))) or "undeclared"

@@ -1,0 +1,1 @@
+"""Score predictions that were made elsewhere, as a grounding run."""

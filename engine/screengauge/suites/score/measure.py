@@ -1,0 +1,167 @@
+"""Predictions made elsewhere, or a run's stored replies, in; run folder out. No model is called."""
+
+import hashlib
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import polars as pl
+
+from screengauge.agents.base import Notify
+from screengauge.agents.conventions.catalogue import CONVENTIONS, ConventionSettings
+from screengauge.agents.conventions.reading import locate
+from screengauge.agents.conventions.reasoning import CUT_OFF
+from screengauge.agents.conventions.syntax import read_places
+from screengauge.corpus.labels import Labels, read_labels
+from screengauge.corpus.predictions import for_each_target, read_predictions
+from screengauge.corpus.regions import EdgeRule
+from screengauge.errors import InputError, UsageError
+from screengauge.protocol import Declaration
+from screengauge.runs.folder import Run, read_run
+from screengauge.runs.header import Stack, new_header, stack_of
+from screengauge.runs.rows import ROW, clustered_with, with_clusters
+from screengauge.runs.writer import RunWriter
+from screengauge.suites.grounding.findings import findings_of
+from screengauge.suites.grounding.hits import judge
+
+_CARRIED = (
+    *("trial", "shown_width", "shown_height", "prompt_tokens", "completion_tokens", "server"),
+    "image_sha256",
+)
+
+
+@dataclass(frozen=True)
+class _Source:
+    file: Path
+    predictions: pl.DataFrame
+    reading: ConventionSettings
+    stack: Stack
+    agent: dict[str, object]
+    trials: int = 1
+    duplicates: dict[str, str] = field(default_factory=dict)
+    """By frame, one that it is clustered with. Only a run, which read the images, knows any."""
+
+
+def score_predictions(
+    corpus: Path,
+    location: Path,
+    runner: RunWriter,
+    reading: ConventionSettings,
+    edges: EdgeRule,
+    split: str | None,
+    say: Notify,
+) -> Run:
+    source = _from_run(location, reading) if location.is_dir() else _from_file(location, reading)
+    # Parsing JSON holds the interpreter's lock and polars does not, so the two share the cores.
+    with ThreadPoolExecutor(1) as background:
+        placed = background.submit(_with_places, source)
+        digest = background.submit(_sha256, source.file)
+        labels = read_labels(corpus, split=split)
+        if labels.problems:
+            raise InputError.listing(labels.file, labels.problems)
+        labels.mention_clipping(say)
+        answers = background.submit(lambda: _each_trial(source, placed.result(), labels))
+        labels.regions.hold(ROW.to_frame().with_row_index(), edges)  # Loads the kernel meanwhile.
+        rows = with_clusters(judge(labels, answers.result(), edges), source.duplicates | labels.duplicates)
+    agent = source.agent | msgspec.to_builtins(source.reading) | {"sha256": digest.result()}
+    fields: dict[str, Any] = {"paths": ("direct",), "edges": edges, "trials": source.trials, "agent": agent}
+    fields |= {"split": split, "corpus_digest": labels.digest, "labels_digest": labels.digest}
+    runner.begin(new_header("grounding", labels.file.parent, source.stack, **fields))
+    return runner.finish(rows, findings_of(rows, labels, edges))
+
+
+def _from_file(file: Path, reading: ConventionSettings) -> _Source:
+    predictions = read_predictions(file).with_columns(
+        shown_width=pl.lit(None, pl.Int32),
+        shown_height=pl.lit(None, pl.Int32),
+        failed=False,
+        unreadable=False,
+        trial=0,
+    )
+    return _Source(file, predictions, reading, stack_of(Declaration()), {"kind": "predictions"})
+
+
+def _from_run(folder: Path, reading: ConventionSettings) -> _Source:
+    run = read_run(folder)
+    rows = run.rows.filter(path="direct")
+    if rows.is_empty():
+        raise InputError(f"{folder} has no rows of the path direct, the only one that can be rescored")
+    if reading.convention is None:
+        own = {
+            name: getattr(reading, name) or run.header.agent.get(name) for name in reading.__struct_fields__
+        }
+        reading = msgspec.convert(own, ConventionSettings)
+    elif rows["shown_width"].is_null().all():
+        raise UsageError(f"the answers in {folder} are points, not replies, so no convention applies to them")
+    # A stored run may have a reply that was cut off as a bad one, which is no fault of the model's.
+    failed = (pl.col("outcome") == "error") | pl.col("reply").str.ends_with(CUT_OFF).fill_null(False)
+    pointed = pl.col("shown_width").is_null()
+    predictions = rows.with_row_index("line", 1).select(
+        "line", "target", "x", "y", "reply", *_CARRIED, asked="description",
+        failed=failed, pointed=pointed, unreadable=pointed & (pl.col("outcome") == "bad_reply"),
+    )  # fmt: skip
+    return _Source(
+        folder / "rows.parquet",
+        predictions,
+        reading,
+        run.header,
+        {"kind": "rescored", "of": run.header.agent},
+        run.header.trials,
+        clustered_with(run.rows),
+    )
+
+
+def _with_places(source: _Source) -> pl.DataFrame:
+    """A point is a place in pixels, and a reply is read for one."""
+    table = source.predictions
+    replies = table.select(pl.when(~pl.col("pointed")).then("reply")).to_series()
+    if replies.count() and source.reading.convention is None:
+        line = table.filter(pointed=False)["line"][0]
+        raise UsageError(
+            f"{source.file}:{line}: a reply needs --convention; there are: {', '.join(CONVENTIONS)}"
+        )
+    nowhere = (pl.col("x") < 0) & (pl.col("y") < 0)
+    table = table.with_columns(pl.when(~nowhere).then(pl.col("x", "y")))
+    return table.hstack(read_places(replies)) if replies.count() else table
+
+
+def _each_trial(source: _Source, predictions: pl.DataFrame, labels: Labels) -> pl.DataFrame:
+    trials = (
+        [predictions.filter(trial=i) for i in range(source.trials)] if source.trials > 1 else [predictions]
+    )
+    return pl.concat(_answers(source, each, labels).with_columns(trial=i) for i, each in enumerate(trials))
+
+
+def _answers(source: _Source, predictions: pl.DataFrame, labels: Labels) -> pl.DataFrame:
+    table = for_each_target(predictions, source.file, labels)
+    if "asked" in table.columns and (changed := table["asked"] != labels.targets["description"]).any():
+        raise InputError(
+            f"target {table.filter(changed)['target'][0]!r} has another description in {labels.file} than "
+            f"the one that {source.file.parent} was asked; measure the agent again"
+        )
+    table = table.hstack(labels.targets.select("index", "width", "height"))
+    missing, to_read = pl.col("line").is_null(), ~pl.col("pointed")
+    if "readable" in table.columns and (convention := source.reading.chosen_convention()):
+        sides = {
+            f"shown_{side}": pl.when(to_read).then(pl.coalesce(f"shown_{side}", side))
+            for side in ("width", "height")
+        }
+        table = table.with_columns(
+            **sides, unreadable=pl.when(to_read).then(~pl.col("readable")).otherwise("unreadable")
+        )
+        read = locate(table, convention)
+        table = table.with_columns(
+            pl.when(to_read).then(read[axis]).otherwise(axis).alias(axis) for axis in "xy"
+        )
+    return table.with_columns(
+        path=pl.lit("direct"),
+        failed=missing | pl.col("failed"),
+        reply=pl.when(missing).then(pl.lit("no prediction")).otherwise(pl.col("reply").fill_null("")),
+    ).drop("line", "target", "width", "height")
+
+
+def _sha256(file: Path) -> str:
+    with file.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()

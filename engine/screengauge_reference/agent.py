@@ -1,0 +1,117 @@
+"""The reference agent's three ways of answering."""
+
+from functools import lru_cache
+from importlib import metadata
+
+import cv2
+import numpy as np
+from msgspec import structs
+
+from screengauge.agents.base import Perceive
+from screengauge.agents.views import View, crop_round, reduced, whole
+from screengauge.geometry import FrameBox, Size, ViewPoint
+from screengauge.protocol import Answer, Choice, Declaration, Frame, Mark, Perception
+from screengauge_reference.chooser import Chooser
+from screengauge_reference.edges import Edges
+from screengauge_reference.embeddings import Encoder
+from screengauge_reference.perception import Perceiver
+from screengauge_reference.providers import provider_names
+from screengauge_reference.scene import Scene, Scores
+from screengauge_reference.settings import ReferenceSettings
+from screengauge_reference.symbols import SymbolShapes
+from screengauge_reference.text_windows import STRIDE
+from screengauge_reference.weights import MeaningWeights
+
+_GRID = Size(24, 14)
+
+
+class ReferenceAgent:
+    """``perceive_crop`` is another agent's perception, to use in place of its own."""
+
+    def __init__(
+        self,
+        settings: ReferenceSettings,
+        perceiver: Perceiver,
+        weights: MeaningWeights,
+        perceive_crop: Perceive | None = None,
+    ) -> None:
+        self._settings, self._perceiver, self._weights = settings, perceiver, weights
+        self._perceive_crop = perceive_crop or perceiver.perceive
+        self._encoder = Encoder(weights, perceiver.runtime)
+        self._shapes = SymbolShapes(weights.icon_fonts)
+        # Targets of one frame are asked in a row, so the latest frame's work is all that is worth keeping.
+        self._turn_to = lru_cache(maxsize=1)(lambda frame: perceiver.recogniser.forget())
+        self._coarse = lru_cache(maxsize=1)(self._look_coarsely)
+        self._marked = lru_cache(maxsize=1)(self._look_at_marks)
+
+    def declare(self) -> Declaration:
+        sight, weights = self._perceiver.declare(), self._weights
+        fonts = (font.outlines.declare("icon font") for font in weights.icon_fonts)
+        models = (*sight.models, self._encoder.model.declared, weights.tokenizer.declare("tokenizer"), *fonts)
+        versions = {name: metadata.version(name) for name in ("tokenizers", "rapidfuzz", "pillow")}
+        provider = provider_names(self._perceiver.providers | self._encoder.model.providers)
+        return structs.replace(sight, provider=provider, libraries=sight.libraries | versions, models=models)
+
+    def perceive(self, frame: Frame) -> Perception:
+        self._turn_to(frame)
+        return self._perceiver.perceive(frame)
+
+    def direct(self, frame: Frame, description: str) -> Answer:
+        view, chooser = self._coarse(frame)
+        return _answer(view, chooser.choose(description))
+
+    def marks(self, frame: Frame, perception: Perception, description: str) -> Choice:
+        mark = self._marked(frame, perception).choose(description)
+        return (
+            Choice(None, "no marks")
+            if mark is None
+            else Choice(mark.number, f"mark {mark.number}: {_name(mark)}")
+        )
+
+    def scores(self, frame: Frame, perception: Perception, description: str) -> Scores:
+        """Each mark's log-odds."""
+        return self._marked(frame, perception).scores(description)
+
+    def refine(self, frame: Frame, description: str) -> Answer:
+        coarse = self.direct(frame, description)
+        if coarse.point is None:
+            return structs.replace(coarse, offered=())
+        # On the detector's own grid, a line gets the same box in each crop, and is read only once.
+        view = crop_round(frame, coarse.point, self._settings.crop_share, STRIDE)
+        perception = self._perceive_crop(view.shown)
+        fine = _answer(view, self._chooser(view, frame, perception).choose(description))
+        offered = tuple(view.to_frame(ViewPoint(*mark.click)) for mark in perception.marks)
+        return Answer(fine.point or coarse.point, f"{coarse.reply}, then {fine.reply}", offered)
+
+    def _chooser(self, view: View, frame: Frame, perception: Perception) -> Chooser:
+        return Chooser(Scene(view, frame.size, perception), self._encoder, self._shapes)
+
+    def _look_at_marks(self, frame: Frame, perception: Perception) -> Chooser:
+        return self._chooser(whole(frame), frame, perception)
+
+    def _look_coarsely(self, frame: Frame) -> tuple[View, Chooser]:
+        """With no element proposals, the places to point at are the legible text and a grid's cells."""
+        self._turn_to(frame)
+        view = reduced(frame, self._settings.image_budget)
+        edges = Edges(view.shown.pixels)
+        lines = self._perceiver.read(view.shown, edges)
+        places = [Mark(0, line.box, line.box.centre, "text", line.text) for line in lines]
+        detail = cv2.resize(edges.detail.astype(np.float32), _GRID, interpolation=cv2.INTER_AREA)
+        width, height = np.divide(view.shown.size, _GRID).tolist()
+        for row, column in np.argwhere(detail > 1).tolist():
+            box = FrameBox(column * width, row * height, (column + 1) * width, (row + 1) * height)
+            places.append(
+                Mark(0, box, box.centre, "cell", confidence=float(detail[row, column] / detail.max()))
+            )
+        return view, self._chooser(view, frame, Perception(tuple(places), lines))
+
+
+def _answer(view: View, place: Mark | None) -> Answer:
+    if place is None:
+        return Answer(None, "nothing to point at")
+    point = view.to_frame(ViewPoint(*place.click))
+    return Answer(point, f"{_name(place)} at ({point.x:.0f}, {point.y:.0f})")
+
+
+def _name(mark: Mark) -> str:
+    return f'{mark.role} "{mark.text}"' if mark.text else mark.role

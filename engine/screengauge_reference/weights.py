@@ -1,0 +1,184 @@
+"""Where the reference agent's model files come from."""
+
+import hashlib
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from importlib import metadata
+from pathlib import Path
+
+import xxhash
+
+from screengauge.agents.base import Notify
+from screengauge.errors import AgentError, describe
+from screengauge.protocol import ModelFile
+
+NAMED_SOURCES = {"text_weights": ("auto", "hub", "rapidocr"), "meaning_weights": ("hub",)}
+
+_DETECTOR_REPO = "PaddlePaddle/PP-OCRv6_small_det_onnx"
+_RECOGNISER_REPO = "PaddlePaddle/PP-OCRv6_small_rec_onnx"
+_MEANING_REPO = "Xenova/all-MiniLM-L6-v2"
+_MEANING_REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
+_MEANING_FILES = ("onnx/model_quantized.onnx", "tokenizer.json")
+_TEXT_FILES = ("det/inference.onnx", "rec/inference.onnx", "rec/inference.yml")
+FOLDER_FILES = (*_TEXT_FILES, *_MEANING_FILES)
+"""All that is read from a folder of weights."""
+_EXTERNAL_DATA = b"\n\x08location"
+"""How ONNX writes the key under which a tensor names its file."""
+_ICON_FONTS = ("fontawesome6-solid-webfont", "materialdesignicons6-webfont")
+
+
+@dataclass(frozen=True)
+class WeightFile:
+    path: Path
+    source: str
+    own: bool = False
+    """Named by the user, file by file."""
+
+    def declare(self, role: str) -> ModelFile:
+        with self.path.open("rb") as stream:
+            return ModelFile(role, self.source, hashlib.file_digest(stream, "sha256").hexdigest())
+
+    def fingerprint(self) -> tuple[str, str] | None:
+        """``None`` for a model that may keep its weights in other files."""
+        data = self.path.read_bytes()
+        return None if _EXTERNAL_DATA in data else (self.source, xxhash.xxh3_128_hexdigest(data))
+
+
+@dataclass(frozen=True)
+class IconFont:
+    outlines: WeightFile
+    names: Path
+
+
+@dataclass(frozen=True)
+class SightWeights:
+    detector: WeightFile
+    recogniser: WeightFile
+    characters: WeightFile | None
+    """``None`` when the recogniser carries its own."""
+    element_detector: WeightFile | None
+
+    @property
+    def files(self) -> list[WeightFile]:
+        return list(filter(None, (self.detector, self.recogniser, self.characters, self.element_detector)))
+
+
+@dataclass(frozen=True)
+class MeaningWeights:
+    encoder: WeightFile
+    tokenizer: WeightFile
+    icon_fonts: tuple[IconFont, ...]
+
+    @property
+    def files(self) -> list[WeightFile]:
+        return [self.encoder, self.tokenizer, *(font.outlines for font in self.icon_fonts)]
+
+
+_TextFiles = tuple[WeightFile, WeightFile, WeightFile | None]
+
+
+def find_sight_weights(text_source: str, named: Mapping[str, str | None], say: Notify) -> SightWeights:
+    """``named`` has the user's own files, by setting. They take the place of the source's."""
+    own = {setting: _own_file(setting, path) for setting, path in named.items() if path is not None}
+    detector, recogniser, characters = map(own.get, ("text_detector", "text_recogniser", "characters"))
+    if detector is None or recogniser is None:
+        usual = _text_files(text_source, say)
+        detector = detector or usual[0]
+        if recogniser is None:
+            recogniser, characters = usual[1], characters or usual[2]
+    return SightWeights(detector, recogniser, characters, own.get("element_detector"))
+
+
+def _own_file(setting: str, path: str) -> WeightFile:
+    if not Path(path).is_file():
+        raise AgentError(f"{path} does not exist; {setting} is a file, named from the agent file")
+    return WeightFile(Path(path), path, own=True)
+
+
+def find_meaning_weights(meaning_source: str, say: Notify) -> MeaningWeights:
+    encoder, tokenizer = (
+        _from_hub(_MEANING_REPO, name, say, "meaning_weights", _MEANING_REVISION)
+        if meaning_source == "hub"
+        else _from_folder(meaning_source, name, "meaning_weights")
+        for name in _MEANING_FILES
+    )
+    return MeaningWeights(encoder, tokenizer, tuple(map(_icon_font, _ICON_FONTS)))
+
+
+def _text_files(source: str, say: Notify) -> _TextFiles:
+    if source == "auto":
+        try:
+            return _text_files("hub", lambda message: None)
+        except AgentError:
+            say("PP-OCRv6 could not be had from its makers' hub; using RapidOCR's export of it.")
+            return _text_files("rapidocr", say)
+    if source == "hub":
+        return (
+            _from_hub(_DETECTOR_REPO, "inference.onnx", say, "text_weights"),
+            _from_hub(_RECOGNISER_REPO, "inference.onnx", say, "text_weights"),
+            _from_hub(_RECOGNISER_REPO, "inference.yml", say, "text_weights"),
+        )
+    if source == "rapidocr":
+        return _from_rapidocr("PP-OCRv6_det_small.onnx"), _from_rapidocr("PP-OCRv6_rec_small.onnx"), None
+    detector, recogniser, characters = _TEXT_FILES
+    return (
+        _from_folder(source, detector, "text_weights"),
+        _from_folder(source, recogniser, "text_weights"),
+        _from_folder(source, characters, "text_weights") if Path(source, characters).exists() else None,
+    )
+
+
+def _from_folder(folder: str, name: str, setting: str) -> WeightFile:
+    path = Path(folder, name)
+    if not path.is_file():
+        named = ", ".join(f'"{source}"' for source in NAMED_SOURCES[setting])
+        raise AgentError(f"{path} does not exist; {setting} is {named} or a folder with {name}")
+    return WeightFile(path, str(path))
+
+
+def _from_rapidocr(name: str) -> WeightFile:
+    return _from_package("rapidocr", f"models/{name}")
+
+
+def _icon_font(name: str) -> IconFont:
+    names = _from_package("qtawesome", f"fonts/{name}-charmap-*.json")
+    return IconFont(_from_package("qtawesome", f"fonts/{name}-*.ttf"), names.path)
+
+
+def _from_package(package: str, pattern: str) -> WeightFile:
+    """Found without importing the package, which would be slow or would need Qt."""
+    path = next(Path(str(metadata.distribution(package).locate_file(package))).glob(pattern), None)
+    if path is None:
+        raise AgentError(f"the installed {package} has no {pattern}; reinstall screengauge")
+    return WeightFile(path, f"{package}/{path.name}")
+
+
+def undownloaded() -> list[str]:
+    """What the default agent cannot start without. Raises where an installed package lacks its files."""
+    _text_files("rapidocr", lambda message: None)
+    lacking = (name for name in _MEANING_FILES if not _downloaded(_MEANING_REPO, name, _MEANING_REVISION))
+    return [f"{_MEANING_REPO}/{name}" for name in lacking]
+
+
+def _downloaded(repo: str, name: str, revision: str | None) -> str | None:
+    os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"  # Read on import.
+    from huggingface_hub import try_to_load_from_cache
+
+    path = try_to_load_from_cache(repo, name, revision=revision)
+    return path if isinstance(path, str) else None
+
+
+def _from_hub(repo: str, name: str, say: Notify, setting: str, revision: str | None = None) -> WeightFile:
+    if (path := _downloaded(repo, name, revision)) is None:
+        from huggingface_hub import hf_hub_download
+
+        say(f"Downloading {repo}/{name}")
+        try:
+            path = hf_hub_download(repo, name, revision=revision)
+        except Exception as error:  # The hub's client raises its own, httpx's and the system's.
+            raise AgentError(
+                f"cannot download {name} from huggingface.co/{repo} ({describe(error.__cause__ or error)}); "
+                f"check the network, or set {setting} to a folder in an agent file"
+            ) from error
+    return WeightFile(Path(path), f"huggingface.co/{repo}/{name}")
