@@ -1,15 +1,17 @@
 """The reference agent's settings, and the part that rebuilds it in a worker."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, ClassVar, Literal, Self
 
 import msgspec
 from msgspec import Meta, Struct, field
 
-from screengauge.agents.base import AgentBuilder, LoadedAgent, Notify, Workspace
+from screengauge.agents.base import AgentBuilder, AgentSettings, LoadedAgent, Notify, Workspace
 from screengauge.version import installed_packages
 from screengauge_reference.weights import (
+    FOLDER_FILES,
     NAMED_SOURCES,
     MeaningWeights,
     SightWeights,
@@ -51,7 +53,9 @@ class Template(_Sensor, frozen=True):
     """The default is what its box shows on the first tick."""
 
 
-class ReferenceSettings(Struct, frozen=True, forbid_unknown_fields=True, tag_field="kind", tag="reference"):
+class ReferenceSettings(
+    Struct, AgentSettings, frozen=True, forbid_unknown_fields=True, tag_field="kind", tag="reference"
+):
     text_weights: str = "auto"
     meaning_weights: str = "hub"
     text_detector: str | None = None
@@ -76,6 +80,17 @@ class ReferenceSettings(Struct, frozen=True, forbid_unknown_fields=True, tag_fie
         default_factory=lambda: {"icon": Template((0.95, 0.02, 0.98, 0.07))}
     )
     cache: bool = True
+
+    built_in: ClassVar[bool] = True
+
+    def builder(self, folder: Path, say: Notify, *, grounds: bool) -> "ReferenceBuilder":
+        return self.relative_to(folder).prepare(say, grounds=grounds)
+
+    def implied_files(self) -> Iterable[str]:
+        folders = (
+            getattr(self, name) for name, usual in NAMED_SOURCES.items() if getattr(self, name) not in usual
+        )
+        return [f"{folder}/{name}" for folder in folders for name in FOLDER_FILES]
 
     @property
     def device(self) -> str:

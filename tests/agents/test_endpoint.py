@@ -81,7 +81,7 @@ def test_the_reference_perception_is_the_default_and_webp_is_never_sent(tmp_path
     assert rows["x"].is_not_null().all()
     assert {request["image"].format for request in server.requests} == {"PNG"}
     assert said[0].startswith("Results reused from the cache: 1.")  # Another grounder, the same perception.
-    assert read_agent({k: v for k, v in settings.items() if k != "perception"}).perceiver is not None
+    assert read_agent({k: v for k, v in settings.items() if k != "perception"}).grounder.borrows_perception
 
 
 @pytest.mark.parametrize(
@@ -328,7 +328,7 @@ def test_a_placeholder_key_garbles_no_reply_and_a_real_one_may_not_be_in_the_url
 
 def test_openais_key_goes_to_no_other_host_unasked(server):
     def variable(url, **settings):
-        return read_agent(agent(server, base_url=url, **settings)).grounder.settings.key_variable
+        return read_agent(agent(server, base_url=url, **settings)).grounder.key_variable
 
     assert [variable(url) for url in ("https://api.openai.com/v1", "http://localhost/v1")] == [
         "OPENAI_API_KEY"

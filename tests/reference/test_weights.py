@@ -56,7 +56,7 @@ def test_what_cannot_be_had_stops_the_build(tmp_path, spec, text, cause):
 
 def test_an_agent_file_from_windows_reads_the_same(tmp_path):
     (tmp_path / "a.toml").write_bytes(b'\xef\xbb\xbfkind = "reference"\r\n\r\nthreads = 2\r\n')
-    assert read_agent(tmp_path / "a.toml").grounder.settings.threads == 2
+    assert read_agent(tmp_path / "a.toml").grounder.threads == 2
 
 
 def test_a_folder_beside_the_agent_file_is_used_and_declared(tmp_path, makers_layout):

@@ -3,130 +3,97 @@
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
 import msgspec
 
-from screengauge.agents.base import AgentBuilder, Notify
-from screengauge.agents.command.agent import CommandBuilder, CommandSettings
-from screengauge.agents.endpoint.settings import EndpointBuilder, EndpointSettings
-from screengauge.agents.python_agent import PythonBuilder, PythonSettings
+from screengauge.agents.base import AgentSettings, Notify
+from screengauge.agents.kinds import DEFAULT_KIND, KINDS, settings_class
 from screengauge.agents.spec import AgentSpec
 from screengauge.errors import AgentError, UsageError
 from screengauge.protocol import PATHS, GroundingPath
 from screengauge.redaction import remember_secrets
 from screengauge.store import store_if
 from screengauge.toml_file import read_toml
-from screengauge_reference.settings import ReferenceSettings
 
-Settings = ReferenceSettings | EndpointSettings | PythonSettings | CommandSettings
-Factory = Callable[..., object]
-AgentSource = str | Path | Mapping[str, Any] | Factory | None
+AgentSource = str | Path | Mapping[str, Any] | Callable[..., object] | None
 """An agent file, its content, or a Python agent's factory. ``None`` is the reference agent."""
-
-_KINDS = {kind.__struct_config__.tag: kind for kind in get_args(Settings)}
-
-
-@dataclass(frozen=True)
-class _Choice:
-    settings: Settings
-    factory: Factory | None = None
-
-    def prepare(self, folder: Path, say: Notify, *, grounds: bool) -> AgentBuilder:
-        match self.settings:
-            case ReferenceSettings() as settings:
-                return settings.relative_to(folder).prepare(say, grounds=grounds)
-            case EndpointSettings() as settings:
-                return EndpointBuilder(settings.with_prompts(), folder)
-            case PythonSettings() as settings:
-                return PythonBuilder(settings, folder, self.factory)
-            case CommandSettings() as settings:
-                return CommandBuilder(settings, folder)
 
 
 @dataclass(frozen=True)
 class AgentFile:
+    """An agent file's own settings, and those of its ``[perception]`` table."""
+
     folder: Path
-    grounder: _Choice
-    perceiver: _Choice | None
+    grounder: AgentSettings
+    perceiver: AgentSettings | None
 
     @property
-    def settings(self) -> list[Settings]:
-        return [choice.settings for choice in (self.grounder, self.perceiver) if choice]
+    def settings(self) -> list[AgentSettings]:
+        return [self.grounder, self.perceiver] if self.perceiver else [self.grounder]
+
+    @property
+    def uses_cache(self) -> bool:
+        """Whether anything of its runs may be kept in the cache."""
+        return self._borrows_perception or any(settings.cache for settings in self.settings)
 
     def prepare(
         self, say: Notify, paths: Collection[GroundingPath] = PATHS, cache: bool = False
     ) -> AgentSpec:
-        """Fetch any weights once, so that every worker loads the same files."""
-        perceiver, own = self.perceiver, self.grounder.settings
-        crops = "refine" in paths and not (isinstance(own, EndpointSettings) and own.refine_by == "point")
-        if "marks" not in paths and not crops:
-            perceiver = None
-        return AgentSpec(
-            self.grounder.prepare(self.folder, say, grounds=True),
-            perceiver.prepare(self.folder, say, grounds=False) if perceiver else None,
-            store_if(cache),
-        )
+        """Fetch what ``paths`` need, once, so that every worker loads the same files."""
+        grounder = self.grounder.builder(self.folder, say, grounds=True)
+        needs_perception = "marks" in paths or ("refine" in paths and self.grounder.perceives_crops())
+        if needs_perception and (perceiver := self._perceiver()):
+            return AgentSpec(grounder, perceiver.builder(self.folder, say, grounds=False), store_if(cache))
+        return AgentSpec(grounder, None, store_if(cache))
 
     def perception(self, say: Notify, cache: bool = False) -> AgentSpec:
-        """The part that perceives, alone."""
-        part = (self.perceiver or self.grounder).prepare(self.folder, say, grounds=False)
-        return AgentSpec(part, None, store_if(cache))
+        """Prepare the part that perceives, alone."""
+        settings = self._perceiver() or self.grounder
+        return AgentSpec(settings.builder(self.folder, say, grounds=False), None, store_if(cache))
 
-    def transformer(self, say: Notify) -> AgentSpec | None:
-        """``None`` for the reference agent, whose transform is the engine's own chain."""
-        if isinstance(self.grounder.settings, ReferenceSettings):
-            return None
-        return AgentSpec(self.grounder.prepare(self.folder, say, grounds=False))
+    @property
+    def _borrows_perception(self) -> bool:
+        return self.perceiver is None and self.grounder.borrows_perception
+
+    def _perceiver(self) -> AgentSettings | None:
+        return _parse("the default perception", {}) if self._borrows_perception else self.perceiver
 
 
 def read_agent(source: AgentSource) -> AgentFile:
+    """Read and check an agent file, a dict of its content, or a Python agent's factory."""
+    name, folder = "the agent", Path.cwd()
     if isinstance(source, str | Path):
-        name, folder, fields = (
-            str(source),
-            Path(source).resolve().parent,
-            read_toml(Path(source), "agent file"),
-        )
+        name, folder = str(source), Path(source).resolve().parent
+        if not (fields := read_toml(Path(source), "agent file")):
+            raise AgentError(f'{name} has no settings; for the reference agent, write kind = "reference"')
     elif source is None or isinstance(source, Mapping):
-        name, folder, fields = "the agent", Path.cwd(), dict(source or {})
+        fields = dict(source or {})
     elif callable(source):
-        name, folder, fields = "the agent", Path.cwd(), {"kind": "python", "factory": source}
+        fields = {"kind": "python", "factory": source}
     else:
         raise AgentError(
             "an agent is a file, a dict of settings, or a factory: give the class, not an instance"
         )
     remember_secrets(fields)
-    if not fields and isinstance(source, str | Path):
-        raise AgentError(f'{name} has no settings; for the reference agent, write kind = "reference"')
     perception = fields.pop("perception", None)
     if not isinstance(perception, Mapping | None):
         raise AgentError(f"{name}: perception must be a table, [perception], with another agent's settings")
-    perceiver = None if perception is None else _choice(f"{name}: [perception]", perception)
-    grounder = _choice(name, fields)
-    if perceiver is None and isinstance(grounder.settings, EndpointSettings):
-        perceiver = _Choice(ReferenceSettings())
-    return AgentFile(folder, grounder, perceiver)
+    perceiver = None if perception is None else _parse(f"{name}: [perception]", perception)
+    return AgentFile(folder, _parse(name, fields), perceiver)
 
 
-def _choice(place: str, given: Mapping[str, Any]) -> _Choice:
-    fields = dict(given)
-    kind = fields["kind"] = str(fields.get("kind", "reference")).lower()
-    if kind not in _KINDS:
-        raise AgentError(f"{place}: no kind {kind!r}; there are: {', '.join(_KINDS)}")
-    factory = fields.get("factory") if callable(fields.get("factory")) else None
-    if factory is not None:
-        fields["factory"] = f"{factory.__module__}:{getattr(factory, '__qualname__', type(factory).__name__)}"
+def _parse(place: str, fields: Mapping[str, Any]) -> AgentSettings:
+    kind = str(fields.get("kind", DEFAULT_KIND)).lower()
+    if kind not in KINDS:
+        raise AgentError(f"{place}: no kind {kind!r}; there are: {', '.join(KINDS)}")
     if "api_key" in fields:
         raise AgentError(f"{place}: a key never goes in a file; name its environment variable in api_key_env")
+    settings = settings_class(kind)
     try:
-        settings: Settings = msgspec.convert(fields, _KINDS[kind])
-        if isinstance(settings, EndpointSettings):
-            _ = settings.declared_convention
-        elif not isinstance(settings, ReferenceSettings):
-            settings.chosen_convention()
-    except msgspec.ValidationError as error:
-        known = f'; kind = "{kind}" takes: {", ".join(_KINDS[kind].__struct_fields__)}, [perception]'
-        raise AgentError(f"{place}: {error}{known * ('field' in str(error))}") from error
-    except UsageError as error:
-        raise AgentError(f"{place}: {error}") from error
-    return _Choice(settings, factory)
+        return settings.parse({**fields, "kind": kind})
+    except (msgspec.ValidationError, UsageError) as error:
+        message = f"{place}: {error}"
+        if isinstance(error, msgspec.ValidationError) and "field" in str(error):
+            message += f'; kind = "{kind}" takes: {", ".join(settings.__struct_fields__)}, [perception]'
+        raise AgentError(message) from error

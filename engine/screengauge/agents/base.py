@@ -1,10 +1,12 @@
-"""What the engine knows of each kind of agent: how to build it in a worker, and what it then has."""
+"""What the engine knows of any kind of agent: its settings, its builder, and what it has once loaded."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, ClassVar, Self
 
+import msgspec
 import numpy as np
 from msgspec import structs
 from numpy.typing import NDArray
@@ -73,6 +75,10 @@ class AgentBuilder(ABC):
 
     knowable = False
     """Whether its settings and declaration are sure to change when its answers could."""
+    has_user_code = False
+    """Whether it runs code from the user's repository, which differs from commit to commit."""
+    is_separate_process = False
+    """Whether the worker only passes calls on, so that the worker's own time and memory do not count."""
 
     @property
     def cacheable(self) -> bool:
@@ -106,6 +112,20 @@ class AgentBuilder(ABC):
         """For an agent that imports the user's modules into the worker: the agent file's folder."""
         return None
 
+    def program_files(self) -> list[Path]:
+        """List the files of its code that the worker does not import."""
+        return []
+
+    def protocol_checks(self, workspace: Workspace) -> dict[str, Callable[[], object]]:
+        """Give ``check-agent``'s trials that are particular to this kind, by name. One that fails raises."""
+        return {}
+
+    def warm_up(self) -> None:
+        """Compile, in the parent, the kernels that its workers will call."""
+        from screengauge_kernels.warmup import compile_kernels
+
+        compile_kernels()
+
     def longest_call_s(self, workspace: Workspace) -> float:
         """After this, its worker is taken to have hung. An agent that times its own calls needs more."""
         return workspace.timeout_s
@@ -121,3 +141,44 @@ class AgentBuilder(ABC):
     @abstractmethod
     def build(self, workspace: Workspace) -> LoadedAgent:
         """Load the models, or raise ``AgentError``."""
+
+
+class AgentSettings:
+    """The base of each kind's table in an agent file, which is a msgspec ``Struct`` tagged with the kind."""
+
+    __slots__ = ()
+    __struct_fields__: ClassVar[tuple[str, ...]]
+
+    built_in: ClassVar[bool] = False
+    """Whether it is ours: the engine sees all its code, and its transform and executor are the engine's."""
+    borrows_perception: ClassVar[bool] = False
+    """Whether it takes the default kind's marks where the agent file has no ``[perception]``."""
+    cache: bool
+
+    @classmethod
+    def parse(cls, fields: Mapping[str, Any]) -> Self:
+        """Check a table's fields, or raise ``msgspec.ValidationError`` or ``UsageError``."""
+        return msgspec.convert(fields, cls)
+
+    def builder(self, folder: Path, say: Notify, *, grounds: bool) -> AgentBuilder:
+        """Make its builder, fetching any weights. ``folder`` is the agent file's.
+
+        With ``grounds`` false it will be asked for no target.
+        """
+        raise NotImplementedError
+
+    def perceives_crops(self) -> bool:
+        """Say whether its ``refine`` can use the agent file's ``[perception]``."""
+        return True
+
+    def most_calls_at_once(self) -> int | None:
+        """Give the limit on calls under way, over all workers, for an agent that waits on a server."""
+        return None
+
+    def implied_files(self) -> Iterable[str]:
+        """List the files that it reads though no setting is their name, so that they reach a cluster."""
+        return ()
+
+    def modules(self, folder: Path) -> Iterable[tuple[str, list[Path]]]:
+        """List its modules or scripts, each with the folders to look in, so that they reach a cluster."""
+        return ()

@@ -6,17 +6,13 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from itertools import pairwise
 from pathlib import Path
 
 import msgspec
 
-from screengauge.agents.agent_file import AgentFile, Settings
-from screengauge.agents.command.agent import CommandSettings
-from screengauge.agents.python_agent import PythonSettings
+from screengauge.agents.agent_file import AgentFile
+from screengauge.agents.base import AgentSettings
 from screengauge.errors import AgentError
-from screengauge_reference.settings import ReferenceSettings
-from screengauge_reference.weights import FOLDER_FILES, NAMED_SOURCES
 
 MAX_BYTES = 2**30
 
@@ -58,29 +54,19 @@ def bundle_of(agent: AgentFile) -> AgentBundle:
     return AgentBundle(at_folder, agent.folder.relative_to(origin).as_posix(), str(origin), contents)
 
 
-def _named(settings: Settings, folder: Path) -> Iterator[Path]:
+def _named(settings: AgentSettings, folder: Path) -> Iterator[Path]:
     def relative(names: Iterator[str]) -> Iterator[Path]:
         paths = (Path(name.replace("\\", "/")) for name in names)
         return (folder / path for path in paths if not path.anchor)
 
     yield from relative(_strings(msgspec.to_builtins(settings, enc_hook=lambda value: None)))
-    if isinstance(settings, ReferenceSettings):
-        own = (
-            source
-            for name, usual in NAMED_SOURCES.items()
-            if (source := getattr(settings, name)) not in usual
-        )
-        yield from (weights / name for weights in relative(own) for name in FOLDER_FILES)
+    yield from relative(iter(settings.implied_files()))
 
 
-def _code(settings: Settings, folder: Path) -> Iterator[tuple[Path, Path]]:
+def _code(settings: AgentSettings, folder: Path) -> Iterator[tuple[Path, Path]]:
     """The source beside a module that is not installed: each file, and its place by the agent file."""
-    homes, modules = [folder], list[str]()
-    if isinstance(settings, PythonSettings):
-        homes, modules = [folder, Path.cwd()], [settings.factory.partition(":")[0]]
-    elif isinstance(settings, CommandSettings):
-        modules = [name for flag, name in pairwise(settings.command) if flag == "-m" or name.endswith(".py")]
-    for top in (re.split(r"[./\\]", module.removeprefix("./"))[0] for module in modules):
+    for module, homes in settings.modules(folder):
+        top = re.split(r"[./\\]", module.removeprefix("./"))[0]
         for home in homes if top else ():
             if files := [*home.glob(f"{glob.escape(top)}.py"), *(home / top).rglob("*.py")]:
                 yield from ((file, folder / file.relative_to(home)) for file in (*files, *home.glob("*.py")))

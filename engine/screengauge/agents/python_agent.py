@@ -5,7 +5,7 @@ import inspect
 import os
 import sys
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
 from functools import reduce
 from pathlib import Path
 from typing import Annotated, Any
@@ -13,7 +13,7 @@ from typing import Annotated, Any
 import cloudpickle
 from msgspec import Meta, structs
 
-from screengauge.agents.base import LoadedAgent, Point, Workspace
+from screengauge.agents.base import LoadedAgent, Notify, Point, Workspace
 from screengauge.agents.user_agent import Threads, UserAgentBuilder, UserAgentSettings
 from screengauge.agents.user_code import distrust_old_bytecode, imported_files, installed_code, joint_digest
 from screengauge.agents.validation import as_answer, as_choice, as_decision, as_events, as_perception, checked
@@ -29,12 +29,35 @@ class PythonSettings(UserAgentSettings, frozen=True, tag="python"):
     """The factory's keyword arguments."""
     threads: Threads | None = None
 
+    @classmethod
+    def parse(cls, fields: Mapping[str, Any]) -> "PythonSettings":
+        if cls is PythonSettings and callable(function := fields.get("factory")):
+            name = f"{function.__module__}:{getattr(function, '__qualname__', type(function).__name__)}"
+            return _GivenFactory.parse({**fields, "factory": name, "function": function})
+        return super().parse(fields)
+
+    def builder(self, folder: Path, say: Notify, *, grounds: bool) -> "PythonBuilder":
+        return PythonBuilder(self, folder)
+
+    def modules(self, folder: Path) -> Iterable[tuple[str, list[Path]]]:
+        return [(self.factory.partition(":")[0], [folder, Path.cwd()])]
+
+
+class _GivenFactory(PythonSettings, frozen=True, kw_only=True, tag="python"):
+    """The settings of a factory that was given to the Python API as an object."""
+
+    function: Any
+
 
 class PythonBuilder(UserAgentBuilder[PythonSettings]):
-    def __init__(self, chosen: PythonSettings, folder: Path, factory: Callable[..., object] | None) -> None:
+    has_user_code = True
+
+    def __init__(self, chosen: PythonSettings, folder: Path) -> None:
+        self._pickled = None
+        if isinstance(chosen, _GivenFactory):  # Only cloudpickle can send it to a worker.
+            self._pickled, chosen = pickled(chosen.function), structs.replace(chosen, function=None)
         super().__init__(chosen, folder)
         self._places = [str(folder), str(Path.cwd())]
-        self._pickled: bytes | None = factory and pickled(factory)
 
     def identity(self) -> object:
         return super().identity(), self._pickled

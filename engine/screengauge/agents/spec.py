@@ -18,30 +18,34 @@ class AgentSpec:
     store: Store = NO_STORE
 
     @property
-    def _parts(self) -> list[AgentBuilder]:
+    def builders(self) -> list[AgentBuilder]:
         return [part for part in (self.grounder, self.perceiver) if part]
 
     @property
     def knowable(self) -> bool:
-        return all(part.knowable for part in self._parts)
+        return all(part.knowable for part in self.builders)
 
     @property
     def threads(self) -> int | None:
         """``None`` where a part takes as many cores as it likes, or where all the work is a server's."""
-        counts = [part.threads for part in self._parts if part.concurrency is None]
+        counts = [part.threads for part in self.builders if part.concurrency is None]
         return None if None in counts else max(filter(None, counts), default=None)
 
     @property
     def gpu_bytes(self) -> int:
-        return sum(part.gpu_bytes for part in self._parts)
+        return sum(part.gpu_bytes for part in self.builders)
 
     def fingerprint(self) -> object:
         """``None`` unless each part has one."""
-        prints = [part.fingerprint() if part.cacheable else None for part in self._parts]
+        prints = [part.fingerprint() if part.cacheable else None for part in self.builders]
         return None if None in prints else prints
 
     def longest_call_s(self, workspace: Workspace) -> float:
-        return max(part.longest_call_s(workspace) for part in self._parts)
+        return max(part.longest_call_s(workspace) for part in self.builders)
+
+    def warm_up(self) -> None:
+        for builder in self.builders:
+            builder.warm_up()
 
     def settings(self) -> dict[str, object]:
         return self.grounder.settings() | (

@@ -1,15 +1,15 @@
 """What users' own agents have in common: the engine cannot see inside them."""
 
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Annotated, Generic, TypeVar
+from typing import Annotated, Any, Generic, Self, TypeVar
 
 import cloudpickle
 import msgspec
 from msgspec import Meta, structs
 
-from screengauge.agents.base import AgentBuilder
+from screengauge.agents.base import AgentBuilder, AgentSettings
 from screengauge.agents.conventions.catalogue import ConventionSettings
 from screengauge.agents.user_code import digest_of
 from screengauge.protocol import Declaration, ModelFile
@@ -18,13 +18,19 @@ from screengauge.redaction import without_secrets
 Threads = Annotated[int, Meta(ge=1, le=256)]
 
 # These say how a run is carried out, and cannot change an answer.
-_OPERATION = {"cache", "concurrency", "retries", "api_key_env", "declare"}
+_OPERATION = {"cache", "concurrency", "retries", "api_key_env", "declare", "function"}
 
 
-class UserAgentSettings(ConventionSettings, frozen=True, kw_only=True, tag_field="kind"):
+class UserAgentSettings(ConventionSettings, AgentSettings, frozen=True, kw_only=True, tag_field="kind"):
     cache: bool = False
     declare: Declaration = Declaration()
     """For what the agent cannot say of itself."""
+
+    @classmethod
+    def parse(cls, fields: Mapping[str, Any]) -> Self:
+        settings = super().parse(fields)
+        settings.chosen_convention()
+        return settings
 
 
 Settings = TypeVar("Settings", bound=UserAgentSettings)
@@ -47,8 +53,11 @@ class UserAgentBuilder(AgentBuilder, Generic[Settings]):
         return dict(without_secrets(self._fields(repr)))
 
     def _fields(self, name_object: Callable[[object], str]) -> dict[str, object]:
-        fields = msgspec.json.decode(msgspec.json.encode(self.chosen, enc_hook=name_object))
-        return {name: value for name, value in fields.items() if name not in _OPERATION}
+        fields = {
+            name: value for name, value in structs.asdict(self.chosen).items() if name not in _OPERATION
+        }
+        fields = {"kind": self.chosen.__struct_config__.tag} | fields
+        return dict(msgspec.json.decode(msgspec.json.encode(fields, enc_hook=name_object)))
 
     def completed(self, declared: Declaration, *code: Path) -> Declaration:
         """Add the agent file's ``[declare]``, and the digests of what code the engine can see."""

@@ -6,6 +6,7 @@ from pathlib import Path
 from screengauge.agents.agent_file import AgentSource, read_agent
 from screengauge.agents.command.agent import CommandBuilder, CommandSettings
 from screengauge.agents.command.executor import PANIC_KEY, ExecutorCommand
+from screengauge.agents.kinds import DEFAULT_KIND
 from screengauge.api.options import check_timeout, some_of, within, words_of
 from screengauge.api.running import Progress, no_progress
 from screengauge.desktop import xvfb
@@ -71,12 +72,15 @@ def chosen_executor(
     if command is not None:
         agent = {"kind": "command", "command": words_of("--executor", command)}
     file = read_agent(agent)
-    if isinstance(settings := file.grounder.settings, CommandSettings):
+    if isinstance(settings := file.grounder, CommandSettings):
         part = CommandBuilder(settings, file.folder)
         chosen = ExecutorCommand(tuple(part.command), file.folder, panic_key, timeout_s)
         return chosen, {"kind": "command", "command": part.settings()["command"], "panic_key": panic_key}
-    if (kind := settings.__struct_config__.tag) != "reference":
+    if not settings.built_in:
         raise UsageError(
-            f'an input layer is a command, and the agent is of the kind "{kind}"; use --executor'
+            'an input layer is a command, and the agent is not of the kind "command"; use --executor'
         )
-    return ExecutorCommand(panic_key=panic_key, timeout_s=timeout_s), {"kind": kind, "panic_key": panic_key}
+    return ExecutorCommand(panic_key=panic_key, timeout_s=timeout_s), {
+        "kind": DEFAULT_KIND,
+        "panic_key": panic_key,
+    }

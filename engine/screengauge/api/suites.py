@@ -195,7 +195,7 @@ class _Measurement:
             self.scheduler is not None and not self.scheduler.strip()
         ):  # Dask would start a cluster of its own.
             raise UsageError("--scheduler: expected an address, such as tcp://127.0.0.1:8786, found nothing")
-        store = store_if(self.cache and any(settings.cache for settings in self.agent.settings))
+        store = store_if(self.cache and self.agent.uses_cache)
         suite = suite_of(
             checked_corpus(self.corpus, self.say, self.progress, self.split, final=True, store=store)
         )

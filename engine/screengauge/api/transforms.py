@@ -4,6 +4,7 @@ from pathlib import Path
 
 from screengauge.agents.agent_file import AgentSource, read_agent
 from screengauge.agents.base import Notify
+from screengauge.agents.spec import AgentSpec
 from screengauge.api.options import check_timeout, check_workers
 from screengauge.api.running import Progress, no_progress, quietly
 from screengauge.errors import UsageError
@@ -38,7 +39,12 @@ def run_transforms(
         if live:
             require_tools()
             tasks += LAYOUTS
-        spec = read_agent(agent).transformer(say)
+        file = read_agent(agent)
+        spec = (
+            None
+            if file.grounder.built_in
+            else AgentSpec(file.grounder.builder(file.folder, say, grounds=False))
+        )
         with progress("Checking configurations") as advance:
             run = suite.run_transforms(
                 tasks, spec, runner, quick=quick, workers=workers, timeout_s=timeout, on_progress=advance

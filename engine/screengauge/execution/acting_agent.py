@@ -8,12 +8,12 @@ from typing import Any, NamedTuple, cast
 from screengauge.agents.base import LoadedAgent, Workspace
 from screengauge.agents.spec import AgentSpec
 from screengauge.errors import CallError
-from screengauge.execution.capacity import plan_workers
-from screengauge.execution.pool import Pool
+from screengauge.execution.agent_pool import agent_pool, plan_for
 from screengauge.protocol import Declaration
 from screengauge.turns import Decision, Turn
 
-_LONGEST_CALL_S = 86_400
+_PATIENCE_IN_CALLS = 1440
+"""A day, at the usual timeout: a live session has no limit on a call."""
 
 _Request = tuple[str, tuple[Any, ...]]
 """A method's name, and its arguments."""
@@ -48,9 +48,7 @@ class _Actor:
 @contextmanager
 def acting_agent(spec: AgentSpec, workspace: Workspace) -> Iterator[LoadedAgent]:
     """Start an agent in a worker, and give its ``begin``, ``perceive`` and ``act``."""
-    plan, build = plan_workers(1, 1, spec.threads, None), partial(_Actor, spec, workspace)
-    pool: Pool[_Request, Any, _Identity] = Pool(build, plan, _LONGEST_CALL_S, _LONGEST_CALL_S, attempts=1)
-    with pool:
+    with agent_pool(_Actor, spec, workspace, plan_for(spec, 1, 1), calls=_PATIENCE_IN_CALLS) as pool:
 
         def call(method: str, *arguments: object) -> Any:
             [job] = (job for jobs in pool.run([(method, arguments)]) for job in jobs)
@@ -64,7 +62,6 @@ def acting_agent(spec: AgentSpec, workspace: Workspace) -> Iterator[LoadedAgent]
             )
             return cast("Decision", decision)
 
-        pool.start()
         declared, perceives, acts = pool.identity()
         yield LoadedAgent(
             declared,

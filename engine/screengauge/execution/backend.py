@@ -3,14 +3,14 @@
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
-from functools import partial
 from typing import Protocol
 
 from screengauge.agents.base import Notify, Workspace
 from screengauge.agents.spec import AgentSpec
-from screengauge.execution.capacity import Plan, plan_workers, usable_cores
+from screengauge.execution.agent_pool import agent_pool, plan_for
+from screengauge.execution.capacity import usable_cores
 from screengauge.execution.frame_worker import AgentInfo, FrameWorker, Item, Questions
-from screengauge.execution.pool import Job, Pool
+from screengauge.execution.pool import ATTEMPTS, Job
 
 Asked = Job[Questions, Item]
 
@@ -50,17 +50,9 @@ class LocalBackend:
     @contextmanager
     def start(self, workspace: Workspace, tasks: int) -> Iterator[RunningWorkers]:
         spec = self.spec
-        plan = plan_workers(self.workers, tasks, spec.threads, spec.grounder.concurrency, spec.gpu_bytes)
+        plan = plan_for(spec, self.workers, tasks, spec.grounder.concurrency)
         if (threads := len(plan.lanes) * (spec.threads or 0)) > usable_cores():
             self.say(f"{threads} threads share {usable_cores()} cores; fewer workers would be faster.")
-        with frame_pool(spec, workspace, plan) as pool:
-            pool.start()
-            from screengauge_kernels.warmup import compile_kernels
-
-            compile_kernels()  # While the workers load models, and before any of them can call a kernel.
+        with agent_pool(FrameWorker, spec, workspace, plan, attempts=ATTEMPTS) as pool:
+            spec.warm_up()  # While the workers load models, and before any of them can call a kernel.
             yield RunningWorkers(pool.identity(), pool.run, len(plan.lanes), sum(plan.lanes))
-
-
-def frame_pool(spec: AgentSpec, workspace: Workspace, plan: Plan) -> Pool[Questions, Item, AgentInfo]:
-    limits = spec.longest_call_s(workspace), 2 * workspace.start_timeout_s
-    return Pool(partial(FrameWorker, spec, workspace), plan, *limits)

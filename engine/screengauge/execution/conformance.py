@@ -10,13 +10,10 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from screengauge.agents.base import LoadedAgent, Workspace
-from screengauge.agents.command.agent import CommandAgent, CommandBuilder, DeclinedError
-from screengauge.agents.command.messages import Response
 from screengauge.agents.spec import AgentSpec
 from screengauge.displays import Geometry, Monitor, Rectangle
 from screengauge.errors import CallError, WorkerError, describe
-from screengauge.execution.capacity import plan_workers
-from screengauge.execution.pool import Pool
+from screengauge.execution.agent_pool import agent_pool, plan_for
 from screengauge.geometry import FrameBox
 from screengauge.protocol import PATHS, Answer, Frame, GroundingPath, Mark, Perception
 from screengauge.runs.header import stack_of
@@ -47,11 +44,10 @@ class _Trials:
             self._trials["act"] = partial(_acts, agent)
         self._idle = not (self._trials or agent.tick)
         self._trials["close"] = agent.close
-        for part in (spec.grounder, spec.perceiver):
-            if isinstance(part, CommandBuilder):
-                whose = "" if part is spec.grounder else "[perception]: "
-                self._trials[f"{whose}an unknown method gets an error"] = partial(_declines, part, workspace)
-                self._trials[f"{whose}it exits when its input ends"] = partial(_exits, part, workspace)
+        for prefix, builder in zip(("", "[perception]: "), spec.builders, strict=False):
+            self._trials |= {
+                prefix + name: trial for name, trial in builder.protocol_checks(workspace).items()
+            }
 
     def identity(self) -> tuple[list[ProtocolCheck], list[str]]:
         """What can be said with no trial, and the trials' names."""
@@ -77,10 +73,7 @@ class _Trials:
 
 
 def check(spec: AgentSpec, workspace: Workspace) -> Iterator[ProtocolCheck]:
-    limits = _CALLS_IN_A_TRIAL * spec.longest_call_s(workspace), 2 * workspace.start_timeout_s
-    plan = plan_workers(1, 1, spec.threads, None)
-    with Pool(partial(_Trials, spec, workspace), plan, *limits, attempts=1) as pool:
-        pool.start()
+    with agent_pool(_Trials, spec, workspace, plan_for(spec, 1, 1), calls=_CALLS_IN_A_TRIAL) as pool:
         try:
             findings, trials = pool.identity()
             yield from [("ok", "start"), *findings]
@@ -130,19 +123,3 @@ def _acts(agent: LoadedAgent) -> None:
     for goal in _DESCRIPTIONS:
         agent.begin(goal, 0)
         agent.act(Turn(0, 0, _frames()[:1], observation, ()))
-
-
-def _declines(part: CommandBuilder, workspace: Workspace) -> None:
-    agent = CommandAgent(part, workspace)
-    try:
-        agent.ask("no-such-method", Response)
-    except DeclinedError:
-        return
-    finally:
-        agent.close()
-    raise CallError('expected {"id": ..., "error": "..."}')
-
-
-def _exits(part: CommandBuilder, workspace: Workspace) -> None:
-    if (status := CommandAgent(part, workspace).close()) != 0:
-        raise CallError("it had to be killed" if status is None else f"its exit status was {status}")

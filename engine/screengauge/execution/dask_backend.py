@@ -1,4 +1,4 @@
-"""A crew on a Dask cluster. Each Dask worker runs the agent in pools of its own, as this machine would."""
+"""Workers on a Dask cluster. Each Dask worker runs the agent in pools of its own, as this machine would."""
 
 import multiprocessing
 import tempfile
@@ -15,17 +15,16 @@ import msgspec
 from screengauge.agents.agent_file import AgentFile
 from screengauge.agents.base import Notify, Workspace
 from screengauge.agents.bundle import AgentBundle, bundle_of
-from screengauge.agents.endpoint.settings import EndpointSettings
 from screengauge.agents.spec import AgentSpec
 from screengauge.errors import WorkerError, first_few
-from screengauge.execution.backend import Asked, RunningWorkers, frame_pool
+from screengauge.execution.agent_pool import agent_pool
+from screengauge.execution.backend import Asked, RunningWorkers
 from screengauge.execution.capacity import Plan, plan_workers
 from screengauge.execution.cluster import Cluster
-from screengauge.execution.frame_worker import AgentInfo, Item, Questions
-from screengauge.execution.pool import Pool
+from screengauge.execution.frame_worker import AgentInfo, FrameWorker, Item, Questions
+from screengauge.execution.pool import ATTEMPTS, Pool
 from screengauge.runs.header import differences, fields_of
 from screengauge.version import code_digest
-from screengauge_reference.settings import ReferenceSettings
 
 Prepare = Callable[[AgentFile, Notify], AgentSpec]
 
@@ -41,7 +40,7 @@ class DaskBackend:
 
     @property
     def knowable(self) -> bool:
-        return all(isinstance(settings, ReferenceSettings) for settings in self.agent.settings)
+        return all(settings.built_in for settings in self.agent.settings)
 
     def fingerprint(self) -> None:
         return None
@@ -53,8 +52,7 @@ class DaskBackend:
         if names := sorted(bundle.files):
             self.say(f"Sending to the workers: {first_few(names)}")
         post = partial(_PoolHost, bundle, self.prepare, self.workers, workspace.timeout_s)
-        own = self.agent.settings[0]
-        most = own.concurrency if isinstance(own, EndpointSettings) else None
+        most = self.agent.grounder.most_calls_at_once()
         cluster: Cluster[Questions, Item, AgentInfo]
         with Cluster(self.address, post, partial(_admit, admitted), workspace.timeout_s) as cluster:
             threads = cluster.start()
@@ -91,8 +89,6 @@ class _PoolHost:
         threads: int,
         home: str,
     ) -> None:
-        from screengauge_kernels.warmup import compile_kernels
-
         multiprocessing.current_process().daemon = False  # Dask's own default forbids children.
         self._pools: SimpleQueue[Pool[Questions, Item, AgentInfo]] = SimpleQueue()
         with ExitStack() as stack:
@@ -105,10 +101,11 @@ class _PoolHost:
             count = threads if spec.grounder.concurrency and not spec.perceiver else len(plan.lanes)
             workspace = Workspace(self._scratch, self._scratch / "agent.log", timeout_s)
             alone = Plan((1,), plan.thread_limits)
-            pools = [stack.enter_context(frame_pool(spec, workspace, alone)) for _ in range(count)]
-            for pool in pools:
-                pool.start()
-            compile_kernels()
+            pools = [
+                stack.enter_context(agent_pool(FrameWorker, spec, workspace, alone, attempts=ATTEMPTS))
+                for _ in range(count)
+            ]
+            spec.warm_up()
             self._identity, *others = (_as_at(bundle.origin, root, pool.identity()) for pool in pools)
             for other in others:
                 _admit({"here": self._identity}, "here", other)

@@ -4,6 +4,7 @@ import os
 import reprlib
 import shutil
 import tempfile
+from collections.abc import Callable, Iterable
 from functools import partial
 from itertools import count, pairwise
 from pathlib import Path
@@ -14,7 +15,7 @@ import numpy as np
 from msgspec import UNSET, Meta, structs
 from numpy.typing import NDArray
 
-from screengauge.agents.base import LoadedAgent, Workspace
+from screengauge.agents.base import LoadedAgent, Notify, Workspace
 from screengauge.agents.command import messages
 from screengauge.agents.command.messages import PROTOCOL, FrameFile, Hello, Request
 from screengauge.agents.user_agent import Threads, UserAgentBuilder, UserAgentSettings
@@ -41,8 +42,17 @@ class CommandSettings(UserAgentSettings, frozen=True, tag="command"):
     """The program and its arguments. No shell reads them."""
     threads: Threads | None = None
 
+    def builder(self, folder: Path, say: Notify, *, grounds: bool) -> "CommandBuilder":
+        return CommandBuilder(self, folder)
+
+    def modules(self, folder: Path) -> Iterable[tuple[str, list[Path]]]:
+        named = (name for flag, name in pairwise(self.command) if flag == "-m" or name.endswith(".py"))
+        return [(name, [folder]) for name in named]
+
 
 class CommandBuilder(UserAgentBuilder[CommandSettings]):
+    has_user_code = is_separate_process = True
+
     @property
     def threads(self) -> int | None:
         return self.chosen.threads
@@ -58,9 +68,8 @@ class CommandBuilder(UserAgentBuilder[CommandSettings]):
         found = shutil.which(program) if Path(program).name == program else None
         return [found or shutil.which(beside) or program, *arguments]
 
-    @property
-    def files(self) -> list[Path]:
-        """What can be seen of its code: the program, and its script or ``-m`` module."""
+    def program_files(self) -> list[Path]:
+        """List what can be seen of its code: the program, and its script or ``-m`` module."""
         program, *arguments = map(Path, self.command)
         scripts = [self.folder / name for name in arguments if name.suffix in _SCRIPT_SUFFIXES]
         code = [program, *(scripts or [self.folder / name for name in arguments if not name.suffix])[:1]]
@@ -70,7 +79,7 @@ class CommandBuilder(UserAgentBuilder[CommandSettings]):
 
     def unseen_code(self) -> object:
         """What a command imports cannot be seen, so all the source beside its script stands for it."""
-        scripts = [file for file in self.files if file.suffix in _SCRIPT_SUFFIXES]
+        scripts = [file for file in self.program_files() if file.suffix in _SCRIPT_SUFFIXES]
         return [joint_digest(files_beside(script)) for script in scripts], installed_code()
 
     def build(self, workspace: Workspace) -> LoadedAgent:
@@ -78,7 +87,26 @@ class CommandBuilder(UserAgentBuilder[CommandSettings]):
         methods: dict[str, Any] = {name: getattr(agent, name) for name in agent.hello.methods}
         if "act" in methods:
             methods["begin"] = agent.begin
-        return LoadedAgent(self.completed(agent.hello.declaration, *self.files), close=agent.close, **methods)
+        return LoadedAgent(
+            self.completed(agent.hello.declaration, *self.program_files()), close=agent.close, **methods
+        )
+
+    def protocol_checks(self, workspace: Workspace) -> dict[str, Callable[[], object]]:
+        def declines() -> None:
+            agent = CommandAgent(self, workspace)
+            try:
+                agent.ask("no-such-method", messages.Response)
+            except DeclinedError:
+                return
+            finally:
+                agent.close()
+            raise CallError('expected {"id": ..., "error": "..."}')
+
+        def exits() -> None:
+            if (status := CommandAgent(self, workspace).close()) != 0:
+                raise CallError("it had to be killed" if status is None else f"its exit status was {status}")
+
+        return {"an unknown method gets an error": declines, "it exits when its input ends": exits}
 
 
 class DeclinedError(CallError):

@@ -4,13 +4,15 @@ import ipaddress
 import os
 import re
 import unicodedata
+from collections.abc import Mapping
 from contextlib import suppress
-from typing import Annotated, Any, Literal, NamedTuple
+from pathlib import Path
+from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self
 from urllib.parse import unquote, urlsplit
 
 from msgspec import Meta, structs
 
-from screengauge.agents.base import LoadedAgent, Workspace
+from screengauge.agents.base import LoadedAgent, Notify, Workspace
 from screengauge.agents.conventions.catalogue import Convention
 from screengauge.agents.user_agent import UserAgentBuilder, UserAgentSettings
 from screengauge.errors import AgentError, UsageError
@@ -54,6 +56,23 @@ class EndpointSettings(UserAgentSettings, frozen=True, tag="openai"):
     crop_share: Annotated[float, Meta(ge=0.1, le=1)] = 0.35
     concurrency: Annotated[int, Meta(ge=1, le=256)] = 4
     retries: Annotated[int, Meta(ge=0, le=20)] = 4
+
+    borrows_perception: ClassVar[bool] = True
+
+    @classmethod
+    def parse(cls, fields: Mapping[str, Any]) -> Self:
+        settings = super().parse(fields)
+        _ = settings.declared_convention
+        return settings
+
+    def builder(self, folder: Path, say: Notify, *, grounds: bool) -> "EndpointBuilder":
+        return EndpointBuilder(self.with_prompts(), folder)
+
+    def perceives_crops(self) -> bool:
+        return self.refine_by == "marks"
+
+    def most_calls_at_once(self) -> int:
+        return self.concurrency
 
     def __post_init__(self) -> None:
         # Before it is parsed: a slash in a password would make part of it the port, which an error quotes.

@@ -10,8 +10,7 @@ import msgspec
 
 from screengauge.agents.agent_file import AgentSource, read_agent
 from screengauge.agents.base import Notify, Workspace
-from screengauge.agents.command.agent import CommandBuilder
-from screengauge.agents.python_agent import PythonBuilder, pickled
+from screengauge.agents.python_agent import pickled
 from screengauge.errors import AgentError, CallError, UsageError
 from screengauge.execution.capacity import plan_workers
 from screengauge.processes.channel import Process
@@ -41,21 +40,17 @@ class Subject:
         self.title = f"{self.name} at {export.commit[:10]}" if export else self.name
         self.source, file = source, read_agent(source)
         self.spec = file.perception(say) if perception_only else file.prepare(say)
-        parts = list(filter(None, (self.spec.grounder, self.spec.perceiver)))
-        self._commands = [part for part in parts if isinstance(part, CommandBuilder)]
-        self.relayed = self._commands == parts
-        """Whether the worker only passes calls on."""
-        self._has_code = any(isinstance(part, PythonBuilder | CommandBuilder) for part in parts)
+        self.relayed = all(builder.is_separate_process for builder in self.spec.builders)
 
     def check_origin(self, modules: list[str]) -> None:
         """Otherwise two commits would be the same code, and always be found alike."""
         if self.export is None:
             return
-        files = [Path(name) for name in modules] + [file for each in self._commands for file in each.files]
+        files = [*map(Path, modules), *(file for each in self.spec.builders for file in each.program_files())]
         stale = next((file for file in files if self.export.counterpart(file)), None)
         loaded = any(file.is_relative_to(self.export.folder) for file in files)
         named = isinstance(self.source, Path) and self.source.is_relative_to(self.export.folder)
-        if stale or not (loaded or (named and not self._has_code)):
+        if stale or not (loaded or (named and not any(each.has_user_code for each in self.spec.builders))):
             found = f"it takes {stale} from the working tree" if stale else "none of its code is the commit's"
             raise UsageError(
                 f"{self.title} cannot be timed: {found}. Keep the agent file in the repository. Name a "

@@ -16,7 +16,7 @@ from screengauge.agents.cache import reuse_notes
 from screengauge.agents.spec import AgentSpec
 from screengauge.atomic_write import replace_file
 from screengauge.errors import AgentError
-from screengauge.execution.capacity import plan_workers
+from screengauge.execution.agent_pool import agent_pool, plan_for
 from screengauge.execution.pool import Job, Pool
 from screengauge.protocol import Declaration
 from screengauge.runs.folder import Run
@@ -131,15 +131,11 @@ def rerecord(
 def _pool(
     spec: AgentSpec, workspace: Workspace, manner: ReplayMode, workers: int | None, tasks: int
 ) -> Iterator[Pool[Task, Played, Declaration]]:
-    # Trying again would hide an agent that dies only now and then.
-    plan = plan_workers(workers, tasks, spec.threads, None, spec.gpu_bytes)
-    limits = 2 * spec.longest_call_s(workspace), 2 * workspace.start_timeout_s
-    with Pool(partial(Replayer, spec, workspace, manner), plan, *limits, attempts=1) as pool:
-        pool.start()
+    with agent_pool(
+        partial(Replayer, manner), spec, workspace, plan_for(spec, workers, tasks), calls=2
+    ) as pool:
         if manner.perceive or manner.ask_again:
-            from screengauge_kernels.warmup import compile_kernels
-
-            compile_kernels()
+            spec.warm_up()
         yield pool
 
 

@@ -82,7 +82,7 @@ class _Answers:
 
 
 class Replayer:
-    def __init__(self, spec: AgentSpec, workspace: Workspace, manner: ReplayMode, lanes: int) -> None:
+    def __init__(self, manner: ReplayMode, spec: AgentSpec, workspace: Workspace, lanes: int) -> None:
         (self._agent, self._cache), self._manner = spec.build(workspace), manner
         if self._agent.act is None:
             raise AgentError("the agent has no act, which is what a replay calls; see docs/replay.md")

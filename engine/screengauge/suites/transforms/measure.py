@@ -1,6 +1,7 @@
 """One row for each configuration, and for each live layout."""
 
 import hashlib
+import math
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -13,8 +14,9 @@ import polars as pl
 from screengauge.agents.base import Transform, Workspace
 from screengauge.agents.spec import AgentSpec
 from screengauge.errors import AgentError, describe
-from screengauge.execution.capacity import plan_workers, usable_cores
-from screengauge.execution.pool import Job, Pool
+from screengauge.execution.agent_pool import agent_pool, plan_for
+from screengauge.execution.capacity import usable_cores
+from screengauge.execution.pool import Job
 from screengauge.protocol import Declaration
 from screengauge.runs.folder import Run
 from screengauge.runs.header import new_header, stack_of
@@ -27,9 +29,11 @@ from screengauge.suites.transforms.live import Layout, check_live
 
 Task = Configuration | Layout
 
+_LEAST_PATIENCE_S = 60
+
 
 class _Checker:
-    def __init__(self, spec: AgentSpec | None, workspace: Workspace, quick: bool, lanes: int = 1) -> None:
+    def __init__(self, quick: bool, spec: AgentSpec | None, workspace: Workspace, lanes: int = 1) -> None:
         self._agent = spec and spec.build(workspace)[0]
         if self._agent and self._agent.transform is None:
             raise AgentError(
@@ -83,7 +87,7 @@ def run_transforms(
         runner.begin(new_header("transforms", Path(), stack_of(declared), agent=settings, **fields))
 
     if spec is None:
-        checker = _Checker(None, workspace, quick)
+        checker = _Checker(quick, None, workspace)
         begin(checker.identity())
         with ThreadPoolExecutor(workers or usable_cores()) as threads:
             for job in threads.map(checker.job, tasks):
@@ -91,11 +95,8 @@ def run_transforms(
                 on_progress(len(jobs), len(tasks))
     else:
         _compile_kernels(tasks)
-        plan = plan_workers(workers, len(tasks), spec.threads, None)
-        limits = max(spec.longest_call_s(workspace), 60), 2 * workspace.start_timeout_s
-        # Trying again would make a hit of a transform that fails only now and then.
-        with Pool(partial(_Checker, spec, workspace, quick), plan, *limits, attempts=1) as pool:
-            pool.start()
+        plan, calls = plan_for(spec, workers, len(tasks)), math.ceil(_LEAST_PATIENCE_S / timeout_s)
+        with agent_pool(partial(_Checker, quick), spec, workspace, plan, calls=calls) as pool:
             begin(pool.identity())
             for ended in pool.run(tasks):
                 jobs += ended
