@@ -22,8 +22,8 @@ class NearestEmbedding(ReferenceBuilder):
     """Borrows the reference agent's sentence encoder, and nothing else."""
 
     def build(self, workspace: Workspace) -> LoadedAgent:
-        assert self.meaning is not None
-        peer, encoder = Peer(), Encoder(self.meaning, Runtime(ReferenceSettings()))
+        assert self.embedding is not None
+        peer, encoder = Peer(), Encoder(self.embedding, Runtime(ReferenceSettings()))
 
         def perceive(frame: Frame) -> Perception:
             lines = enumerate(peer.read(frame), 1)
@@ -58,7 +58,10 @@ def main() -> None:
     if corpus.folder.samefile(STARTER_CORPUS):
         corpus = replace(corpus, frames=[f for f in corpus.frames if f.labels.game == VALIDATION_GAME])
     ours = reference_part()
-    for name, part in {"peer": NearestEmbedding(ours.chosen, ours.sight, ours.meaning), "ours": ours}.items():
+    for name, part in {
+        "peer": NearestEmbedding(ours.chosen, ours.perception, ours.embedding),
+        "ours": ours,
+    }.items():
         with open_run(None, "grounding") as runner:
             run = measure(
                 GroundingSuite(corpus, ("marks",)),

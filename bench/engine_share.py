@@ -59,7 +59,7 @@ def share_of(corpus: Corpus) -> float:
     with TemporaryDirectory() as scratch:
         out, store = Path(scratch, "run"), Store(Path(scratch, "cache"))
         backend = LocalBackend(
-            AgentSpec(Clocked(part.chosen, part.sight, part.meaning), None, store), None, print
+            AgentSpec(Clocked(part.chosen, part.perception, part.embedding), None, store), None, print
         )
         with open_run(out, "grounding") as runner:
             result_of(

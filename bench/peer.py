@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from screengauge.agents.onnx_runtime import import_onnxruntime
 from screengauge.geometry import FrameBox
 from screengauge.phases import phase
 from screengauge.protocol import Declaration, Frame, Mark, ModelFile, Perception, TextLine
-from screengauge_reference.inference import import_onnxruntime
 from screengauge_reference.settings import ReferenceBuilder, ReferenceSettings
 
 _PHASES = {
@@ -44,7 +44,7 @@ class Peer:
 
         params = {"EngineConfig.onnxruntime.intra_op_num_threads": 1, "Global.log_level": "error"}
         if openvino:
-            files = ReferenceSettings(text_weights="rapidocr").prepare(print, grounds=False).sight
+            files = ReferenceSettings(text_weights="rapidocr").prepare(print, grounds=False).perception
             params |= {
                 "Global.use_cls": False,
                 "Det.engine_type": EngineType.OPENVINO,

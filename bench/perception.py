@@ -42,7 +42,7 @@ class Reader:
             from screengauge_reference.perception import Perceiver
 
             part = reference_part()
-            perceiver = Perceiver(part.chosen, part.sight)
+            perceiver = Perceiver(part.chosen, part.perception)
             self._read = lambda frame: perceiver.perceive_afresh(frame).texts
         else:
             self._read = Peer(openvino=side == "OpenVINO").read

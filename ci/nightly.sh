@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# The latency budgets and the benchmarks, for an idle Linux machine with Xvfb and the games of
+# The latency budgets, the lowest versions and the benchmarks, for an idle Linux machine with Xvfb and the games of
 # corpus/recipes/starts. All of them run, and the script fails if any misses a target.
 # Its arguments go to ci/latency.sh.
 set -euo pipefail
@@ -12,6 +12,7 @@ export GODOT=$PWD/.tools/godot/bin/godot
 status=0
 ci/latency.sh "$@" || status=1
 ci/gate.sh full || status=1
+ci/lowest.sh || status=1
 for benchmark in table kills accuracy interval_coverage gate_power \
     percentile_coverage latency_power replay safety blame_accuracy scenarios; do
     echo "== $benchmark"

@@ -34,7 +34,7 @@ from screengauge.suites.latency.history import History
 from screengauge.suites.safety.trace import read_trace
 from screengauge.suites.scenarios.ledger import ledger_row
 from screengauge.suites.transforms.configurations import SHIPPED, read_configurations
-from screengauge_reference.description import Phrase, labelled, related
+from screengauge_reference.description import Phrase, parse_label, parse_relation
 from scripted import frame
 
 ODD = [
@@ -290,7 +290,7 @@ WORDS = st.sampled_from(
 @given(st.lists(WORDS | st.text(max_size=4), max_size=8).map(" ".join))
 def test_descriptions_choices_and_options(text):
     assert isinstance(Phrase(text).words, list | tuple)
-    for parts in filter(None, (related(text), labelled(text))):
+    for parts in filter(None, (parse_relation(text), parse_label(text))):
         assert parts.anchors
     choice = read_choice(text, Usage())
     assert choice.mark is None or str(abs(choice.mark)) in text

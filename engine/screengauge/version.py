@@ -3,21 +3,25 @@
 import hashlib
 import sys
 from functools import cache
-from importlib import resources
+from importlib.util import find_spec
 from pathlib import Path
+
+PACKAGES = ("screengauge", "screengauge_reference", "screengauge_kernels")
+"""All that the wheel holds of code."""
 
 
 @cache
 def code_digest() -> str:
+    """Hash the source of our packages, without importing them."""
     digest = hashlib.sha256()
-    for package in ("screengauge", "screengauge_reference", "screengauge_kernels"):
+    for spec in filter(None, map(find_spec, PACKAGES)):
         # In an order that does not depend on the system, so that shards and workers can be compared.
-        for file in sorted(Path(str(resources.files(package))).rglob("*"), key=Path.as_posix):
-            if file.suffix in (".py", ".toml"):
+        for file in sorted(Path(str(spec.origin)).parent.rglob("*"), key=Path.as_posix):
+            if file.suffix in (".py", ".toml", ".json"):
                 digest.update(file.read_text("utf-8").encode())
     return digest.hexdigest()
 
 
 def installed_packages() -> list[str]:
-    """Each one's name and version, without importing any."""
+    """List each package's name and version, without importing any."""
     return sorted(each.name for folder in sys.path for each in Path(folder).glob("*.*-info"))

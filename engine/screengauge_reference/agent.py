@@ -1,4 +1,4 @@
-"""The reference agent's three ways of answering."""
+"""The reference agent, with the methods of any Python agent."""
 
 from functools import lru_cache
 from importlib import metadata
@@ -14,25 +14,31 @@ from screengauge.protocol import Answer, Choice, Declaration, Frame, Mark, Perce
 from screengauge_reference.chooser import Chooser
 from screengauge_reference.edges import Edges
 from screengauge_reference.embeddings import Encoder
+from screengauge_reference.fast_loop import FastLoop
+from screengauge_reference.options import ReferenceOptions
 from screengauge_reference.perception import Perceiver
+from screengauge_reference.player import Player
 from screengauge_reference.providers import provider_names
 from screengauge_reference.scene import Scene, Scores
-from screengauge_reference.settings import ReferenceSettings
+from screengauge_reference.sensors import Sensors
 from screengauge_reference.symbols import SymbolShapes
 from screengauge_reference.text_windows import STRIDE
-from screengauge_reference.weights import MeaningWeights
+from screengauge_reference.weights import EmbeddingWeights
 
 _GRID = Size(24, 14)
 
 
 class ReferenceAgent:
-    """``perceive_crop`` is another agent's perception, to use in place of its own."""
+    """An agent with every method of the public protocol.
+
+    ``perceive_crop`` is another agent's perception, for ``refine`` to use in place of its own.
+    """
 
     def __init__(
         self,
-        settings: ReferenceSettings,
+        settings: ReferenceOptions,
         perceiver: Perceiver,
-        weights: MeaningWeights,
+        weights: EmbeddingWeights,
         perceive_crop: Perceive | None = None,
     ) -> None:
         self._settings, self._perceiver, self._weights = settings, perceiver, weights
@@ -40,20 +46,31 @@ class ReferenceAgent:
         self._encoder = Encoder(weights, perceiver.runtime)
         self._shapes = SymbolShapes(weights.icon_fonts)
         # Targets of one frame are asked in a row, so the latest frame's work is all that is worth keeping.
-        self._turn_to = lru_cache(maxsize=1)(lambda frame: perceiver.recogniser.forget())
-        self._coarse = lru_cache(maxsize=1)(self._look_coarsely)
-        self._marked = lru_cache(maxsize=1)(self._look_at_marks)
+        self._on_new_frame = lru_cache(maxsize=1)(lambda frame: perceiver.recogniser.forget())
+        self._coarse = lru_cache(maxsize=1)(self._coarse_chooser)
+        self._marked = lru_cache(maxsize=1)(self._marks_chooser)
+        loop = FastLoop(Sensors(settings.bars, settings.templates))
+        self.tick, self.close = loop.tick, loop.close
+        player = Player(self.scores, settings.temperature)
+        self.begin, self.act = player.begin, player.act
 
     def declare(self) -> Declaration:
-        sight, weights = self._perceiver.declare(), self._weights
+        declared, weights = self._perceiver.declare(), self._weights
         fonts = (font.outlines.declare("icon font") for font in weights.icon_fonts)
-        models = (*sight.models, self._encoder.model.declared, weights.tokenizer.declare("tokenizer"), *fonts)
+        models = (
+            *declared.models,
+            self._encoder.model.declared,
+            weights.tokenizer.declare("tokenizer"),
+            *fonts,
+        )
         versions = {name: metadata.version(name) for name in ("tokenizers", "rapidfuzz", "pillow")}
         provider = provider_names(self._perceiver.providers | self._encoder.model.providers)
-        return structs.replace(sight, provider=provider, libraries=sight.libraries | versions, models=models)
+        return structs.replace(
+            declared, provider=provider, libraries=declared.libraries | versions, models=models
+        )
 
     def perceive(self, frame: Frame) -> Perception:
-        self._turn_to(frame)
+        self._on_new_frame(frame)
         return self._perceiver.perceive(frame)
 
     def direct(self, frame: Frame, description: str) -> Answer:
@@ -62,14 +79,12 @@ class ReferenceAgent:
 
     def marks(self, frame: Frame, perception: Perception, description: str) -> Choice:
         mark = self._marked(frame, perception).choose(description)
-        return (
-            Choice(None, "no marks")
-            if mark is None
-            else Choice(mark.number, f"mark {mark.number}: {_name(mark)}")
-        )
+        if mark is None:
+            return Choice(None, "no marks")
+        return Choice(mark.number, f"mark {mark.number}: {_name(mark)}")
 
     def scores(self, frame: Frame, perception: Perception, description: str) -> Scores:
-        """Each mark's log-odds."""
+        """Score each mark against the description, in log-odds."""
         return self._marked(frame, perception).scores(description)
 
     def refine(self, frame: Frame, description: str) -> Answer:
@@ -86,12 +101,12 @@ class ReferenceAgent:
     def _chooser(self, view: View, frame: Frame, perception: Perception) -> Chooser:
         return Chooser(Scene(view, frame.size, perception), self._encoder, self._shapes)
 
-    def _look_at_marks(self, frame: Frame, perception: Perception) -> Chooser:
+    def _marks_chooser(self, frame: Frame, perception: Perception) -> Chooser:
         return self._chooser(whole(frame), frame, perception)
 
-    def _look_coarsely(self, frame: Frame) -> tuple[View, Chooser]:
-        """With no element proposals, the places to point at are the legible text and a grid's cells."""
-        self._turn_to(frame)
+    def _coarse_chooser(self, frame: Frame) -> tuple[View, Chooser]:
+        """Make a chooser over the reduced frame, whose places are the legible text and a grid's cells."""
+        self._on_new_frame(frame)
         view = reduced(frame, self._settings.image_budget)
         edges = Edges(view.shown.pixels)
         lines = self._perceiver.read(view.shown, edges)

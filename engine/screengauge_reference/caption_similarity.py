@@ -25,20 +25,22 @@ class Captions:
 
     def _evidence(self, phrase: Phrase, caption: Words) -> dict[str, float]:
         evidence = {
-            "literal": _spelled(phrase.literal, caption),
-            "whole": _spelled(phrase.content or phrase.words, caption),
+            "literal": _spelling_similarity(phrase.literal, caption),
+            "whole": _spelling_similarity(phrase.content or phrase.words, caption),
             "wordy": min(max(len(caption) - 3, 0) / 6, 1.0),
         }
         if phrase.content or phrase.literal or not phrase.names_a_thing:
             asked, text = " ".join(phrase.words), " ".join(caption)
             evidence["meaning"] = meaning = self._encoder.similarity(asked, [text])
             evidence["purpose"] = max(self._purpose(asked, caption) - meaning, 0.0)
-            akin = (self._encoder.similarity(word, _telling(caption)) for word in _telling(phrase.content))
+            akin = (
+                self._encoder.similarity(word, _informative(caption)) for word in _informative(phrase.content)
+            )
             evidence["akin"] = max(max(akin, default=0.0) - _AKIN, 0.0)
         return evidence
 
     def _purpose(self, asked: str, caption: Words) -> float:
-        """How near the description is to what such a caption is usually for."""
+        """Score how near the description is to what such a caption is usually for."""
         glossary = lookup("captions")
         keys = (
             [key for key in phrases(caption) if key in glossary] if len(caption) <= _LONGEST_GLOSSED else []
@@ -49,12 +51,12 @@ class Captions:
         return max(fits, default=0.0)
 
 
-def _telling(terms: Words) -> list[str]:
+def _informative(terms: Words) -> list[str]:
     return [word for word in terms[:8] if len(word) > 2 and word != "game"]
 
 
-def _spelled(wanted: Words, caption: Words) -> float:
-    """1 when the letters are the same whatever the spacing, and less when one is only part of the other."""
+def _spelling_similarity(wanted: Words, caption: Words) -> float:
+    """Score 1 for the same letters whatever the spacing, and less when one is only part of the other."""
     a, b = ("".join(terms).replace("l", "i") for terms in (wanted, caption))  # "I" and "l" look alike.
     if not a:
         return 0.0

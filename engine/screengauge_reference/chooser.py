@@ -7,11 +7,11 @@ import numpy as np
 from screengauge.protocol import Mark
 from screengauge_reference.caption_similarity import Captions
 from screengauge_reference.colours import Colours
-from screengauge_reference.description import Phrase, Related, labelled, related
+from screengauge_reference.description import Phrase, Related, parse_label, parse_relation
 from screengauge_reference.embeddings import Encoder
-from screengauge_reference.role_priors import Habits
+from screengauge_reference.role_priors import RolePriors
 from screengauge_reference.scene import Scene, Scores
-from screengauge_reference.spatial_relations import lying
+from screengauge_reference.spatial_relations import relation_scores
 from screengauge_reference.symbols import Symbols, SymbolShapes
 
 # Set by judgement, then moved part of the way to a likelihood fit on the corpus's tuning games.
@@ -52,12 +52,12 @@ _ANCHORS_TRIED = 6
 
 
 class Chooser:
-    """What it learns of its scene is kept from one description to the next."""
+    """A scorer of one scene's marks, which keeps what it learns from one description to the next."""
 
     def __init__(self, scene: Scene, encoder: Encoder, shapes: SymbolShapes) -> None:
         self._scene = scene
-        self._habits = Habits(scene)
-        self._sources = (self._habits, Captions(scene, encoder), Colours(scene), Symbols(scene, shapes))
+        self._priors = RolePriors(scene)
+        self._sources = (self._priors, Captions(scene, encoder), Colours(scene), Symbols(scene, shapes))
 
     def choose(self, description: str) -> Mark | None:
         return self._scene.marks[int(self.scores(description).argmax())] if self._scene.marks else None
@@ -65,14 +65,14 @@ class Chooser:
     def scores(self, description: str) -> Scores:
         scores = self._named(Phrase(description))
         # "Start over again" is no relation, so a relation only competes with the plain reading.
-        if parts := related(description):
+        if parts := parse_relation(description):
             return np.maximum(scores, self._related(parts) + _STATED_RELATION)
-        if parts := labelled(description):
+        if parts := parse_label(description):
             return np.maximum(scores, self._related(parts) + _IMPLIED_RELATION)
         return scores
 
     def _named(self, phrase: Phrase) -> Scores:
-        return self._fit(phrase) + _IN_ORDER * self._habits.order(phrase)
+        return self._fit(phrase) + _IN_ORDER * self._priors.order(phrase)
 
     def _fit(self, phrase: Phrase, meaning_share: float = 1.0) -> Scores:
         weights = _WEIGHTS | {name: weight * meaning_share for name, weight in _MEANING_WEIGHTS.items()}
@@ -103,4 +103,4 @@ class Chooser:
         twins = np.abs(np.log(scene.sides[:, 1] / scene.sides[anchors[0], 1])) < 0.4
         twins &= scene.captioned == scene.captioned[anchors[0]]
         plain = parts.head.form in (None, "button", "entry")
-        return np.asarray(lying(scene, parts.relation, anchors) + _TWIN * twins * plain)
+        return np.asarray(relation_scores(scene, parts.relation, anchors) + _TWIN * twins * plain)

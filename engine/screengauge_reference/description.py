@@ -86,7 +86,7 @@ class Phrase:
 
     @cached_property
     def subject(self) -> str:
-        """Without "in the Towns list", whose title would otherwise be taken for the thing wanted."""
+        """The words without "in the Towns list", whose title would be taken for the thing wanted."""
         return self.text if _QUOTED.search(self.text) else _CONTAINER.sub("", self.text)
 
     @cached_property
@@ -133,7 +133,7 @@ class Phrase:
 
     @cached_property
     def ordinal(self) -> int | None:
-        """From 1 for the first, or from -1 for the last."""
+        """The position named: from 1 for the first, or from -1 for the last."""
         said = " ".join(word for word in self.words if word not in self.literal)
         if not (found := re.search(rf"\b({'|'.join(_ORDINALS)}|last|\w+most)\b", said)):
             return None
@@ -142,13 +142,13 @@ class Phrase:
 
     @property
     def names_a_thing(self) -> bool:
-        """As in: the old mill, or: click on the old mill. But not: mill the grain."""
+        """Whether it names a thing, as "click on the old mill" does and "mill the grain" does not."""
         return bool(re.match(r"((click|tap)( on)? )?(the|a|an|my) ", " ".join(self.words)))
 
 
 @dataclass(frozen=True)
 class Related:
-    """As in: the box (``head``) next to (``relation``) Fullscreen (``anchors``)."""
+    """A parsed relation: the box (``head``) next to (``relation``) Fullscreen (``anchors``)."""
 
     head: Phrase
     relation: Relation
@@ -156,12 +156,12 @@ class Related:
 
     @property
     def steps(self) -> int:
-        """2 for "the second button below" and for "two rows below"."""
+        """How many steps away: 2 for "the second button below" and for "two rows below"."""
         counted = (_COUNTS[word] for word in self.head.words[-2:] if word in _COUNTS)
         return next(counted, self.head.ordinal or 1)
 
 
-def related(description: str) -> Related | None:
+def parse_relation(description: str) -> Related | None:
     # Words inside quotes are a caption's, whatever they look like.
     masked = _QUOTED.sub(lambda match: "_" * len(match[0]), description).rstrip(". ")
     for match in _SPLIT.finditer(masked):
@@ -182,8 +182,8 @@ def related(description: str) -> Related | None:
     return None
 
 
-def labelled(description: str) -> Related | None:
-    """A control named by its label, as in: the Music slider, or: the tick box for Sound."""
+def parse_label(description: str) -> Related | None:
+    """Parse a control named by its label, as in: the Music slider, or: the tick box for Sound."""
     whole = Phrase(description)
     if whole.form not in _LABELLED_FORMS and not (whole.form == "icon" and whole.literal):
         return None

@@ -45,9 +45,9 @@ def over(steps: NDArray[np.uint8], contrast: int) -> Mask:
 
 
 def runs(mask: Mask, shape: tuple[int, int]) -> Mask:
-    """The parts of the mask that hold a solid block of this height and width."""
+    """Keep the parts of the mask that hold a solid block of this height and width."""
     return np.asarray(cv2.morphologyEx(mask, cv2.MORPH_OPEN, np.ones(shape, np.uint8)))
 
 
-def grown(mask: Mask, shape: tuple[int, int]) -> Mask:
+def dilated(mask: Mask, shape: tuple[int, int]) -> Mask:
     return np.asarray(cv2.dilate(mask, np.ones(shape, np.uint8)))

@@ -14,13 +14,13 @@ from screengauge_kernels.matching import match_to_earlier
 from screengauge_reference.element_layouts import (
     SHAPES,
     Output,
-    blank_fault,
+    blank_output_error,
     decode,
-    metadata_fault,
-    output_fault,
+    metadata_error,
+    output_error,
 )
 from screengauge_reference.inference import Model
-from screengauge_reference.settings import ReferenceSettings
+from screengauge_reference.options import ReferenceOptions
 
 _PADDING_GREY = 114
 _SAME_ELEMENT_IOU = 0.45
@@ -28,9 +28,9 @@ _MOST_CONSIDERED = 3000
 
 
 class ElementDetector:
-    """It is shown the frame as Ultralytics shows it: RGB from 0 to 1, fitted and centred on grey."""
+    """A detector that sees the frame as in Ultralytics: RGB from 0 to 1, fitted and centred on grey."""
 
-    def __init__(self, model: Model, settings: ReferenceSettings) -> None:
+    def __init__(self, model: Model, settings: ReferenceOptions) -> None:
         self.model, self._layout, self._threshold = model, settings.element_layout, settings.element_threshold
         self._size = model.input_size(Size(settings.element_size, settings.element_size))
         self._roles: dict[int, str] = {}
@@ -38,7 +38,7 @@ class ElementDetector:
             self._roles = {
                 int(i): str(name) for i, name in yaml.safe_load(model.metadata.get("names", "")).items()
             }
-        if fault := metadata_fault(model.metadata):
+        if fault := metadata_error(model.metadata):
             raise AgentError(
                 f"the element detector {model.declared.source} fits no element_layout: {fault}; "
                 "give a YOLO model that was trained for the task 'detect'"
@@ -46,7 +46,7 @@ class ElementDetector:
         self._check(model.probe(self._size), blank=True)
 
     def detect(self, frame: Frame) -> list[Mark]:
-        """Strongest first, and not yet numbered."""
+        """Detect elements, strongest first and not yet numbered."""
         view = fitted(frame, self._size)
         width, height = view.shown.size
         left, top = (self._size.width - width) // 2, (self._size.height - height) // 2
@@ -68,9 +68,9 @@ class ElementDetector:
 
     def _check(self, outputs: list[Output], blank: bool = False) -> None:
         """Stop the run on an output of another layout, which may show only once the model finds something."""
-        fault = output_fault(self._layout, outputs, len(self._roles))
+        fault = output_error(self._layout, outputs, len(self._roles))
         if fault is None and blank:
-            fault = blank_fault(self._layout, outputs[0])
+            fault = blank_output_error(self._layout, outputs[0])
         if fault:
             raise AgentError(
                 f"{self.model.declared.source} gives {list(outputs[0].shape)}, which is not element_layout = "

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from screengauge_reference.settings import ElementLayout
+from screengauge_reference.options import ElementLayout
 
 SHAPES: dict[ElementLayout, str] = {
     "yolov8": "[1, 4 + classes, boxes]",
@@ -32,7 +32,7 @@ class Detections(NamedTuple):
 
 
 def decode(layout: ElementLayout, output: Output) -> Detections:
-    """Read an output in which ``output_fault`` found nothing."""
+    """Read an output in which ``output_error`` found nothing."""
     rows = _rows(layout, output).astype(np.float64)
     if layout == "end-to-end":
         return Detections(rows[:, :4], rows[:, 4], rows[:, 5])
@@ -42,7 +42,7 @@ def decode(layout: ElementLayout, output: Output) -> Detections:
     return Detections(corners, scores.max(axis=1), scores.argmax(axis=1))
 
 
-def metadata_fault(metadata: Mapping[str, str]) -> str | None:
+def metadata_error(metadata: Mapping[str, str]) -> str | None:
     """Say why no layout fits a model, going by what Ultralytics' exporter wrote in it."""
     if (task := metadata.get("task", "detect")) != "detect":
         return f"its task is {task!r}, whose output holds more than upright boxes and their scores"
@@ -51,12 +51,12 @@ def metadata_fault(metadata: Mapping[str, str]) -> str | None:
     return None
 
 
-def output_fault(layout: ElementLayout, outputs: Sequence[Output], classes: int) -> str | None:
+def output_error(layout: ElementLayout, outputs: Sequence[Output], classes: int) -> str | None:
     """Say why these outputs are not in the layout. ``classes`` is how many the model names, or 0."""
     if outputs[0].ndim != 3:
         return f"it has {outputs[0].ndim} dimensions"
     rows = _rows(layout, outputs[0])
-    fault = _end_to_end_fault(rows) if layout == "end-to-end" else _grid_fault(layout, rows, classes)
+    fault = _end_to_end_fault(rows) if layout == "end-to-end" else _grid_error(layout, rows, classes)
     if fault:
         return fault
     if 0 < rows[:, :4].max(initial=0) < _LEAST_REACH_PX:
@@ -66,7 +66,7 @@ def output_fault(layout: ElementLayout, outputs: Sequence[Output], classes: int)
     return None
 
 
-def blank_fault(layout: ElementLayout, output: Output) -> str | None:
+def blank_output_error(layout: ElementLayout, output: Output) -> str | None:
     """Say what only the output for a blank image shows: an angle can lie in a score's range."""
     rows = _rows(layout, output)
     if layout != "end-to-end" and len(rows) >= _MANY_BOXES:
@@ -92,7 +92,7 @@ def _end_to_end_fault(rows: Output) -> str | None:
     return None
 
 
-def _grid_fault(layout: ElementLayout, rows: Output, classes: int) -> str | None:
+def _grid_error(layout: ElementLayout, rows: Output, classes: int) -> str | None:
     """Check a layout that has a box for each cell of a grid, found or not."""
     scored = rows.shape[1] - _FIRST_CLASS_COLUMN[layout]
     if scored < 1:

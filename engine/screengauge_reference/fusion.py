@@ -23,7 +23,7 @@ _GRID_TWINS = 60
 def fuse(
     lines: Sequence[TextLine], rectangles: Scored, pictures: Scored, patches: Scored, size: Size, most: int
 ) -> tuple[Mark, ...]:
-    """Every line of text becomes a mark. Proposals fill the room up to ``most``, and get a third at least."""
+    """Make a mark of every line. Proposals fill the room up to ``most``, and get a third at least."""
     text_boxes = box_array(line.box for line in lines)
     rectangles = _strongest_first(rectangles)
     rectangles = rectangles[_unmatched(_corners(rectangles), 0.7)]
@@ -43,7 +43,7 @@ def fuse(
 def fuse_detected(
     lines: Sequence[TextLine], elements: Sequence[Mark], size: Size, most: int
 ) -> tuple[Mark, ...]:
-    """A trained detector's elements are taken as they are, but for those that a caption stands for."""
+    """Make marks of the lines, and of a trained detector's elements that no caption stands for."""
     scored = np.array([(*mark.box, mark.confidence) for mark in elements], np.float64).reshape(-1, 5)
     captioned, _ = _captioned(lines, box_array(line.box for line in lines), scored, size)
     taken = coverage(_corners(scored), box_array(mark.box for mark in captioned)).max(axis=1, initial=0) > 0.9
@@ -105,7 +105,7 @@ def _marks(scored: Scored, role: str, size: Size) -> list[Mark]:
 
 
 def _beside_captions(marks: list[Mark], text_boxes: Boxes) -> list[Mark]:
-    """What is level with a caption, and about as tall, is likelier a control; a small square, a checkbox."""
+    """Favour what is level with a caption and about as tall. A small square there is a checkbox."""
     middles, heights = text_boxes[:, 1::2].mean(axis=1), text_boxes[:, 3] - text_boxes[:, 1]
     rated = []
     for mark in marks:
@@ -125,7 +125,7 @@ def _clear_of(marks: list[Mark], boxes: Boxes, most_covered: float) -> list[Mark
 
 
 def _distinct(marks: list[Mark]) -> list[Mark]:
-    """Two proposals whose middles overlap are one thing, and the stronger stands for it."""
+    """Keep the stronger of two proposals whose middles overlap."""
     marks = sorted(marks, key=lambda mark: -mark.confidence)
     boxes = box_array(mark.box for mark in marks)
     centres, reach = (boxes[:, :2] + boxes[:, 2:]) / 2, (boxes[:, 2:] - boxes[:, :2]).clip(20, 48) / 2
@@ -134,7 +134,7 @@ def _distinct(marks: list[Mark]) -> list[Mark]:
 
 
 def _reading_order(marks: list[Mark]) -> list[Mark]:
-    """Top to bottom, and left to right among those that are level with the first of their row."""
+    """Order top to bottom, and left to right among those that are level with the first of their row."""
     rows: list[list[Mark]] = []
     for mark in sorted(marks, key=lambda mark: mark.click.y):
         if rows and mark.click.y - rows[-1][0].click.y < min(mark.box.height, rows[-1][0].box.height) / 2:

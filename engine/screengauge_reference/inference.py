@@ -1,12 +1,10 @@
 """ONNX sessions on exactly the provider and precision that were asked for."""
 
 import hashlib
-import os
 import shutil
 from collections.abc import Callable
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -15,16 +13,17 @@ from google.protobuf.message import DecodeError
 from msgspec import structs
 from numpy.typing import NDArray
 
+from screengauge.agents.onnx_runtime import import_onnxruntime, installed_providers
 from screengauge.errors import AgentError
 from screengauge.geometry import Size
-from screengauge_reference.int8 import with_integer_products
+from screengauge_reference.int8 import convert_products_to_int8
+from screengauge_reference.options import ReferenceOptions
 from screengauge_reference.providers import (
     CPU,
     RECORD_ASSIGNMENT,
     assigned_operators,
     working_providers,
 )
-from screengauge_reference.settings import ReferenceSettings
 from screengauge_reference.weights import WeightFile
 
 _INTEGER_OPERATORS = {
@@ -33,23 +32,8 @@ _INTEGER_OPERATORS = {
 }
 
 
-def import_onnxruntime() -> ModuleType:
-    """The only way in: onnxruntime sends telemetry unless this is set before its import."""
-    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-    import onnxruntime
-
-    onnxruntime.disable_telemetry_events()
-    module: ModuleType = onnxruntime
-    return module
-
-
-def installed_providers() -> list[str]:
-    """Azure's is listed in every build, but only calls remote endpoints: models would run on the CPU."""
-    return [name for name in import_onnxruntime().get_available_providers() if not name.startswith("Azure")]
-
-
 class Runtime:
-    def __init__(self, settings: ReferenceSettings, scratch: Path | None = None) -> None:
+    def __init__(self, settings: ReferenceOptions, scratch: Path | None = None) -> None:
         self.library = import_onnxruntime()
         self._settings, self._scratch = settings, scratch
         installed = installed_providers()
@@ -85,7 +69,7 @@ class Runtime:
         session.disable_fallback()
         return session
 
-    def in_integers(self, model: onnx.ModelProto) -> onnx.ModelProto:
+    def to_int8(self, model: onnx.ModelProto) -> onnx.ModelProto:
         with TemporaryDirectory(prefix="screengauge-", dir=self._scratch) as scratch:
             if shutil.disk_usage(scratch).free < (needed := model.ByteSize() + 2**20):
                 raise AgentError(
@@ -94,11 +78,11 @@ class Runtime:
                 )
             self.session(model, folded := Path(scratch, "folded.onnx"))
             model = onnx.load(folded)
-        with_integer_products(model.graph)
+        convert_products_to_int8(model.graph)
         return model
 
 
-def provider_options(settings: ReferenceSettings) -> dict[str, object]:
+def provider_options(settings: ReferenceOptions) -> dict[str, object]:
     if settings.device != "cuda":
         return {}
     return {
@@ -112,7 +96,11 @@ def provider_options(settings: ReferenceSettings) -> dict[str, object]:
 
 
 class Model:
-    """``rewrite`` may change the graph, and says if it did. With ``integers``, floats give way to int8."""
+    """One loaded ONNX model.
+
+    ``rewrite`` may change the graph, and says if it did. With ``int8``, a float model is converted,
+    unless it is the user's own file.
+    """
 
     def __init__(
         self,
@@ -120,7 +108,7 @@ class Model:
         file: WeightFile,
         runtime: Runtime,
         rewrite: Callable[[onnx.GraphProto], bool] = lambda graph: False,
-        integers: bool = False,
+        int8: bool = False,
     ) -> None:
         try:
             model = onnx.load(file.path, format="protobuf", load_external_data=False)
@@ -136,8 +124,8 @@ class Model:
         self.metadata: dict[str, str] = {entry.key: entry.value for entry in model.metadata_props}
         self.rewritten = rewrite(model.graph)
         try:
-            if integers and _precision(model.graph) == "fp32":
-                model = runtime.in_integers(model)
+            if int8 and not file.own and _precision(model.graph) == "fp32":
+                model = runtime.to_int8(model)
             self._session = runtime.session(model)
         except AgentError:
             raise
@@ -157,7 +145,7 @@ class Model:
         self._half = bool(self._inputs) and self._inputs[0].type == "tensor(float16)"
 
     def input_size(self, free: Size) -> Size:
-        """Of an image model. A side that the model leaves free is taken from ``free``."""
+        """Give an image model's input size. A side that the model leaves free is taken from ``free``."""
         shape = self._inputs[0].shape[:1:-1] if self._inputs and len(self._inputs[0].shape) == 4 else free
         return Size(
             *(

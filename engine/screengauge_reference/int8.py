@@ -18,8 +18,8 @@ _FEWEST_CLASSES = 1000
 _FUSED = "com.microsoft"
 
 
-def with_integer_products(graph: onnx.GraphProto) -> None:
-    """``graph`` is as onnxruntime has folded it. What does not match is left in floats."""
+def convert_products_to_int8(graph: onnx.GraphProto) -> None:
+    """Rewrite a graph that onnxruntime has folded. What does not match is left in floats."""
     rewriter, nodes = _Rewriter(graph), []
     for node in graph.node:
         if node.output[0] not in rewriter.replaced:
@@ -41,7 +41,7 @@ class _Rewriter:
             self._readers[output.name].append(None)
 
     def channel_mixer(self, first: NodeProto) -> list[NodeProto]:
-        """A 1x1 convolution, GELU and another 1x1 convolution, as products with the channels last."""
+        """Rewrite a 1x1 convolution, GELU and another 1x1 convolution as products with the channels last."""
         gelu = self._only_reader(first, "Gelu")
         second = gelu and self._only_reader(gelu, "Conv")
         if not (gelu and second and self._is_pointwise(first) and self._is_pointwise(second)):
@@ -64,7 +64,7 @@ class _Rewriter:
         return [*nodes, helper.make_node("Transpose", [mixed], [result], perm=[0, 3, 1, 2])]
 
     def classifier(self, node: NodeProto) -> list[NodeProto]:
-        """The product that gives a score for each of thousands of characters."""
+        """Rewrite the product that gives a score for each of thousands of characters."""
         add = self._only_reader(node, "Add") if node.op_type in ("MatMul", "FusedMatMul") else None
         if not (add and self._is_float(node.input[1], 2) and self._is_float(add.input[1], 1)):
             return []

@@ -11,7 +11,7 @@ from screengauge_reference.edges import (
     STRONG_EDGE,
     Edges,
     Mask,
-    grown,
+    dilated,
     over,
     runs,
 )
@@ -26,13 +26,13 @@ _RING = 8
 
 
 def rectangles(edges: Edges) -> Scored:
-    """Areas enclosed by straight edges. Straightness, not contrast, tells a border from a texture."""
+    """Find areas enclosed by straight edges. Straightness, not contrast, tells a border from a texture."""
     upright = _straight(edges.upright, edges.level, (1, 5))
     level = _straight(edges.level, edges.upright, (5, 1))
     found = []
     for length, reach in _SIDES:
-        sides = grown(runs(upright, (length, 1)), (reach * 2 + 1, 1))
-        ends = grown(runs(level, (1, length)), (1, reach * 2 + 1))
+        sides = dilated(runs(upright, (length, 1)), (reach * 2 + 1, 1))
+        ends = dilated(runs(level, (1, length)), (1, reach * 2 + 1))
         x1, y1, x2, y2, filled = (stats := regions(((sides | ends) == 0).view(np.uint8))).T
         plausible = (np.minimum(x2 - x1, y2 - y1) >= _SMALLEST) & (filled > 0.4 * (x2 - x1) * (y2 - y1))
         x1, y1, x2, y2, _ = stats[plausible].T
@@ -49,14 +49,14 @@ def rectangles(edges: Edges) -> Scored:
 
 
 def pictures(edges: Edges, text_boxes: NDArray[np.float64]) -> Scored:
-    """Clumps of edges with few edges round them: icons, arrows, handles, and figures on a plain ground."""
+    """Find clumps of edges with few edges round them: icons, arrows, and figures on a plain ground."""
     detail = edges.detail.copy()
     for left, top, right, bottom in text_boxes.round().astype(int):
         detail[top:bottom, left:right] = 0
     sums = cv2.integral(over(detail, CLEAR_EDGE))
     found = []
     for contrast in (CLEAR_EDGE, STRONG_EDGE):
-        stats = regions(grown(over(detail, contrast), (3, 3)))
+        stats = regions(dilated(over(detail, contrast), (3, 3)))
         sides = stats[:, 2:4] - stats[:, :2] - 2
         x1, y1, x2, y2, _ = stats[
             (sides.min(axis=1) >= _SMALLEST) & (sides.max(axis=1) <= _LARGEST_PICTURE)
@@ -71,7 +71,7 @@ def pictures(edges: Edges, text_boxes: NDArray[np.float64]) -> Scored:
 
 
 def _straight(across: NDArray[np.uint8], along: NDArray[np.uint8], span: tuple[int, int]) -> Mask:
-    """Where the step across a line is visible, and larger than the steps along it."""
+    """Find where the step across a line is visible, and larger than the steps along it."""
     return over(across, FAINT_EDGE) & (across > cv2.blur(along, span)).view(np.uint8)
 
 

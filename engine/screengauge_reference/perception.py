@@ -15,13 +15,13 @@ from screengauge_reference.edges import Edges
 from screengauge_reference.element_detection import ElementDetector
 from screengauge_reference.fusion import fuse, fuse_detected
 from screengauge_reference.inference import Model, Runtime
+from screengauge_reference.options import ReferenceOptions
 from screengauge_reference.outlines import pictures, rectangles
 from screengauge_reference.providers import provider_names
 from screengauge_reference.salience import salient_patches
-from screengauge_reference.settings import ReferenceSettings
 from screengauge_reference.text_detection import check_detector, detect_text
 from screengauge_reference.text_recognition import TextRecogniser
-from screengauge_reference.weights import SightWeights
+from screengauge_reference.weights import PerceptionWeights
 
 _CEILING_PIXELS = 2_300_000
 """Edges are found on no more, since above it games mostly draw their controls larger too."""
@@ -29,18 +29,13 @@ _CEILING_PIXELS = 2_300_000
 
 class Perceiver:
     def __init__(
-        self, settings: ReferenceSettings, weights: SightWeights, scratch: Path | None = None
+        self, settings: ReferenceOptions, weights: PerceptionWeights, scratch: Path | None = None
     ) -> None:
         self._settings, self._weights = settings, weights
         self.runtime = Runtime(settings, scratch)
-        self.detector = Model(
-            "text detector",
-            weights.detector,
-            self.runtime,
-            integers=settings.wants_integers(weights.detector),
-        )
+        self.detector = Model("text detector", weights.detector, self.runtime, int8=settings.converts_to_int8)
         check_detector(self.detector)
-        self.recogniser = TextRecogniser(weights, self.runtime, settings.wants_integers(weights.recogniser))
+        self.recogniser = TextRecogniser(weights, self.runtime, settings.converts_to_int8)
         self._models = [self.detector, self.recogniser.model]
         self._elements = None
         if weights.element_detector:
@@ -64,7 +59,8 @@ class Perceiver:
     def declare(self) -> Declaration:
         files = [model.declared for model in self._models]
         precision = "+".join(sorted({str(file.precision) for file in files}))
-        files += [self._weights.characters.declare("characters")] if self._weights.characters else []
+        if self._weights.characters:
+            files.append(self._weights.characters.declare("characters"))
         libraries = {"opencv": cv2, "numpy": np, "numba": numba}
         versions = {name: library.__version__ for name, library in libraries.items()}
         runtime = {"onnxruntime": self.runtime.library.__version__}
@@ -73,7 +69,8 @@ class Perceiver:
         )
 
     def perceive_afresh(self, frame: Frame) -> Perception:
-        self.recogniser.forget()  # So that no frame's time depends on those before it.
+        """Perceive with no memory of earlier lines, so that no frame's time depends on those before it."""
+        self.recogniser.forget()
         return self.perceive(frame)
 
     def read(self, frame: Frame, edges: Edges) -> tuple[TextLine, ...]:

@@ -27,7 +27,7 @@ class _Step(NamedTuple):
     until: str | None
 
 
-class _Deed(NamedTuple):
+class _Click(NamedTuple):
     step: str
     mark: Mark
     verification: str = ""
@@ -44,16 +44,19 @@ class Player:
     def begin(self, goal: str, seed: int) -> None:
         self._goal, self._seed, self._summary = goal, seed, ""
         self._steps = [_step(words.strip()) for words in goal.split(";") if words.strip()]
-        self._history: list[_Deed] = []
-        self._tried: list[_Deed] = []
+        self._history: list[_Click] = []
+        self._tried: list[_Click] = []
         """For the step at hand."""
-        self._last: _Deed | None = None
+        self._last: _Click | None = None
 
     def act(self, turn: Turn) -> Decision:
-        self._take_stock(turn)
+        self._record_outcome(turn)
         if not self._steps:
             return Decision(done=True)
-        step, refuted = self._steps[0], [deed.mark for deed in self._tried if deed.verification == "refuted"]
+        step, refuted = (
+            self._steps[0],
+            [click.mark for click in self._tried if click.verification == "refuted"],
+        )
         marks = [mark for mark in turn.observation.marks if all(mark.box != old.box for old in refuted)]
         if not marks or len(refuted) >= _TRIES or len(self._tried) >= _MOST_REPEATS:
             return Decision(step=step.words, done=True)
@@ -65,18 +68,16 @@ class Player:
         odds = json.loads(turn.ask("\n".join(lines), lambda: self._odds(turn, marks, step), **sampling))
         [number] = random.Random(f"{self._seed} {turn.tick}").choices(list(odds), list(odds.values()))
         mark = next(mark for mark in marks if mark.number == int(number))
-        self._last = _Deed(step.target, mark)
+        self._last = _Click(step.target, mark)
         return Decision((Action("click", mark.click, target=step.target, mark=mark.number),), step.words)
 
-    def _take_stock(self, turn: Turn) -> None:
+    def _record_outcome(self, turn: Turn) -> None:
         if self._last:
-            deed, self._last = (
-                self._last._replace(verification=next(iter(turn.verifications), "refuted")),
-                None,
-            )
-            self._history.append(deed)
-            self._tried.append(deed)
-            if deed.verification != "refuted" and self._steps[0].until is None:
+            click = self._last._replace(verification=next(iter(turn.verifications), "refuted"))
+            self._last = None
+            self._history.append(click)
+            self._tried.append(click)
+            if click.verification != "refuted" and self._steps[0].until is None:
                 self._next_step()
         while self._steps and _shows(turn.observation, self._steps[0].until):
             self._next_step()
@@ -86,12 +87,12 @@ class Player:
 
     def _compact(self, turn: Turn) -> None:
         old, self._history = self._history[:-_KEPT_HISTORY], self._history[-_KEPT_HISTORY:]
-        worked = dict.fromkeys(deed.step for deed in old if deed.verification != "refuted")
+        worked = dict.fromkeys(click.step for click in old if click.verification != "refuted")
         prompt = "\n".join(["Which steps are done?", self._summary, *map(str, old)])
         self._summary = turn.compact(prompt, lambda: "; ".join(filter(None, [self._summary, *worked])))
 
     def _odds(self, turn: Turn, offered: list[Mark], step: _Step) -> str:
-        """The model's reply: the likeliest marks, with their probabilities."""
+        """Make the model's reply: the likeliest marks, with their probabilities."""
         numbers = [mark.number for mark in turn.observation.marks]
         # The last bits vary with the number of threads, and would break ties one way or the other.
         rounded = self._score(turn.frame, turn.observation, step.target).round(4)
@@ -112,4 +113,5 @@ def _shows(observation: Perception, text: str | None) -> bool:
 
 
 def _described(mark: Mark) -> str:
-    return f"{mark.role}{f' {mark.text!r}' * bool(mark.text)} at {[round(side) for side in mark.box]}"
+    name = f"{mark.role} {mark.text!r}" if mark.text else mark.role
+    return f"{name} at {[round(side) for side in mark.box]}"

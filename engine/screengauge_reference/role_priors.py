@@ -12,7 +12,7 @@ _SMALL = {"small", "little", "tiny", "smallest"}
 _LONG_FORMS = ("bar", "field", "dropdown", "slider")
 
 
-class Habits:
+class RolePriors:
     def __init__(self, scene: Scene) -> None:
         self._scene = scene
         self._bare = ~scene.captioned
@@ -55,7 +55,7 @@ class Habits:
         return evidence
 
     def order(self, phrase: Phrase) -> Scores:
-        """1 for the marks that are "the third" or "the last" of a row or column."""
+        """Score 1 for the marks that are "the third" or "the last" of a row or column."""
         found = np.zeros(len(self._bare))
         if phrase.ordinal is not None:
             members = (self._form(phrase.form) >= 0) & ~self._objects
@@ -74,7 +74,7 @@ class Habits:
         return np.asarray(sum(fits, np.zeros(len(x))))
 
     def _form(self, form: Form | None) -> Scores:
-        """From -1 to 1."""
+        """Score each mark's fit to the sort of control named, from -1 to 1."""
         scene, bare = self._scene, self._bare
         framed, boxed = scene.has_role("box", "checkbox"), scene.has_role("button", "row")
         square = scene.aspect < 1.6

@@ -45,7 +45,7 @@ def _halved(plane: MatLike) -> MatLike:
 
 
 def _contrast(planes: list[MatLike]) -> NDArray[np.float32]:
-    """How far a cell differs, the same way, from both its neighbours along every axis.
+    """Measure how far a cell differs, the same way, from both its neighbours along every axis.
 
     A blob does along all of them; an edge along none, and a stripe not along its length.
     """
@@ -61,7 +61,7 @@ def _contrast(planes: list[MatLike]) -> NDArray[np.float32]:
 
 
 def _rarity(lab: MatLike) -> NDArray[np.float32]:
-    """The surprise, in nats, of each cell's colour among the frame's."""
+    """Measure the surprise, in nats, of each cell's colour among the frame's."""
     lightness, green_red, blue_yellow = (plane.astype(np.intp) for plane in cv2.split(lab))
     bins = np.ravel_multi_index((lightness // 24, green_red // 8, blue_yellow // 8), (11, 32, 32))
     shares = np.bincount(bins.ravel()) / bins.size

@@ -12,11 +12,11 @@ from screengauge.protocol import Perception
 Scores = NDArray[np.float64]
 """One for each mark."""
 Evidence = Mapping[str, Scores | NDArray[np.bool_]]
-"""By the name under which ``choosing`` weighs it."""
+"""By the name under which ``Chooser`` weighs it."""
 
 
 class Scene:
-    """``whole`` is the size of the frame that the view is of, since "top left" means of the frame."""
+    """A view's marks. ``whole`` is the frame's size, since "top left" means of the frame."""
 
     def __init__(self, view: View, whole: Size, perception: Perception) -> None:
         self.marks = marks = perception.marks

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from screengauge.images import StoredFrame
-from screengauge_reference.settings import Bar, Template
+from screengauge_reference.options import Bar, Template
 
 Screen = NDArray[np.uint8]
 """BGRX."""
@@ -38,7 +38,7 @@ class Sensors:
         }
 
     def _fill(self, name: str, bar: Screen) -> float:
-        """The share of its length that has its colour, along its middle."""
+        """Measure the share of a bar's length that has its colour, along its middle."""
         line = (bar[len(bar) // 2] if bar.shape[1] >= len(bar) else bar[::-1, bar.shape[1] // 2])[
             :, :3
         ].astype(np.int16)

@@ -18,8 +18,8 @@ _DIRECTIONS: dict[Relation, tuple[Direction, ...]] = {
 }
 
 
-def lying(scene: Scene, relation: Relation, anchors: tuple[int, ...]) -> Scores:
-    """How well each mark stands in the relation to the anchors: two for "between", and otherwise one."""
+def relation_scores(scene: Scene, relation: Relation, anchors: tuple[int, ...]) -> Scores:
+    """Score each mark's relation to the anchors: two for "between", and otherwise one."""
     first, last = anchors[0], anchors[-1]
     if relation == "between":
         span = np.hypot(*(scene.centres[first] - scene.centres[last]))
@@ -42,7 +42,7 @@ def lying(scene: Scene, relation: Relation, anchors: tuple[int, ...]) -> Scores:
 def series(
     scene: Scene, members: NDArray[np.bool_], axis: int
 ) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-    """How many members of a like height come before each mark, and after it, in its row (0) or column (1)."""
+    """Count the marks of a like height before each mark, and after it, in its row (0) or column (1)."""
     across, heights = 1 - axis, scene.boxes[:, 3] - scene.boxes[:, 1]
     lines = (scene.centres[:, across], scene.boxes[:, across])
     lined_up = np.min([np.abs(line[:, None] - line) for line in lines], axis=0) < 0.35 * heights[:, None]

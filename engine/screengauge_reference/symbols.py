@@ -18,7 +18,7 @@ Features = NDArray[np.float32]
 _SIDE, _CELLS = 32, 6
 _INSETS = (-0.08, 0.05, 0.15)
 """A mark's box may be close round the symbol, or may be the button that the symbol sits on."""
-_CHANCE_LIKENESS = 0.15
+_CHANCE_SIMILARITY = 0.15
 _HANDED = ("left", "right", "undo", "redo", "forward", "play", "reply", "share")
 _PLACE_WORDS = {"map", "table", "list", "window", "group", "border", "set", "view", "palette", "circle"}
 """The fonts have icons for these, but descriptions use them to say where a thing is."""
@@ -33,7 +33,7 @@ class SymbolShapes:
         self._shapes = cache(self._describe_symbol)
 
     def named_by(self, phrase: Phrase) -> tuple[list[Features], float]:
-        """The shapes, and the share of the phrase's telling words that name them."""
+        """Find the shapes that a phrase names, and the share of its informative words that name them."""
         names: list[str] = []
         used: set[str] = set(phrase.literal)
         for term in phrases(phrase.words):
@@ -50,7 +50,7 @@ class SymbolShapes:
         return [shape for name in dict.fromkeys(names) for shape in self._shapes(name)], 3 / (3 + unexplained)
 
     def describe(self, crops: list[cv2.typing.MatLike]) -> Features:
-        """Unit vectors, whitened so that what all symbols have in common counts for little."""
+        """Embed crops as unit vectors, whitened so that what all symbols have in common counts for little."""
         mean, whitening = self._whitening
         features = (_outline_features(crops) - mean) @ whitening
         return np.asarray(features / np.linalg.norm(features, axis=1, keepdims=True))
@@ -83,11 +83,11 @@ class Symbols:
         self._eligible = scene.wordless & ~scene.has_role("cell") & (scene.aspect < 2.5)
 
     def evidence(self, phrase: Phrase) -> Evidence:
-        likeness = np.zeros(len(self._eligible))
+        similarity = np.zeros(len(self._eligible))
         shapes, share = self._shapes.named_by(phrase) if self._eligible.any() else ([], 0.0)
         if shapes:
-            likeness[self._eligible] = (self._features @ np.array(shapes).T).max(axis=(1, 2))
-        return {"symbol": np.maximum(likeness - _CHANCE_LIKENESS, 0) * share**0.5}
+            similarity[self._eligible] = (self._features @ np.array(shapes).T).max(axis=(1, 2))
+        return {"symbol": np.maximum(similarity - _CHANCE_SIMILARITY, 0) * share**0.5}
 
     @cached_property
     def _features(self) -> Features:
@@ -101,7 +101,7 @@ class Symbols:
 
 
 def _outline_features(crops: list[cv2.typing.MatLike]) -> Features:
-    """Which way the outline runs in each cell of a grid, and how much of it there is."""
+    """Measure which way the outline runs in each cell of a grid, and how much of it there is."""
     squares = (cv2.resize(crop, (_SIDE, _SIDE), interpolation=cv2.INTER_AREA) for crop in crops)
     stack = np.array([np.atleast_3d(cv2.GaussianBlur(square, (5, 5), 0.8)) for square in squares], np.float32)
     down, across = np.gradient(stack, axis=(1, 2))

@@ -23,7 +23,7 @@ _WHOLE_PIXELS, _NARROWED_PIXELS, _NARROWEST, _MOST_PIXELS = 550_000, 460_800, 0.
 
 
 def detected_size(frame: Size, scale: float) -> Size:
-    """A large frame is narrowed, down to half its width, before it loses any height.
+    """Choose the detector's input size. A large frame loses up to half its width before any height.
 
     Rows tell one line from the next, while a line of narrow glyphs is still a line. Beyond the ceiling,
     games mostly draw their text larger too.
@@ -47,7 +47,7 @@ def check_detector(model: Model) -> None:
 def detect_text(
     model: Model, frame: Frame, edges: Edges, scale: float, threshold: float
 ) -> NDArray[np.float64]:
-    """Boxes in frame pixels, each with a margin round its glyphs. ``threshold`` is on a line's mean."""
+    """Find lines' boxes in frame pixels, with a margin round the glyphs. ``threshold`` is on a mean."""
     if all(fixed := model.input_size(Size(0, 0))):
         view = fitted(frame, fixed)
         width, height = view.shown.size
@@ -77,7 +77,7 @@ def _probability(model: Model, pixels: cv2.typing.MatLike) -> NDArray[np.float32
 
 
 def _context(start: int, stop: int, limit: int) -> tuple[slice, slice]:
-    """The pixels to run for these cells, and where in them the cells lie."""
+    """Give the pixels to run for these cells, and where in them the cells lie."""
     length = padded(stop - start, limit)
     first = min(max(start - 1, 0), limit - length)
     return slice(first * CELL, (first + length) * CELL), slice((start - first) * CELL, (stop - first) * CELL)

@@ -20,7 +20,7 @@ from screengauge.geometry import FrameBox, Size
 from screengauge.protocol import Frame, TextLine
 from screengauge_reference.edges import FAINT_EDGE, Edges
 from screengauge_reference.inference import Model, Runtime
-from screengauge_reference.weights import SightWeights
+from screengauge_reference.weights import PerceptionWeights
 
 _HEIGHT, _STEP, _MAX_WIDTH = 48, 8, 3200
 _QUICK_HEIGHT, _QUICK_WIDTH_SHARE, _QUICK_TRIM = 32, 0.85, 0.05
@@ -41,8 +41,8 @@ class _Glyph(NamedTuple):
 
 
 class TextRecogniser:
-    def __init__(self, weights: SightWeights, runtime: Runtime, integers: bool) -> None:
-        self.model = Model("text recogniser", weights.recogniser, runtime, free_height, integers)
+    def __init__(self, weights: PerceptionWeights, runtime: Runtime, int8: bool) -> None:
+        self.model = Model("text recogniser", weights.recogniser, runtime, free_height, int8)
         self._readings = lru_cache(maxsize=512)(self._read_pixels)
         self.inputs: list[NDArray[Any]] | None = None
         """Where it is a list, it collects what the model is given."""
@@ -59,11 +59,11 @@ class TextRecogniser:
             )
 
     def forget(self) -> None:
-        """Identical pixels are read once until this is called."""
+        """Empty the cache by which identical pixels are read only once."""
         self._readings.cache_clear()
 
     def read(self, frame: Frame, detected: FrameBox) -> Iterator[TextLine]:
-        """The captions in a detected box, each with a box close round its glyphs."""
+        """Read the captions in a detected box, each with a box close round its glyphs."""
         margin = _MARGIN_SHARE * min(detected.width, detected.height)
         view = cropped(frame, detected)
         for piece in _pieces(self._glyphs(view), _WIDEST_SPACE * detected.height, _dividers(view)):
@@ -105,7 +105,7 @@ class TextRecogniser:
         return self._run(pixels, Size(width, height))
 
     def _run(self, pixels: NDArray[np.uint8], size: Size) -> list[_Glyph]:
-        """Each line runs alone, at its own width.
+        """Recognise one line alone, at its own width.
 
         A batch would pad short lines, which costs more than batching saves on a CPU, and would make a
         reading depend on its neighbours.
@@ -125,7 +125,7 @@ class TextRecogniser:
 
 
 def free_height(graph: onnx.GraphProto) -> bool:
-    """PP-OCR is tied to one height only by the pooling that flattens its last three rows.
+    """Let PP-OCR take any height, by rewriting the pooling that flattens its last three rows.
 
     Squat lines have two. A pool of three rows with one of padding, which is not counted, flattens both.
     """
@@ -144,7 +144,7 @@ def free_height(graph: onnx.GraphProto) -> bool:
 
 
 def _dividers(view: View) -> list[float]:
-    """Where an upright edge runs through the margins too, as the border between two tabs does."""
+    """Find where an upright edge runs through the margins too, as the border between two tabs does."""
     steps = Edges(view.shown.pixels).upright
     return [view.region.x1 + x for x in np.flatnonzero(steps.min(axis=0) > FAINT_EDGE).tolist()]
 
@@ -166,7 +166,7 @@ def _pieces(glyphs: list[_Glyph], widest_space: float, dividers: list[float]) ->
 
 
 def _apart_if_icons(piece: list[_Glyph]) -> list[list[_Glyph]]:
-    """A row of icons or keys is read as spaced characters. With a digit, it is more likely a count."""
+    """Split spaced characters, as a row of icons or keys is read. With a digit, it is likelier a count."""
     words = [
         list(word) for space, word in groupby(piece, lambda glyph: glyph.character.isspace()) if not space
     ]
@@ -174,7 +174,7 @@ def _apart_if_icons(piece: list[_Glyph]) -> list[list[_Glyph]]:
     return words if min(lengths) == 1 and max(lengths) <= 2 and not digits else [piece]
 
 
-def _characters(weights: SightWeights, model: Model) -> list[str]:
+def _characters(weights: PerceptionWeights, model: Model) -> list[str]:
     if weights.characters is None:
         return model.metadata.get("character", "").splitlines()
     try:

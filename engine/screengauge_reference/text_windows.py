@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from screengauge.geometry import Size
 from screengauge_kernels.edges import counts_over
 from screengauge_kernels.windows import cheapest_windows
-from screengauge_reference.edges import FAINT_EDGE, Edges, grown
+from screengauge_reference.edges import FAINT_EDGE, Edges, dilated
 
 STRIDE = 32
 CELL = STRIDE // 2
@@ -25,11 +25,11 @@ _MOST_CELLS = 2000
 
 
 def busy_cells(edges: Edges, detected: Size) -> NDArray[np.bool_]:
-    """Cells in or next to a place with short, sharp edges both ways, as every glyph has."""
+    """Find cells in or next to a place with short, sharp edges both ways, as every glyph has."""
     halves = [math.ceil(side * 2 / CELL) for side in detected]
 
     def share(steps: NDArray[np.uint8], contrast: int) -> NDArray[np.float64]:
-        """Of the 20 by 20 pixels round each half of a cell."""
+        """Give the share of the 20 by 20 pixels round each half of a cell."""
         counts = counts_over(steps, contrast)
         if not counts.size:
             return np.zeros(halves[::-1])
@@ -39,13 +39,13 @@ def busy_cells(edges: Edges, detected: Size) -> NDArray[np.bool_]:
     glyphs = np.minimum(*(share(steps, _GLYPH_CONTRAST) for steps in edges.strokes)) > _GLYPH_EDGE_SHARE
     plain = share(edges.detail, FAINT_EDGE) < _TEXTURE_SHARE
     bold = share(edges.detail, _BOLD_CONTRAST) > _BOLD_SHARE * share(edges.detail, _GLYPH_CONTRAST)
-    busy = grown((glyphs & (plain | bold)).view(np.uint8), (1, 3))
+    busy = dilated((glyphs & (plain | bold)).view(np.uint8), (1, 3))
     busy = np.pad(busy, [(0, -side % 4) for side in busy.shape])
     return np.asarray(busy.reshape(len(busy) // 2, 2, -1, 2).any(axis=(1, 3)))
 
 
 def windows_over(busy: NDArray[np.bool_]) -> list[list[int]]:
-    """Each one's left, top, right and bottom, in cells."""
+    """Cover the busy cells with windows: each one's left, top, right and bottom, in cells."""
     tallest = max(_MOST_CELLS // busy.shape[1], 8)
     windows: list[list[int]] = cheapest_windows(busy, tallest, _WINDOW_OVERHEAD_CELLS).tolist()
     return windows

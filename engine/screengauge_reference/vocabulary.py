@@ -11,7 +11,7 @@ Words = tuple[str, ...]
 
 
 def words(text: str) -> Words:
-    """Lower case, with no accents or punctuation."""
+    """Split a text into lower-case words, with no accents or punctuation."""
     text = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text)  # A reader often loses the space in "New Game".
     text = re.sub("[$\xa3\xa5\u20ac]", " money ", text)
     text = re.sub(r"\d+:\d\d\b", r"time \g<0>", text)
@@ -20,7 +20,7 @@ def words(text: str) -> Words:
 
 
 def phrases(terms: Words) -> list[str]:
-    """Each word, and each run of two or three."""
+    """List each word, and each run of two or three."""
     return [" ".join(terms[i : i + n]) for n in (3, 2, 1) for i in range(len(terms) - n + 1)]
 
 
@@ -31,5 +31,5 @@ def table(name: str) -> dict[str, Any]:
 
 @cache
 def lookup(name: str) -> dict[str, list[str]]:
-    """A table whose keys list alternatives, with an entry for each alternative."""
+    """Load a table whose keys list alternatives, with an entry for each alternative."""
     return {key: values for keys, values in table(name).items() for key in keys.split("|")}

@@ -5,6 +5,7 @@ import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 from importlib import metadata
+from itertools import starmap
 from pathlib import Path
 
 import xxhash
@@ -25,7 +26,7 @@ FOLDER_FILES = (*_TEXT_FILES, *_MEANING_FILES)
 """All that is read from a folder of weights."""
 _EXTERNAL_DATA = b"\n\x08location"
 """How ONNX writes the key under which a tensor names its file."""
-_ICON_FONTS = ("fontawesome6-solid-webfont", "materialdesignicons6-webfont")
+_ICON_FONTS = {"fontawesome6-solid-webfont": "6.7.2", "materialdesignicons6-webfont": "6.9.96"}
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,7 @@ class WeightFile:
             return ModelFile(role, self.source, hashlib.file_digest(stream, "sha256").hexdigest())
 
     def fingerprint(self) -> tuple[str, str] | None:
-        """``None`` for a model that may keep its weights in other files."""
+        """Hash the file quickly. Give ``None`` for a model that may keep its weights in other files."""
         data = self.path.read_bytes()
         return None if _EXTERNAL_DATA in data else (self.source, xxhash.xxh3_128_hexdigest(data))
 
@@ -52,7 +53,7 @@ class IconFont:
 
 
 @dataclass(frozen=True)
-class SightWeights:
+class PerceptionWeights:
     detector: WeightFile
     recogniser: WeightFile
     characters: WeightFile | None
@@ -65,7 +66,7 @@ class SightWeights:
 
 
 @dataclass(frozen=True)
-class MeaningWeights:
+class EmbeddingWeights:
     encoder: WeightFile
     tokenizer: WeightFile
     icon_fonts: tuple[IconFont, ...]
@@ -78,8 +79,10 @@ class MeaningWeights:
 _TextFiles = tuple[WeightFile, WeightFile, WeightFile | None]
 
 
-def find_sight_weights(text_source: str, named: Mapping[str, str | None], say: Notify) -> SightWeights:
-    """``named`` has the user's own files, by setting. They take the place of the source's."""
+def find_perception_weights(
+    text_source: str, named: Mapping[str, str | None], say: Notify
+) -> PerceptionWeights:
+    """Find the text models of ``text_source``. The user's own files, ``named`` by setting, come first."""
     own = {setting: _own_file(setting, path) for setting, path in named.items() if path is not None}
     detector, recogniser, characters = map(own.get, ("text_detector", "text_recogniser", "characters"))
     if detector is None or recogniser is None:
@@ -87,7 +90,7 @@ def find_sight_weights(text_source: str, named: Mapping[str, str | None], say: N
         detector = detector or usual[0]
         if recogniser is None:
             recogniser, characters = usual[1], characters or usual[2]
-    return SightWeights(detector, recogniser, characters, own.get("element_detector"))
+    return PerceptionWeights(detector, recogniser, characters, own.get("element_detector"))
 
 
 def _own_file(setting: str, path: str) -> WeightFile:
@@ -96,14 +99,14 @@ def _own_file(setting: str, path: str) -> WeightFile:
     return WeightFile(Path(path), path, own=True)
 
 
-def find_meaning_weights(meaning_source: str, say: Notify) -> MeaningWeights:
+def find_embedding_weights(meaning_source: str, say: Notify) -> EmbeddingWeights:
     encoder, tokenizer = (
         _from_hub(_MEANING_REPO, name, say, "meaning_weights", _MEANING_REVISION)
         if meaning_source == "hub"
         else _from_folder(meaning_source, name, "meaning_weights")
         for name in _MEANING_FILES
     )
-    return MeaningWeights(encoder, tokenizer, tuple(map(_icon_font, _ICON_FONTS)))
+    return EmbeddingWeights(encoder, tokenizer, tuple(starmap(_icon_font, _ICON_FONTS.items())))
 
 
 def _text_files(source: str, say: Notify) -> _TextFiles:
@@ -120,7 +123,7 @@ def _text_files(source: str, say: Notify) -> _TextFiles:
             _from_hub(_RECOGNISER_REPO, "inference.yml", say, "text_weights"),
         )
     if source == "rapidocr":
-        return _from_rapidocr("PP-OCRv6_det_small.onnx"), _from_rapidocr("PP-OCRv6_rec_small.onnx"), None
+        return _from_rapidocr("det"), _from_rapidocr("rec"), None
     detector, recogniser, characters = _TEXT_FILES
     return (
         _from_folder(source, detector, "text_weights"),
@@ -137,31 +140,38 @@ def _from_folder(folder: str, name: str, setting: str) -> WeightFile:
     return WeightFile(path, str(path))
 
 
-def _from_rapidocr(name: str) -> WeightFile:
-    return _from_package("rapidocr", f"models/{name}")
+def _from_rapidocr(stage: str) -> WeightFile:
+    """Find RapidOCR's model for the stage "det" or "rec", without importing it, which is slow.
+
+    Its files' names follow its version. PP-OCRv6 small comes first, and otherwise whichever it ships.
+    """
+    package = Path(str(metadata.distribution("rapidocr").locate_file("rapidocr")))
+    for pattern in (f"*v6*{stage}*small*.onnx", f"*{stage}*.onnx"):
+        if path := min(package.rglob(pattern), default=None):
+            return WeightFile(path, f"rapidocr/{path.name}")
+    raise AgentError(
+        f"{package} has no text model named *{stage}*.onnx; "
+        'install rapidocr 3.10, or set text_weights to "hub" or a folder'
+    )
 
 
-def _icon_font(name: str) -> IconFont:
-    names = _from_package("qtawesome", f"fonts/{name}-charmap-*.json")
-    return IconFont(_from_package("qtawesome", f"fonts/{name}-*.ttf"), names.path)
+def _icon_font(name: str, version: str) -> IconFont:
+    """Find a font in our own package. Its source, which baselines record, names whose build it is."""
+    file = Path(__file__).with_name("fonts") / f"{name}-{version}.ttf"
+    names = file.with_name(f"{name}-charmap-{version}.json")
+    return IconFont(WeightFile(file, f"qtawesome/{file.name}"), names)
 
 
-def _from_package(package: str, pattern: str) -> WeightFile:
-    """Found without importing the package, which would be slow or would need Qt."""
-    path = next(Path(str(metadata.distribution(package).locate_file(package))).glob(pattern), None)
-    if path is None:
-        raise AgentError(f"the installed {package} has no {pattern}; reinstall screengauge")
-    return WeightFile(path, f"{package}/{path.name}")
-
-
-def undownloaded() -> list[str]:
-    """What the default agent cannot start without. Raises where an installed package lacks its files."""
+def missing_downloads() -> list[str]:
+    """List the downloads that the default agent still needs. Raise if an installed package lacks files."""
     _text_files("rapidocr", lambda message: None)
-    lacking = (name for name in _MEANING_FILES if not _downloaded(_MEANING_REPO, name, _MEANING_REVISION))
+    lacking = (
+        name for name in _MEANING_FILES if not _cached_download(_MEANING_REPO, name, _MEANING_REVISION)
+    )
     return [f"{_MEANING_REPO}/{name}" for name in lacking]
 
 
-def _downloaded(repo: str, name: str, revision: str | None) -> str | None:
+def _cached_download(repo: str, name: str, revision: str | None) -> str | None:
     os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"  # Read on import.
     from huggingface_hub import try_to_load_from_cache
 
@@ -170,7 +180,7 @@ def _downloaded(repo: str, name: str, revision: str | None) -> str | None:
 
 
 def _from_hub(repo: str, name: str, say: Notify, setting: str, revision: str | None = None) -> WeightFile:
-    if (path := _downloaded(repo, name, revision)) is None:
+    if (path := _cached_download(repo, name, revision)) is None:
         from huggingface_hub import hf_hub_download
 
         say(f"Downloading {repo}/{name}")

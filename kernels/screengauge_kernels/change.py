@@ -8,7 +8,7 @@ from screengauge_kernels.jit import Flags, kernel
 
 @kernel
 def thumbnail(screen: NDArray[np.uint8], shrink: int) -> NDArray[np.uint8]:
-    """Grey, from BGRX: the mean of (blue + 2 green + red) / 4 over each whole block."""
+    """Shrink BGRX to grey: the mean of (blue + 2 green + red) / 4 over each whole block."""
     height, width = screen.shape[0] // shrink, screen.shape[1] // shrink
     small = np.empty((height, width), np.uint8)
     words = screen.reshape(screen.shape[0], -1).view(np.uint32)
@@ -30,7 +30,7 @@ def thumbnail(screen: NDArray[np.uint8], shrink: int) -> NDArray[np.uint8]:
 
 @kernel
 def changed_tiles(before: NDArray[np.uint8], after: NDArray[np.uint8], tile: int, noise: int) -> Flags:
-    """Whether any pixel of each tile moved by more than ``noise``."""
+    """Flag each tile in which any pixel moved by more than ``noise``."""
     height, width = before.shape
     changed = np.zeros((-(-height // tile), -(-width // tile)), np.bool_)
     steps = np.empty(width, np.uint8)

@@ -23,7 +23,7 @@ _BLOCK = 256
 
 @kernel
 def _to_client(pixel: CapturePixel, start: float, captured: float, length: float) -> ClientPixel:
-    """The middle one of the client pixels that start within this one, or else the one that it lies in."""
+    """Pick the middle one of the client pixels that start within this one, or else the one it lies in."""
     first = np.ceil((pixel - start) * length / captured)
     last = np.ceil((pixel - start + 1) * length / captured) - 1
     client: ClientPixel = np.floor((first + last) / 2)
@@ -37,7 +37,7 @@ def _to_screen(pixel: ClientPixel, origin: float) -> ScreenPixel:
 
 @kernel
 def _to_absolute(pixel: ScreenPixel, left: float, width: float) -> Injected:
-    """Windows' 0 to 65535. It aims at the pixel's middle, since the way back rounds down."""
+    """Scale to Windows' 0 to 65535. It aims at the pixel's middle, since the way back rounds down."""
     absolute: Injected = np.floor((2 * (pixel - left) + 1) * 32768 / width)
     return absolute
 
@@ -63,7 +63,7 @@ def _screen_pixels(points: Floats, axis: int, places: Floats, pixels: Floats) ->
 
 @kernel
 def map_clicks(points: Floats, places: Floats, monitors: Floats, platform: int, events: Floats) -> None:
-    """Block by block, in loops with no branches, which the compiler turns into vector instructions."""
+    """Map clicks to input events, by blocks, in branchless loops that compile to vector instructions."""
     xs, ys, across, down = np.empty(_BLOCK), np.empty(_BLOCK), np.empty(_BLOCK), np.empty(_BLOCK)
     for first in range(0, len(points), _BLOCK):
         block, out = points[first : first + _BLOCK], events[first : first + _BLOCK]
@@ -88,7 +88,7 @@ def map_clicks(points: Floats, places: Floats, monitors: Floats, platform: int, 
 
 @kernel
 def landing(x: float, y: float, places: Floats, monitors: Floats, platform: int) -> tuple[float, float]:
-    """The screen pixel on which the system puts an event, or NaN where there is none."""
+    """Find the screen pixel on which the system puts an event, or NaN where there is none."""
     if platform == MACOS:
         for m in range(len(monitors)):
             # A third of a point has no exact float, so a hair under a pixel's edge is on it.
@@ -114,8 +114,9 @@ def first_wrong(
     monitors: Floats,
     platform: int,
 ) -> int:
-    """Or -1. ``columns`` and ``rows`` hold the first and last right screen pixel for each captured one.
+    """Find the first click that lands wrongly, or -1.
 
+    ``columns`` and ``rows`` hold the first and last right screen pixel for each captured one.
     No click is right in the bars, where they are NaN, and where part of the pixel is on no monitor.
     """
     for i in range(len(points)):
@@ -134,7 +135,7 @@ def first_wrong(
 
 @kernel
 def pixel_rows(width: int, first: int, last: int) -> Floats:
-    """Every pixel of these rows, in reading order."""
+    """List every pixel of these rows, in reading order."""
     points = np.empty(((last - first) * width, 2))
     for row in range(last - first):
         for column in range(width):

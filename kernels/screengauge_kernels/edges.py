@@ -12,7 +12,7 @@ _EIGHT_ONES = np.uint64(0x0101010101010101)
 
 @kernel
 def colour_steps(pixels: Bytes) -> tuple[Bytes, Bytes]:
-    """How far each pixel is from the one to its left, and the one above, in the channel that differs most."""
+    """Measure each pixel's step from the one to its left, and above, in the channel that differs most."""
     height, width, _ = pixels.shape
     from_left, from_above = np.zeros((height, width), np.uint8), np.zeros((height, width), np.uint8)
     flat = pixels.reshape(height, width * 3)
@@ -40,7 +40,7 @@ def _largest_of_three(values: Bytes, out: Bytes) -> None:
 
 @kernel
 def regions(mask: Bytes) -> Indices:
-    """A row of x1, y1, x2, y2 and pixel count for each 4-connected region, by union-find over runs.
+    """Find 4-connected regions by union-find over runs: rows of x1, y1, x2, y2 and pixel count.
 
     Several times faster than labelling each pixel, since no label image is written.
     """
@@ -103,7 +103,7 @@ def _unite(parent: NDArray[np.int32], stats: NDArray[np.int32], a: int, b: int) 
 
 @kernel
 def counts_over(steps: Bytes, contrast: int) -> Bytes:
-    """How many pixels of each 4 by 4 block are over the contrast. A part of a block is left out."""
+    """Count the pixels of each 4 by 4 block that are over the contrast. A part of a block is left out."""
     height, width = steps.shape[0] // 4, steps.shape[1] // 4
     counts, columns, least = (
         np.empty((height, width), np.uint8),

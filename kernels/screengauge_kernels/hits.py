@@ -17,7 +17,7 @@ def points_in_targets(
     other_starts: Indices,
     inclusive: bool,
 ) -> Flags:
-    """Is each point in its owner's frame, and in its box and polygon or else in one of its other boxes?
+    """Test each point: in its owner's frame, and in its box and polygon or else in one of its other boxes.
 
     Target ``t`` has the rows from ``starts[t]`` to ``starts[t + 1]`` of ``corners`` and of ``other_boxes``.
     """
@@ -42,7 +42,7 @@ def _in_box(x: float, y: float, x1: float, y1: float, x2: float, y2: float, incl
 
 @kernel
 def _in_polygon(x: float, y: float, corners: Floats, inclusive: bool) -> bool:
-    """Even-odd rule: count the edges that a ray going right from the point crosses."""
+    """Apply the even-odd rule: count the edges that a ray going right from the point crosses."""
     inside = False
     for j in range(len(corners)):
         ax, ay = corners[j - 1, 0], corners[j - 1, 1]

@@ -19,7 +19,7 @@ def _shared_area(a: Floats, b: Floats) -> float:
 
 @kernel
 def coverage(inner: Floats, outer: Floats) -> Floats:
-    """``[i, j]`` is the share of ``inner[i]`` that lies within ``outer[j]``."""
+    """Compute, at ``[i, j]``, the share of ``inner[i]`` that lies within ``outer[j]``."""
     shares = np.zeros((len(inner), len(outer)))
     for i in range(len(inner)):
         for j in range(len(outer)):
@@ -31,7 +31,7 @@ def coverage(inner: Floats, outer: Floats) -> Floats:
 
 @kernel
 def match_to_earlier(boxes: Floats, least_iou: float) -> Indices:
-    """For each box, the first earlier unmatched box that it duplicates, or its own index.
+    """Find, for each box, the first earlier unmatched box that it duplicates, or its own index.
 
     With the boxes sorted best first, those that map to themselves survive non-maximum suppression.
     """
@@ -50,7 +50,7 @@ def match_to_earlier(boxes: Floats, least_iou: float) -> Indices:
 def match_elements(
     labels: Floats, boxes: Floats, clicks: Floats, enough_iou: float, least_iou: float
 ) -> Indices:
-    """For each labelled box, the mark that finds it, or -1. The best pairs go first, and a mark finds one.
+    """Match each labelled box to a mark, or -1. The best pairs go first, and a mark finds only one.
 
     A pair needs ``enough_iou``, or ``least_iou`` with the mark's click point inside the label.
     """
@@ -72,7 +72,7 @@ def match_elements(
 
 @kernel
 def link_lines(labels: Floats, found: Floats, tallest: float) -> Flags:
-    """``[i, j]`` says that ``found[j]`` lies on the labelled line ``i``, as a piece of it or as more.
+    """Flag, at ``[i, j]``, that ``found[j]`` lies on the labelled line ``i``, as a piece of it or as more.
 
     They share half the shorter's height, and half the narrower's width or a line's height of it. A found
     box that is over ``tallest`` times as tall as the label says too little of where the text is.
@@ -91,7 +91,7 @@ def link_lines(labels: Floats, found: Floats, tallest: float) -> Flags:
 
 @kernel
 def edit_distances(label: Indices, read: Indices, skips: Indices, free_start: bool) -> Indices:
-    """Levenshtein's distance from the label to each start of ``read``, over code points.
+    """Compute Levenshtein's distance from the label to each start of ``read``, over code points.
 
     ``skips[j]`` is the cost of passing over ``read[:j]``. With ``free_start``, the label's start is free.
     """

@@ -12,7 +12,10 @@ Cells = NDArray[np.uint8]
 def first_alike(
     cells: Cells, detail: int, others: Cells, details: NDArray[np.int64], noise: int, share: float
 ) -> int:
-    """The first of ``others`` that differs in at most ``share`` of as many cells as have detail, or -1."""
+    """Find the first of ``others`` that differs in at most ``share`` of as many cells as have detail.
+
+    Give -1 where none does.
+    """
     for other in range(len(others)):
         allowed, changed = share * max(detail, details[other]), 0
         for row in range(len(cells)):
@@ -28,7 +31,7 @@ def first_alike(
 
 @kernel
 def alike_groups(frames: Cells, details: NDArray[np.int64], noise: int, share: float) -> NDArray[np.int64]:
-    """For each frame, the first of those to which a chain of alike frames joins it."""
+    """Find, for each frame, the first of those to which a chain of alike frames joins it."""
     groups = np.full(len(frames), -1, np.int64)
     waiting = np.empty(len(frames), np.int64)
     for first in range(len(frames)):

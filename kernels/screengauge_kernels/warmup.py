@@ -5,17 +5,14 @@ import numpy as np
 from screengauge_kernels.change import changed_tiles, thumbnail
 from screengauge_kernels.edges import colour_steps, counts_over, regions
 from screengauge_kernels.matching import coverage, match_to_earlier
-from screengauge_kernels.transforms import map_between
 from screengauge_kernels.windows import cheapest_windows
 
 
 def compile_kernels() -> None:
-    """Those that workers call. Hit tests run in the parent alone."""
-    points = np.zeros((3, 2))
+    """Compile the kernels of the reference agent's perception."""
     boxes = np.array([[0.0, 0.0, 1.0, 1.0]])
     coverage(boxes, boxes)
     match_to_earlier(boxes, 0.5)
-    map_between(points, boxes[0], boxes[0])
     cheapest_windows(np.zeros((2, 2), np.bool_), 8, 1)
     regions(steps := colour_steps(np.zeros((2, 2, 3), np.uint8))[0])
     counts_over(steps, 1)

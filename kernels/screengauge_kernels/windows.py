@@ -10,7 +10,7 @@ _WIDEST_GAP = 3
 
 @kernel
 def cheapest_windows(busy: Flags, tallest: int, overhead: int) -> Indices:
-    """Rows of left, top, right and bottom: bands, each split at its wide gaps, at the least total cost."""
+    """Find the cheapest bands, each split at its wide gaps, as rows of left, top, right and bottom."""
     rows, columns = busy.shape
     costs, tops = np.zeros(rows + 1, np.int64), np.zeros(rows + 1, np.int64)
     for bottom in range(1, rows + 1):
@@ -36,7 +36,7 @@ def cheapest_windows(busy: Flags, tallest: int, overhead: int) -> Indices:
 
 @kernel
 def padded(length: int, limit: int) -> int:
-    """With a cell of context on each side, and rounded up to an even number."""
+    """Add a cell of context on each side, and round up to an even number."""
     return min(length + 2 + length % 2, limit)
 
 

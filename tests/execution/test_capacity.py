@@ -63,4 +63,4 @@ def test_a_workers_models_together_stay_within_its_share(spec):
     cuda = read_agent({"text_weights": "rapidocr", "provider": "CUDA", "gpu_memory_mb": 2000}).prepare(print)
     assert (cuda.gpu_bytes, spec.gpu_bytes) == (2 * GB, 0)
     assert 0 < 3 * provider_options(cuda.grounder.chosen)["gpu_mem_limit"] < cuda.gpu_bytes
-    assert not cuda.grounder.chosen.wants_integers(cuda.grounder.sight.recogniser)
+    assert not cuda.grounder.chosen.converts_to_int8

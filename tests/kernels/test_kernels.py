@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from rapidfuzz.distance import Levenshtein
 
+from screengauge.agents.views import map_between
 from screengauge.geometry import box_array, point_array
 from screengauge_kernels.edges import colour_steps, counts_over, regions
 from screengauge_kernels.hits import points_in_targets
@@ -21,7 +22,6 @@ from screengauge_kernels.matching import (
     match_elements,
     match_to_earlier,
 )
-from screengauge_kernels.transforms import map_between
 from screengauge_kernels.windows import cheapest_windows
 
 coordinates = st.integers(-20, 20)
@@ -155,7 +155,7 @@ def test_mapping_agrees_with_exact_fractions(box, source, target):
         share = Fraction(value - source[axis], source[axis + 2] - source[axis])
         return float(target[axis] * (1 - share) + target[axis + 2] * share)
 
-    mapped = map_between(box_array([box]), *box_array([source, target]))
+    mapped = map_between(box_array([box]), source, target)
     assert mapped[0].tolist() == pytest.approx([exact(value, i % 2) for i, value in enumerate(box)], abs=1e-9)
 
 

@@ -10,8 +10,8 @@ from screengauge.geometry import Size
 from screengauge.images import StoredFrame
 from screengauge_kernels.change import changed_tiles, thumbnail
 from screengauge_reference.fast_loop import FastLoop
+from screengauge_reference.options import Bar, Template
 from screengauge_reference.sensors import Sensors
-from screengauge_reference.settings import Bar, Template
 
 
 @given(st.integers(4, 40), st.integers(4, 40), st.integers(1, 4), st.integers(0, 99))

@@ -14,7 +14,7 @@ from screengauge.geometry import FrameBox, Size, box_array
 from screengauge.images import StoredFrame
 from screengauge.protocol import Frame
 from screengauge_kernels.matching import coverage
-from screengauge_reference.description import Phrase, labelled, related
+from screengauge_reference.description import Phrase, parse_label, parse_relation
 
 BUTTONS = {
     name: (1300, 300 + 90 * i, 1600, 360 + 90 * i)
@@ -162,7 +162,7 @@ def test_numbers_on_a_crowded_frame_stay_in_view_and_apart(agent):
     ],
 )
 def test_relations_are_found_and_places_are_not_taken_for_them(description, expected):
-    parts = related(description)
+    parts = parse_relation(description)
     assert (parts and (parts.relation, parts.anchors[0].text, parts.steps)) == expected
 
 
@@ -170,7 +170,7 @@ def test_phrases():
     assert Phrase("Click Load Game in the File menu").literal == ("load", "game")
     assert Phrase("Leave the game").literal == ()
     assert Phrase("the second slot from the right").ordinal == -2
-    assert labelled("the slider for Music").anchors[0].text == "Music"
+    assert parse_label("the slider for Music").anchors[0].text == "Music"
 
 
 def test_the_marks_are_the_same_when_unique_gives_a_column_as_in_numpy_2_0_0(agent, dialog, monkeypatch):

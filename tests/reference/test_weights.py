@@ -28,8 +28,8 @@ def makers_layout(tmp_path, spec):
     folder = tmp_path / "my weights"
     for part in ("det", "rec"):
         (folder / part).mkdir(parents=True)
-    shutil.copy(spec.sight.detector.path, folder / "det/inference.onnx")
-    recogniser = onnx.load(spec.sight.recogniser.path)
+    shutil.copy(spec.perception.detector.path, folder / "det/inference.onnx")
+    recogniser = onnx.load(spec.perception.recogniser.path)
     characters = recogniser.metadata_props.pop().value.splitlines()
     onnx.save(recogniser, folder / "rec/inference.onnx")
     config = yaml.safe_dump({"PostProcess": {"character_dict": characters}}, allow_unicode=True)
@@ -110,7 +110,7 @@ def hub(makers_layout):
 def test_the_makers_hub_comes_first_and_a_refusal_is_said(tmp_path, spec, makers_layout, hub, refused):
     if refused:
         (makers_layout / "det/inference.onnx").unlink()
-    (tmp_path / "a.toml").write_text(f"meaning_weights = '{spec.meaning.tokenizer.path.parent}'")
+    (tmp_path / "a.toml").write_text(f"meaning_weights = '{spec.embedding.tokenizer.path.parent}'")
     corpus = real_corpus(tmp_path / "corpus", ["neverball-001"])
     done = screengauge(
         *("run", "grounding", corpus, "--out", tmp_path / "run", "--agent", tmp_path / "a.toml"),

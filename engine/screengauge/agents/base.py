@@ -12,6 +12,7 @@ from msgspec import structs
 from numpy.typing import NDArray
 
 from screengauge.displays import Geometry
+from screengauge.errors import UsageError
 from screengauge.protocol import PATHS, Answer, Choice, Declaration, Frame, GroundingPath, Perception
 from screengauge.turns import Decision, Turn
 
@@ -120,11 +121,12 @@ class AgentBuilder(ABC):
         """Give ``check-agent``'s trials that are particular to this kind, by name. One that fails raises."""
         return {}
 
-    def warm_up(self) -> None:
-        """Compile, in the parent, the kernels that its workers will call."""
-        from screengauge_kernels.warmup import compile_kernels
+    def warm_up(self, *, ticks: bool = False) -> None:  # noqa: B027  # Most kinds have no kernels.
+        """Compile, in the parent, the kernels that its workers call, and with ``ticks`` its fast loop's."""
 
-        compile_kernels()
+    def quantise(self, frames: Iterable[Frame], folder: Path) -> None:
+        """Write to ``folder`` an int8 copy calibrated on ``frames``, with ``int8.toml`` and ``fp32.toml``."""
+        raise UsageError('only an agent of kind = "reference" can be quantised here')
 
     def longest_call_s(self, workspace: Workspace) -> float:
         """After this, its worker is taken to have hung. An agent that times its own calls needs more."""
@@ -159,6 +161,11 @@ class AgentSettings:
     def parse(cls, fields: Mapping[str, Any]) -> Self:
         """Check a table's fields, or raise ``msgspec.ValidationError`` or ``UsageError``."""
         return msgspec.convert(fields, cls)
+
+    @classmethod
+    def check_weights(cls) -> tuple[str, str]:
+        """Tell ``doctor`` the state of the default weights, and the remedy if any are missing."""
+        return "it has none", ""
 
     def builder(self, folder: Path, say: Notify, *, grounds: bool) -> AgentBuilder:
         """Make its builder, fetching any weights. ``folder`` is the agent file's.

@@ -43,9 +43,9 @@ class AgentSpec:
     def longest_call_s(self, workspace: Workspace) -> float:
         return max(part.longest_call_s(workspace) for part in self.builders)
 
-    def warm_up(self) -> None:
+    def warm_up(self, *, ticks: bool = False) -> None:
         for builder in self.builders:
-            builder.warm_up()
+            builder.warm_up(ticks=ticks)
 
     def settings(self) -> dict[str, object]:
         return self.grounder.settings() | (

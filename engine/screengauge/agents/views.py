@@ -8,12 +8,14 @@ import numpy as np
 from msgspec import structs
 from numpy.typing import NDArray
 
-from screengauge.geometry import FrameBox, FramePoint, Size, ViewPoint, box_array, point_array
+from screengauge.geometry import FrameBox, FramePoint, Size, ViewPoint, point_array
 from screengauge.protocol import Frame, Mark
 
 
 @dataclass(frozen=True, eq=False)
 class View:
+    """A resized or cropped part of a frame."""
+
     shown: Frame
     """The view's own pixels."""
     region: FrameBox
@@ -23,11 +25,11 @@ class View:
         return FramePoint(*self.rows_to_frame(point_array([point]))[0].tolist())
 
     def rows_to_frame(self, coordinates: NDArray[np.float64]) -> NDArray[np.float64]:
-        """Points or boxes, one a row."""
-        return _mapped(coordinates, self._own, self.region)
+        """Carry points or boxes, one a row, from the view to the frame."""
+        return map_between(coordinates, self._own, self.region)
 
     def rows_from_frame(self, coordinates: NDArray[np.float64]) -> NDArray[np.float64]:
-        return _mapped(coordinates, self.region, self._own)
+        return map_between(coordinates, self.region, self._own)
 
     def marks_from_frame(self, marks: Sequence[Mark]) -> list[Mark]:
         places = self.rows_from_frame(np.array([(*mark.box, *mark.click) for mark in marks], np.float64))
@@ -41,12 +43,12 @@ class View:
         return FrameBox(0, 0, *self.shown.size)
 
 
-def _mapped(coordinates: NDArray[np.float64], source: FrameBox, target: FrameBox) -> NDArray[np.float64]:
-    from screengauge_kernels.transforms import (
-        map_between,
-    )  # An agent that only uploads frames needs no numba.
-
-    return map_between(coordinates, *box_array([source, target]))
+def map_between(coordinates: NDArray[np.float64], source: FrameBox, target: FrameBox) -> NDArray[np.float64]:
+    """Carry rows of alternating x and y (points, boxes) from the box ``source`` onto the box ``target``."""
+    (low, high), (new_low, new_high) = np.array([source, target], np.float64).reshape(2, 2, 2)
+    # Multiplying before dividing keeps whole numbers exact.
+    stretched = (coordinates.reshape(-1, 2) - low) * (new_high - new_low)
+    return np.asarray(new_low + stretched / (high - low)).reshape(coordinates.shape)
 
 
 def whole(frame: Frame) -> View:
@@ -66,20 +68,20 @@ def resized(frame: Frame, size: Size, sharp: bool = False) -> View:
 
 
 def reduced(frame: Frame, max_pixels: int) -> View:
-    """The whole frame within a budget of pixels. It is never enlarged."""
+    """Reduce the whole frame to a budget of pixels. It is never enlarged."""
     width, height = frame.size
     scale = min(1.0, math.sqrt(max_pixels / (width * height)))
     return resized(frame, Size(max(1, int(width * scale + 1e-9)), max(1, int(height * scale + 1e-9))))
 
 
 def fitted(frame: Frame, size: Size) -> View:
-    """The whole frame in its own proportions, as large as fits."""
+    """Resize the whole frame, in its own proportions, to the largest that fits ``size``."""
     scale = min(size.width / frame.size.width, size.height / frame.size.height)
     return resized(frame, Size(*(max(1, round(side * scale)) for side in frame.size)))
 
 
 def window_round(point: FramePoint, size: Size, within: Size, grid: int = 1) -> FrameBox:
-    """A window on the grid, centred on the point as far as the frame's edges allow."""
+    """Place a window on the grid, centred on the point as far as the frame's edges allow."""
     starts, stops = [], []
     for centre, length, limit in zip(point, size, within, strict=True):
         cells = math.ceil(length / grid)
@@ -90,13 +92,13 @@ def window_round(point: FramePoint, size: Size, within: Size, grid: int = 1) -> 
 
 
 def crop_round(frame: Frame, point: FramePoint, share: float, grid: int = 1) -> View:
-    """``share`` is of the frame's width and of its height."""
+    """Crop round a point. ``share`` is of the frame's width and of its height."""
     size = Size(*(max(1, round(side * share)) for side in frame.size))
     return cropped(frame, window_round(point, size, frame.size, grid))
 
 
 def cropped(frame: Frame, box: FrameBox) -> View:
-    """At full resolution: every pixel that the box touches."""
+    """Crop, at full resolution, every pixel that the box touches."""
     box = box.clipped(frame.size)
     x1, y1, x2, y2 = math.floor(box.x1), math.floor(box.y1), math.ceil(box.x2), math.ceil(box.y2)
     crop = Frame(frame.pixels[y1:y2, x1:x2])

@@ -15,6 +15,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from screengauge.agents.onnx_runtime import installed_providers
 from screengauge.errors import ScreengaugeError, describe
 from screengauge.store import cache_folder
 
@@ -43,13 +44,13 @@ class Diagnosis(Struct, frozen=True):
     remedy: str = ""
 
 
-class _LackError(Exception):
+class _CheckError(Exception):
     def __init__(self, detail: str, remedy: str, broken: bool = False) -> None:
         self.detail, self.remedy, self.broken = detail, remedy, broken
 
 
 def doctor(agent: str | Path | None = None) -> list[Diagnosis]:
-    """As ``screengauge doctor``."""
+    """Check what each feature needs of this machine. With ``agent``, an agent file, also start that agent."""
     checks: list[tuple[str, str, Callable[[], str]]] = [
         ("machine", "everything", _machine),
         ("libraries", "everything", _libraries),
@@ -66,16 +67,16 @@ def doctor(agent: str | Path | None = None) -> list[Diagnosis]:
     ]
     if agent is not None:
         checks.append(("agent", "runs of it", lambda: _agent(Path(agent))))
-    return list(_findings(checks))
+    return list(_diagnose(checks))
 
 
-def _findings(checks: list[tuple[str, str, Callable[[], str]]]) -> Iterator[Diagnosis]:
+def _diagnose(checks: list[tuple[str, str, Callable[[], str]]]) -> Iterator[Diagnosis]:
     for name, needed_for, check in checks:
         try:
             yield Diagnosis(name, "ok", needed_for, check())
-        except _LackError as lack:
+        except _CheckError as fault:
             yield Diagnosis(
-                name, "broken" if lack.broken else "missing", needed_for, lack.detail, lack.remedy
+                name, "broken" if fault.broken else "missing", needed_for, fault.detail, fault.remedy
             )
         except Exception as error:
             remedy = "mend what is broken above, or reinstall screengauge"
@@ -94,11 +95,11 @@ def _listed(versions: dict[str, str]) -> str:
     return ", ".join(f"{name} {version}" for name, version in versions.items())
 
 
-def _loaded(load: Callable[[], object], remedy: str) -> None:
+def _require_loading(load: Callable[[], object], remedy: str) -> None:
     try:
         load()
     except Exception as error:
-        raise _LackError(f"it does not load ({describe(error)})", remedy, broken=True) from error
+        raise _CheckError(f"it does not load ({describe(error)})", remedy, broken=True) from error
 
 
 def _machine() -> str:
@@ -113,42 +114,37 @@ def _machine() -> str:
 
 def _libraries() -> str:
     for module, package in _LIBRARIES.items():
-        _loaded(partial(importlib.import_module, module), f"pip install --force-reinstall {package}")
+        _require_loading(partial(importlib.import_module, module), f"pip install --force-reinstall {package}")
     return _listed(_installed(*_LIBRARIES.values()))
 
 
 def _opencv() -> str:
     found = _installed(*_OPENCVS)
     remedy = "pip install --force-reinstall --no-deps opencv-python-headless"
-    _loaded(
-        partial(importlib.import_module, "cv2"),
-        f"pip uninstall -y {' '.join(found)} && " * bool(found) + remedy,
-    )
+    if found:
+        remedy = f"pip uninstall -y {' '.join(found)} && {remedy}"
+    _require_loading(partial(importlib.import_module, "cv2"), remedy)
     return _listed(found)
-
-
-def _providers() -> list[str]:
-    from screengauge_reference.inference import installed_providers
-
-    return installed_providers()
 
 
 def _onnxruntime() -> str:
     remedy = "pip install --force-reinstall onnxruntime"
-    _loaded(_providers, remedy + ", and Microsoft's Visual C++ runtime" * (sys.platform == "win32"))
+    if sys.platform == "win32":
+        remedy += ", and Microsoft's Visual C++ runtime"
+    _require_loading(installed_providers, remedy)
     if len(found := _installed(*_RUNTIMES)) > 1:
         remedy = f"pip uninstall -y {' '.join(found)}, and then install one of them"
-        raise _LackError(f"{_listed(found)} have overwritten each other's files", remedy, broken=True)
-    return f"{_listed(found)}, with {', '.join(_providers())}"
+        raise _CheckError(f"{_listed(found)} have overwritten each other's files", remedy, broken=True)
+    return f"{_listed(found)}, with {', '.join(installed_providers())}"
 
 
 def _weights() -> str:
-    from screengauge_reference.weights import undownloaded
+    from screengauge.agents.kinds import DEFAULT_KIND, settings_class
 
-    if names := undownloaded():
-        remedy = "screengauge demo downloads them; offline, set meaning_weights to a folder in an agent file"
-        raise _LackError(f"not downloaded yet: {', '.join(names)}", remedy)
-    return "the sentence encoder is downloaded, and the text models are installed"
+    detail, remedy = settings_class(DEFAULT_KIND).check_weights()
+    if remedy:
+        raise _CheckError(detail, remedy)
+    return detail
 
 
 def _cache() -> str:
@@ -156,7 +152,7 @@ def _cache() -> str:
     try:
         tempfile.TemporaryFile(dir=next(each for each in (folder, *folder.parents) if each.exists())).close()
     except OSError as error:
-        raise _LackError(
+        raise _CheckError(
             f"{folder} cannot be written: {error.strerror}", "set SCREENGAUGE_CACHE to a folder that can"
         ) from error
     return str(folder)
@@ -168,30 +164,34 @@ def _gpu() -> str:
     with devices() as found:
         cards = ", ".join(f"{each.name} with {(each.free_bytes or 0) / 1e6:,.0f} MB free" for each in found)
     if not cards:
-        raise _LackError("NVML finds no NVIDIA GPU", f"with one, install its driver, and then: {_GPU_REMEDY}")
-    if "CUDAExecutionProvider" not in _providers():
-        raise _LackError(f"there is {cards}, but this onnxruntime has no CUDA provider", _GPU_REMEDY)
+        raise _CheckError(
+            "NVML finds no NVIDIA GPU", f"with one, install its driver, and then: {_GPU_REMEDY}"
+        )
+    if "CUDAExecutionProvider" not in installed_providers():
+        raise _CheckError(f"there is {cards}, but this onnxruntime has no CUDA provider", _GPU_REMEDY)
     return cards
 
 
 def _program(name: str, package: str) -> str:
     if not (found := shutil.which(name)):
-        raise _LackError(f"{name} is not on the PATH", f"install it; on Debian: apt-get install {package}")
+        raise _CheckError(f"{name} is not on the PATH", f"install it; on Debian: apt-get install {package}")
     return found
 
 
 def _xvfb() -> str:
     if sys.platform != "linux":
-        raise _LackError("it is only for Linux", "time ticks with --real-screen, and give run safety a trace")
+        raise _CheckError(
+            "it is only for Linux", "time ticks with --real-screen, and give run safety a trace"
+        )
     return _program("Xvfb", "xvfb")
 
 
 def _qt() -> str:
     if sys.platform != "linux":
-        raise _LackError("live clicks are only for Linux", "run transforms without --live")
+        raise _CheckError("live clicks are only for Linux", "run transforms without --live")
     packages = f"apt-get install x11-xserver-utils {_QT_PACKAGES}"
     if not (found := _installed("pyside6-essentials")):
-        raise _LackError(
+        raise _CheckError(
             "PySide6 is not installed", f"pip install 'PATH/TO/CLONE[live]'; on Debian also: {packages}"
         )
     _program("xrandr", "x11-xserver-utils")
@@ -202,7 +202,7 @@ def _qt() -> str:
     program = "import ctypes, sys, PySide6.QtGui; ctypes.CDLL(sys.argv[1])"
     done = subprocess.run([sys.executable, "-P", "-c", program, str(plugin)], capture_output=True, text=True)
     if done.returncode:
-        raise _LackError(done.stderr.strip().rpartition("\n")[2], f"on Debian: {packages}")
+        raise _CheckError(done.stderr.strip().rpartition("\n")[2], f"on Debian: {packages}")
     return _listed(found)
 
 
@@ -213,7 +213,7 @@ def _godot() -> str:
         engine = find_engine(None)
     except ScreengaugeError as error:
         remedy = "install Godot 4.5 or later, and put it on the PATH or in GODOT"
-        raise _LackError(str(error).partition(";")[0], remedy) from error
+        raise _CheckError(str(error).partition(";")[0], remedy) from error
     return f"{engine.version} at {engine.binary}"
 
 
@@ -221,12 +221,12 @@ def _dask() -> str:
     from screengauge.execution.cluster import INSTALL_DASK
 
     if not (found := _installed("distributed")):
-        raise _LackError("it is not installed", INSTALL_DASK)
+        raise _CheckError("it is not installed", INSTALL_DASK)
     return _listed(found)
 
 
 def _agent(file: Path) -> str:
-    """It is started, which for the reference agent may download its weights, and asked nothing."""
+    """Start the agent, which may download its weights, and ask it nothing."""
     from screengauge.agents.agent_file import read_agent
     from screengauge.agents.base import Workspace
     from screengauge.execution.backend import LocalBackend
@@ -235,10 +235,10 @@ def _agent(file: Path) -> str:
         backend = LocalBackend(read_agent(file).prepare(lambda message: None), 1, lambda message: None)
         with (
             tempfile.TemporaryDirectory(prefix="screengauge-") as scratch,
-            backend.start(Workspace(Path(scratch), Path(scratch, "agent.log")), 1) as team,
+            backend.start(Workspace(Path(scratch), Path(scratch, "agent.log")), 1) as workers,
         ):
-            has = [*["perceive"] * team.agent.perceives, *team.agent.paths]
+            has = ["perceive", *workers.agent.paths] if workers.agent.perceives else list(workers.agent.paths)
     except ScreengaugeError as error:
         detail, _, remedy = str(error).rpartition("; ")
-        raise _LackError(detail or remedy, remedy if detail else f"mend {file}", broken=True) from error
+        raise _CheckError(detail or remedy, remedy if detail else f"mend {file}", broken=True) from error
     return f"it starts, and has {', '.join(has) or 'no grounding path'}; check-agent tries its answers"

@@ -1,10 +1,8 @@
-"""Make an int8 reference agent, and a corpus on which it can fairly be scored."""
+"""``quantise``: an int8 agent, and a corpus on which it can fairly be scored."""
 
 import os
 from collections.abc import Iterator
 from pathlib import Path
-
-import tomli_w
 
 from screengauge.agents.agent_file import AgentSource, read_agent
 from screengauge.agents.base import Notify
@@ -13,8 +11,6 @@ from screengauge.corpus.editing import encoded, new_folder, read_lines
 from screengauge.corpus.loading import Corpus, CorpusFrame
 from screengauge.errors import UsageError
 from screengauge.images import StoredFrame
-from screengauge_reference.quantisation import quantised_recogniser
-from screengauge_reference.settings import ReferenceBuilder, ReferenceSettings
 
 
 def quantise(
@@ -26,10 +22,12 @@ def quantise(
     say: Notify = quietly,
     progress: Progress = no_progress,
 ) -> tuple[int, int]:
-    """Returns how many frames it calibrated on, and how many are left."""
-    part = read_agent(agent).perception(say).grounder
-    if not isinstance(part, ReferenceBuilder):
-        raise UsageError('only an agent of kind = "reference" can be quantised here')
+    """Write an int8 copy of an agent, and a corpus of the frames that it was not calibrated on.
+
+    ``on`` names the games or sessions of ``corpus`` to calibrate on, with commas between. ``out`` is a new
+    folder. Return how many frames it calibrated on, and how many are left.
+    """
+    builder = read_agent(agent).perception(say).grounder
     checked = checked_corpus(corpus, say, progress)
     seen, unseen = _split(checked, on)
     with new_folder(out) as folder, progress("Calibrating") as advance:
@@ -39,19 +37,7 @@ def quantise(
                 advance(done, len(seen))
                 yield StoredFrame(frame.image)
 
-        (folder / "recogniser.onnx").write_bytes(quantised_recogniser(part, frames()))
-    usual, own = ReferenceSettings().recorded(grounds=True), part.chosen.recorded(grounds=True)
-    fp32 = {"kind": "reference"} | {
-        name: _stated(value) for name, value in own.items() if value != usual[name]
-    }
-    fp32["precision"] = "fp32"
-    int8 = fp32 | {"text_recogniser": "recogniser.onnx"}
-    del int8["precision"]
-    if characters := part.sight.characters:
-        (out / characters.path.name).write_bytes(characters.path.read_bytes())
-        int8["characters"] = characters.path.name
-    for name, settings in (("fp32", fp32), ("int8", int8)):
-        (out / f"{name}.toml").write_text(tomli_w.dumps(settings), "utf-8")
+        builder.quantise(frames(), folder)
     fields = {line.labels.id: line.fields for line in read_lines(checked.labels.file)}
     lines = (
         fields[frame.labels.id] | {"image": os.path.relpath(frame.image, out.resolve())} for frame in unseen
@@ -72,8 +58,3 @@ def _split(corpus: Corpus, on: str) -> tuple[list[CorpusFrame], list[CorpusFrame
     if not (unseen := [f for f in corpus.frames if originals[f.labels.id] not in known]):
         raise UsageError("--on names every frame, which leaves none to score; name fewer games or sessions")
     return seen, unseen
-
-
-def _stated(value: object) -> object:
-    """TOML has no null."""
-    return {k: _stated(v) for k, v in value.items() if v is not None} if isinstance(value, dict) else value

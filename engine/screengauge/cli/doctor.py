@@ -22,8 +22,10 @@ def doctor(
     findings = doctor.doctor(agent)
     if as_json:
         show_json({"findings": findings})
-    for each in () if as_json else findings:
-        show(plain(f"{each.state:8}{each.name}: {each.detail}", _STYLES[each.state]), unbroken=True)
-        if each.remedy:
-            show(plain(f"{'':8}Needed for {each.needed_for}.\n{'':8}Remedy: {each.remedy}"), unbroken=True)
+    else:
+        for each in findings:
+            show(plain(f"{each.state:8}{each.name}: {each.detail}", _STYLES[each.state]), unbroken=True)
+            if each.remedy:
+                advice = f"{'':8}Needed for {each.needed_for}.\n{'':8}Remedy: {each.remedy}"
+                show(plain(advice), unbroken=True)
     raise typer.Exit(int(any(each.state == "broken" for each in findings)))

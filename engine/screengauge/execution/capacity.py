@@ -1,10 +1,12 @@
 """How many workers this machine can run, and what each is given."""
 
+import math
 import os
 import sys
+from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 
-import loky
 import psutil
 
 from screengauge.errors import WorkerError
@@ -26,9 +28,17 @@ class Plan:
     thread_limits: dict[str, str]
 
 
-def usable_cores() -> int:
-    """Within this process's affinity and its container's quota."""
-    return int(loky.cpu_count())
+def usable_cores(cgroup: Path = Path("/sys/fs/cgroup")) -> int:
+    """Count the cores within this process's affinity and its container's quota."""
+    cores = os.cpu_count() or 1
+    if sys.platform != "darwin":  # macOS has no affinity.
+        cores = len(psutil.Process().cpu_affinity()) or cores
+    for files in (["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"]):  # Versions 2 and 1.
+        with suppress(OSError, ValueError):  # With no quota, it is "max" or -1.
+            quota_us, period_us = (int(n) for name in files for n in (cgroup / name).read_bytes().split())
+            if quota_us > 0:
+                return min(cores, math.ceil(quota_us / period_us))
+    return cores
 
 
 def plan_workers(

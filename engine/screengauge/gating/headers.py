@@ -24,6 +24,7 @@ class Change(Struct, frozen=True):
 
 
 def header_changes(before: Header, after: Header) -> list[Change]:
+    """List what differs between two runs' headers."""
     changes = list(_changes("corpus", *({"suite": h.suite, "edges": h.edges} for h in (before, after))))
     # `score` reads no images, so its runs can be matched only by their labels.
     by_labels = any(header.corpus_digest == header.labels_digest for header in (before, after))

@@ -8,6 +8,7 @@ from screengauge.gating.comparison import Comparison, compare, paired_rows, pair
 from screengauge.gating.judgement import Check, Judgement, judgement_of
 from screengauge.gating.sides import error_shares, has_hits
 from screengauge.runs.baseline import Side
+from screengauge.runs.header import unasked_weights_of
 from screengauge.stats.drops import Drop
 from screengauge.stats.intervals import TAIL
 from screengauge.stats.paired import Difference, Paired, cells_of
@@ -63,6 +64,8 @@ def _obstacles(before: Side, after: Side, comparison: Comparison) -> Iterator[st
         yield f"{before.name} has no hits, and so nothing to lose; record a baseline from a run that works"
     for path in comparison.only_before:
         yield f"{path} is in the baseline, and missing from {after.name}"
+    if reason := unasked_weights_of(before.header, after.header):
+        yield reason
     for change in comparison.changes:
         if change.meaning == "runtime":
             yield f"the runtime changed: {change}. Record a new baseline on it, with the agent as it was"

@@ -14,6 +14,7 @@ from msgspec import Meta, Struct, structs
 
 from screengauge.protocol import Declaration, ModelFile, models_without_secrets
 from screengauge.redaction import without_secrets
+from screengauge.runs.weight_sources import Weights, perception_settings, unasked_weights, without_locations
 from screengauge.version import code_digest
 
 FORMAT_VERSION = 1
@@ -22,12 +23,6 @@ UNDECLARED = "undeclared"
 
 # These say where, when and how, not what: a run may be resumed on another day, host or commit.
 _CIRCUMSTANCES = ("corpus_path", "labels_digest", "host", "commit", "started_at", "operation", "findings")
-# The reference agent declares the digest of every file that these name.
-_AGENTS = ("agent", "agent.perception")
-_WEIGHT_SETTINGS = (
-    *("text_weights", "meaning_weights"),
-    *("text_detector", "text_recogniser", "characters", "element_detector"),
-)
 
 
 class Host(Struct, frozen=True):
@@ -49,7 +44,7 @@ class Stack(Struct, frozen=True, kw_only=True):
 
 
 class BetterConvention(Struct, frozen=True):
-    """The answers on ``direct`` would score far better if they were read this way."""
+    """A convention under which the answers on ``direct`` would score far better."""
 
     convention: str
     max_pixels: int | None
@@ -106,6 +101,7 @@ class Header(Stack, frozen=True, kw_only=True):
 
 
 def stack_of(declared: Declaration) -> Stack:
+    """Turn a declaration into a header's fields, noting what it leaves out."""
     weights = [file for file in declared.models if file.role != "code"]
     parts = {
         "runtime": declared.runtime,
@@ -126,14 +122,14 @@ def stack_of(declared: Declaration) -> Stack:
 
 def header_without_secrets(header: Header) -> Header:
     """Hide the credentials of a stored header, which an earlier release may have let through."""
-    sight = header.perception and structs.replace(
+    perception = header.perception and structs.replace(
         header.perception, models=models_without_secrets(header.perception.models)
     )
     return structs.replace(
         header,
         agent=without_secrets(header.agent),
         models=models_without_secrets(header.models),
-        perception=sight,
+        perception=perception,
     )
 
 
@@ -155,20 +151,31 @@ def new_header(
 
 
 def what_ran(header: Header) -> dict[str, object]:
-    """All that could make the rows of two runs unlike. A file that has a digest may lie anywhere."""
-    fields = fields_of(header)
+    """List all that could make the rows of two runs unlike. A file that has a digest may lie anywhere."""
+    agent = without_locations(header.agent, header.models)
+    if header.perception:
+        agent["perception"] = without_locations(perception_settings(agent), header.perception.models)
+    fields = fields_of(structs.replace(header, agent=agent))
 
     def says_where(name: str) -> bool:
-        owner, _, last = name.rpartition(".")
-        if last == "source":
-            return name.startswith(("models.", "perception.models.")) and bool(fields.get(f"{owner}.sha256"))
-        return last in _WEIGHT_SETTINGS and owner in _AGENTS and fields.get(f"{owner}.kind") == "reference"
+        is_source = name.startswith(("models.", "perception.models.")) and name.endswith(".source")
+        return is_source and bool(fields.get(name.removesuffix("source") + "sha256"))
 
     return {
         name: value
         for name, value in fields.items()
         if name.split(".")[0] not in _CIRCUMSTANCES and not says_where(name)
     }
+
+
+def unasked_weights_of(before: Header, after: Header) -> str | None:
+    """Explain a change of weights between two runs that the user did not ask for, if there is one."""
+
+    def perception(header: Header) -> Weights:
+        return perception_settings(header.agent), (header.perception or header).models
+
+    own = unasked_weights((before.agent, before.models), (after.agent, after.models))
+    return own or unasked_weights(perception(before), perception(after))
 
 
 def differences(
@@ -186,6 +193,7 @@ def fields_of(record: object) -> dict[str, object]:
 
 
 def flattened(fields: dict[str, Any], prefix: str = "") -> dict[str, object]:
+    """Flatten nested tables, and lists of them, into one with dotted keys."""
     flat: dict[str, object] = {}
     for name, value in fields.items():
         if isinstance(value, list) and value and isinstance(value[0], dict):
@@ -197,7 +205,7 @@ def flattened(fields: dict[str, Any], prefix: str = "") -> dict[str, object]:
 
 
 def _commit() -> str | None:
-    """Of the repository that the command was run in, if any."""
+    """Find the commit of the repository that the command was run in, if any."""
     with suppress(OSError, subprocess.CalledProcessError):
         command = ["git", "rev-parse", "HEAD"]
         return subprocess.run(command, capture_output=True, text=True, check=True).stdout.strip()

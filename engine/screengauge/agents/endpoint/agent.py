@@ -12,8 +12,8 @@ from msgspec import structs
 from screengauge.agents.base import Perceive
 from screengauge.agents.conventions.reading import read_answer, read_choice
 from screengauge.agents.endpoint.client import Client
+from screengauge.agents.endpoint.options import EndpointOptions
 from screengauge.agents.endpoint.request import image_url, request_body
-from screengauge.agents.endpoint.settings import EndpointSettings
 from screengauge.agents.views import crop_round, reduced
 from screengauge.errors import CallError
 from screengauge.geometry import Size, ViewPoint
@@ -25,9 +25,9 @@ _NOT_THERE = -1
 
 
 class EndpointAgent:
-    """Safe for threads."""
+    """An agent that asks a chat endpoint. It is safe for threads."""
 
-    def __init__(self, settings: EndpointSettings, client: Client, perceive: Perceive | None) -> None:
+    def __init__(self, settings: EndpointOptions, client: Client, perceive: Perceive | None) -> None:
         self._settings, self._client, self._perceive = settings, client, perceive
         self._convention = settings.declared_convention
         self._lock = threading.Lock()
@@ -36,6 +36,7 @@ class EndpointAgent:
         )
 
     def prepare(self, frame: Frame) -> tuple[Size, msgspec.Raw]:
+        """Encode a frame for upload, once, and give the size at which the model sees it."""
         return self._once(frame, "image", lambda: self._image(frame))
 
     def direct(self, frame: Frame, description: str) -> Answer:
@@ -53,14 +54,12 @@ class EndpointAgent:
         choice = read_choice(
             *self._ask(self._settings.marks_prompt, image, shown, description, frame.trial, perception.marks)
         )
-        return (
-            structs.replace(choice, mark=None)
-            if choice.mark == _NOT_THERE and self._settings.abstain
-            else choice
-        )
+        if choice.mark == _NOT_THERE and self._settings.abstain:
+            return structs.replace(choice, mark=None)
+        return choice
 
     def refine(self, frame: Frame, description: str) -> Answer:
-        """Its coarse answer is `direct`'s, asked once for both paths, and counted in the usage of each."""
+        """Ask again of a crop round `direct`'s answer, which is asked once and counted in both paths."""
         coarse = structs.replace(self.direct(frame, description), shown=None)
         by_marks = self._settings.refine_by == "marks"
         if coarse.point is None:
@@ -80,7 +79,7 @@ class EndpointAgent:
             f"{coarse.reply}\nthen, of the crop {list(view.region)}:\n{fine.reply}",
             fine.offered and tuple(view.to_frame(ViewPoint(*click)) for click in fine.offered),
             fine.unreadable,
-            usage=_together(coarse.usage, fine.usage),
+            usage=_total_usage(coarse.usage, fine.usage),
         )
 
     def _image(self, frame: Frame, marks: Sequence[Mark] = ()) -> tuple[Size, msgspec.Raw]:
@@ -106,7 +105,9 @@ class EndpointAgent:
         values = {"description": description, "width": shown.width, "height": shown.height, "marks": listed}
         prompt = re.sub(rf"\{{({'|'.join(values)})\}}", lambda name: str(values[name[1]]), template or "")
         sampling = structs.replace(self._settings, seed=self._settings.seed + trial)
-        allowed = [mark.number for mark in marks] + [_NOT_THERE] * (bool(marks) and self._settings.abstain)
+        allowed = [mark.number for mark in marks]
+        if marks and self._settings.abstain:
+            allowed.append(_NOT_THERE)
         return self._client.complete(request_body(sampling, image, prompt, allowed))
 
     def _once(self, frame: Frame, key: Hashable, make: Callable[[], T]) -> T:
@@ -125,7 +126,7 @@ class EndpointAgent:
             return cast("T", made[0])
 
 
-def _together(first: Usage, second: Usage) -> Usage:
+def _total_usage(first: Usage, second: Usage) -> Usage:
     pairs = zip(structs.astuple(first)[:3], structs.astuple(second)[:3], strict=True)
     prompt, completion, latency = (None if None in pair else sum(pair) for pair in pairs)
     return Usage(prompt, completion, latency, second.server)

@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from screengauge.agents.endpoint.settings import TokenLimit
+from screengauge.agents.endpoint.options import TokenLimit
 from screengauge.errors import CallError
 from screengauge.protocol import Usage
 
@@ -36,7 +36,9 @@ class Received:
 
 
 class ServerFaultError(CallError):
-    """The server failed, though it said 200. ``status`` is the one that it should have said."""
+    """A failure of the server. ``status`` is the one that it said, or should have said in place of 200."""
+
+    asked_wait_s = 0.0
 
     def __init__(self, message: str, status: int = 502) -> None:
         super().__init__(message)
@@ -44,7 +46,7 @@ class ServerFaultError(CallError):
 
 
 class WithheldError(CallError):
-    """The server works, but the model's answer did not reach us, and would not the next time."""
+    """An answer that a working server did not pass on, and would not the next time."""
 
 
 class _Part(Struct):

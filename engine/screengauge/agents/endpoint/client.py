@@ -9,11 +9,12 @@ from contextlib import suppress
 from email.utils import parsedate_to_datetime
 
 import httpx2
+from tenacity import RetryCallState, Retrying, retry_if_exception, stop_after_attempt
 
 from screengauge.agents.base import Workspace
 from screengauge.agents.endpoint.chat import Received, ServerFaultError, WithheldError, reply_of
-from screengauge.agents.endpoint.deadlines import Turns
-from screengauge.agents.endpoint.settings import LONGEST_WAIT_S, EndpointSettings
+from screengauge.agents.endpoint.deadlines import Deadlines
+from screengauge.agents.endpoint.options import LONGEST_WAIT_S, EndpointOptions
 from screengauge.errors import AgentError, CallError
 from screengauge.key_echoes import without_key
 from screengauge.protocol import Usage
@@ -29,16 +30,18 @@ class UnreachableError(AgentError):
 
 
 class Client:
-    """Safe for threads. Requests run on an event loop, where one can be cancelled at its deadline."""
+    """An endpoint's client, safe for threads. Requests run on an event loop, so that one can be cancelled."""
 
-    def __init__(self, settings: EndpointSettings, workspace: Workspace) -> None:
+    def __init__(self, settings: EndpointOptions, workspace: Workspace) -> None:
         self._settings, self._key, self._timeout_s = settings, settings.key(), workspace.timeout_s
         self.base_url = settings.base_url.rstrip("/").removesuffix("/chat/completions")
-        self._turns = Turns(workspace.scratch / "turns", settings.concurrency, workspace.timeout_s)
+        self._deadlines = Deadlines(workspace.scratch / "turns", settings.concurrency, workspace.timeout_s)
         self._failures_in_a_row = 0
+        headers = {"Content-Type": "application/json"}
+        if self._key:
+            headers["Authorization"] = f"Bearer {self._key}"
         self._http = httpx2.AsyncClient(
-            headers={"Content-Type": "application/json"}
-            | ({"Authorization": f"Bearer {self._key}"} if self._key else {}),
+            headers=headers,
             timeout=httpx2.Timeout(None, connect=_CONNECT_TIMEOUT_S),
             limits=httpx2.Limits(max_connections=None, max_keepalive_connections=settings.concurrency),
             trust_env=not settings.local,  # Frames for this machine must not go to a proxy.
@@ -52,10 +55,10 @@ class Client:
         self._loop.call_soon_threadsafe(self._loop.stop)
         self._thread.join()
         self._loop.close()
-        self._turns.close()
+        self._deadlines.close()
 
     def get(self, url: str) -> Received | None:
-        """One brief try, for what a server may not offer."""
+        """Try once, briefly, for what a server may not offer."""
         request = asyncio.run_coroutine_threadsafe(self._send("GET", url, None), self._loop)
         with suppress(CallError, TimeoutError):
             return request.result(_CONNECT_TIMEOUT_S + 1)
@@ -64,41 +67,36 @@ class Client:
 
     def complete(self, body: bytes) -> tuple[str, Usage]:
         """Return the model's reply and its cost, trying again after a fault that may pass."""
-        for attempt in range(self._settings.retries + 1):
-            wait_s = min(_FIRST_WAIT_S * 2**attempt * random.uniform(1, 1.25), LONGEST_WAIT_S / 4)
-            sending = self._send("POST", f"{self.base_url}/chat/completions", body)
-            failure: Exception
-            try:
-                received = self._turns.result(asyncio.run_coroutine_threadsafe(sending, self._loop))
-            except TimeoutError:
-                failure = CallError(
-                    f"no answer in {self._timeout_s:g} s; a slow model needs a longer --timeout"
-                )
-            except (CallError, UnreachableError) as error:
-                failure = error
-            else:
-                status, failure = received.status, CallError(received.cause)
-                if status == 200:
-                    try:
-                        reply = reply_of(received, self._settings.token_limit)
-                    except WithheldError:
-                        self._failures_in_a_row = 0
-                        raise
-                    except ServerFaultError as error:
-                        status, failure = error.status, error
-                    else:
-                        self._failures_in_a_row = 0
-                        return reply
-                self._raise_if_hopeless(received, status)
-                wait_s = max(wait_s, _asked_wait_s(received))
-                if status < 500 and status not in (408, 409, 429):
-                    break
-            if attempt < self._settings.retries:
-                time.sleep(wait_s)
-        self._failures_in_a_row += 1
-        if self._failures_in_a_row >= MOST_FAILURES_IN_A_ROW:
-            raise AgentError(f"{self.base_url} failed {MOST_FAILURES_IN_A_ROW} requests in a row: {failure}")
-        raise failure
+        attempts = stop_after_attempt(self._settings.retries + 1)
+        retrying = Retrying(stop=attempts, wait=_wait_s, retry=retry_if_exception(_may_pass), reraise=True)
+        try:
+            reply = retrying(self._attempt, body)
+        except WithheldError:
+            self._failures_in_a_row = 0
+            raise
+        except (CallError, UnreachableError) as error:
+            self._failures_in_a_row += 1
+            if self._failures_in_a_row < MOST_FAILURES_IN_A_ROW:
+                raise
+            message = f"{self.base_url} failed {MOST_FAILURES_IN_A_ROW} requests in a row: {error}"
+            raise AgentError(message) from error
+        self._failures_in_a_row = 0
+        return reply
+
+    def _attempt(self, body: bytes) -> tuple[str, Usage]:
+        sending = self._send("POST", f"{self.base_url}/chat/completions", body)
+        try:
+            received = self._deadlines.result(asyncio.run_coroutine_threadsafe(sending, self._loop))
+            if received.status != 200:
+                raise ServerFaultError(received.cause, received.status)
+            return reply_of(received, self._settings.token_limit)
+        except TimeoutError:
+            message = f"no answer in {self._timeout_s:g} s; a slow model needs a longer --timeout"
+            raise CallError(message) from None
+        except ServerFaultError as error:
+            self._raise_if_hopeless(received, error.status)
+            error.asked_wait_s = _asked_wait_s(received)
+            raise
 
     def _raise_if_hopeless(self, received: Received, status: int) -> None:
         """Stop the run at a fault that every request would meet. ``status`` may be from the body."""
@@ -145,6 +143,21 @@ class Client:
         return without_key(text, self._key)
 
 
+def _may_pass(error: BaseException) -> bool:
+    if isinstance(error, ServerFaultError):
+        return error.status >= 500 or error.status in (408, 409, 429)
+    return isinstance(error, CallError | UnreachableError) and not isinstance(error, WithheldError)
+
+
+def _wait_s(state: RetryCallState) -> float:
+    """Back off exponentially, or wait as long as the server asked if that is longer."""
+    error = state.outcome and state.outcome.exception()
+    backoff_s = _FIRST_WAIT_S * 2 ** (state.attempt_number - 1) * random.uniform(1, 1.25)
+    return max(
+        min(backoff_s, LONGEST_WAIT_S / 4), error.asked_wait_s if isinstance(error, ServerFaultError) else 0
+    )
+
+
 def _first_cause(error: BaseException) -> str:
     while deeper := error.__cause__ or error.__context__:
         error = deeper
@@ -152,7 +165,7 @@ def _first_cause(error: BaseException) -> str:
 
 
 def _asked_wait_s(received: Received) -> float:
-    """Retry-After is a number of seconds or a date."""
+    """Read Retry-After, which is a number of seconds or a date."""
     with suppress(ValueError):
         return max(0.0, float(received.retry_after or 0))
     with suppress(ValueError):

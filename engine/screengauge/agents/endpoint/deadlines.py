@@ -18,7 +18,7 @@ _TIME = struct.Struct("d")
 _GRACE_S = 0.02
 
 
-class Turns:
+class Deadlines:
     def __init__(self, file: Path, concurrency: int, timeout_s: float) -> None:
         self._file, self._ahead, self._timeout_s = file, concurrency - 1, timeout_s
         self._ends = file.open("ab", buffering=0)
@@ -28,9 +28,9 @@ class Turns:
         self._ends.close()
 
     def result(self, request: Future[T]) -> T:
-        """Or cancel the request and raise ``TimeoutError``."""
+        """Wait for a request's result, or at its deadline cancel it and raise ``TimeoutError``."""
         offset, started = self._file.stat().st_size, time.monotonic()
-        with self._turn(request) as earlier:
+        with self._in_flight(request) as earlier:
             # When a slot is stuck, the request in it must expire first, and so restart the others' clocks.
             patience_s = self._timeout_s + earlier * _GRACE_S
             while not wait([request], max(started + patience_s - time.monotonic(), 0)).done:
@@ -44,7 +44,7 @@ class Turns:
             return request.result()
 
     @contextmanager
-    def _turn(self, request: object) -> Iterator[int]:
+    def _in_flight(self, request: object) -> Iterator[int]:
         self._under_way.append(request)
         try:
             yield len(self._under_way) - 1

@@ -5,21 +5,20 @@ from collections.abc import Sequence
 
 import msgspec
 
-from screengauge.agents.endpoint.settings import EndpointSettings
+from screengauge.agents.endpoint.options import EndpointOptions
 from screengauge.images import Encoding, encode
 from screengauge.protocol import Frame
 
 
 def image_url(frame: Frame, encoding: Encoding) -> msgspec.Raw:
-    """Already JSON, since it is most of every request about the frame."""
+    """Encode a frame as a data URL that is already JSON, since it is most of every request about it."""
     return msgspec.Raw(
         b'"data:image/%b;base64,%b"' % (encoding.encode(), base64.b64encode(encode(frame, encoding)))
     )
 
 
-def request_body(
-    settings: EndpointSettings, image: msgspec.Raw, prompt: str, allowed: Sequence[int]
-) -> bytes:
+def request_body(settings: EndpointOptions, image: msgspec.Raw, prompt: str, allowed: Sequence[int]) -> bytes:
+    """Encode a request. ``allowed`` lists the marks' numbers to which the answer is constrained."""
     # With the image first, a server's prompt cache serves every later question about it.
     content = [{"type": "image_url", "image_url": {"url": image}}, {"type": "text", "text": prompt}]
     system = [{"role": "system", "content": settings.system_prompt}] if settings.system_prompt else []

@@ -9,15 +9,15 @@ from typing import Any
 import msgspec
 
 from screengauge.agents.endpoint.client import Client
-from screengauge.agents.endpoint.settings import EndpointSettings
+from screengauge.agents.endpoint.options import EndpointOptions
 from screengauge.errors import AgentError
 from screengauge.protocol import Declaration, ModelFile
 
 _QUANTISATION = re.compile(r"(?i)(?<![a-z0-9])(I?Q\d(?:_[A-Z0-9]{1,3})+|B?F16|F32)(?![a-z0-9])")
 
 
-def describe_server(client: Client, settings: EndpointSettings, patience_s: float) -> Declaration:
-    """Raises at once if the server cannot be reached, and waits while it loads its model."""
+def describe_server(client: Client, settings: EndpointOptions, patience_s: float) -> Declaration:
+    """Ask a server what it runs, waiting up to ``patience_s`` while it loads. Raise if it is unreachable."""
     deadline = time.monotonic() + patience_s
     while (listed := client.get(f"{client.base_url}/models")) and listed.status == 503:
         if "loading" not in listed.text.lower():

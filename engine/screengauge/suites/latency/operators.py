@@ -1,4 +1,4 @@
-"""Turn on onnxruntime's profiler in every session that an agent makes. It slows them, so nothing is timed."""
+"""The cost of each ONNX operator, from onnxruntime's profiler. It slows the agent, so no call is timed."""
 
 import os
 import time
@@ -9,6 +9,7 @@ from typing import Any
 
 import msgspec
 
+from screengauge.agents.onnx_runtime import import_onnxruntime
 from screengauge.phases import Operator, Span
 
 
@@ -29,17 +30,15 @@ class _Session:
 
 
 class OperatorWatch:
-    """The first call is a warm-up, and is left out."""
+    """A profiler of every onnxruntime session made after it. The first call is a warm-up, and is left out."""
 
     def __init__(self, scratch: Path) -> None:
-        from screengauge_reference.inference import import_onnxruntime
-
         self._sessions: dict[int, _Session] = {}
         self._calls = 0
         library = import_onnxruntime()
         make, run = library.InferenceSession.__init__, library.InferenceSession.run
 
-        def making(
+        def profiled_init(
             session: Any, path_or_bytes: Any, sess_options: Any = None, *rest: Any, **named: Any
         ) -> None:
             options = sess_options or library.SessionOptions()
@@ -49,14 +48,14 @@ class OperatorWatch:
             name = None if isinstance(path_or_bytes, bytes) else Path(path_or_bytes).name
             self._sessions[id(session)] = _Session(session, name)
 
-        def running(session: Any, *rest: Any, **named: Any) -> Any:
+        def timed_run(session: Any, *rest: Any, **named: Any) -> Any:
             self._sessions[id(session)].runs_ns.append(time.perf_counter_ns())
             return run(session, *rest, **named)
 
-        library.InferenceSession.__init__, library.InferenceSession.run = making, running
+        library.InferenceSession.__init__, library.InferenceSession.run = profiled_init, timed_run
 
     def note(self, spans: list[Span]) -> None:
-        """After each call. A model that came as bytes is named for the innermost phase that ran it."""
+        """Note a call's end. A model that came as bytes is named for the innermost phase that ran it."""
         self._calls += 1
         for each in self._sessions.values():
             if self._calls == 1:
@@ -67,6 +66,7 @@ class OperatorWatch:
             each.name = each.name or next(within, None)
 
     def costs(self) -> tuple[Operator, ...]:
+        """End the profiling, and give each operator's mean time in a call, the slowest first."""
         spent_us: Counter[tuple[str, str]] = Counter()
         for number, each in enumerate(self._sessions.values(), 1):
             events = msgspec.json.decode(Path(each.session.end_profiling()).read_bytes(), type=list[_Event])

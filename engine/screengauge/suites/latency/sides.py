@@ -10,7 +10,7 @@ from screengauge.agents.base import Notify
 from screengauge.corpus.loading import Corpus, CorpusFrame
 from screengauge.errors import InputError, UsageError
 from screengauge.geometry import Size
-from screengauge.runs.header import Header, new_header, stack_of
+from screengauge.runs.header import Header, new_header, stack_of, unasked_weights_of
 from screengauge.runs.writer import RunWriter
 from screengauge.suites.latency.commits import export
 from screengauge.suites.latency.meter import this_machine
@@ -49,11 +49,8 @@ def subjects_of(
     subjects: dict[SideName, Subject] = {"agent": subject(agent, commit)}
     if against is not None:
         subjects["against"] = subject(agent, str(against)) if is_commit else subject(against, None)
-    if any(each.spec.knowable for each in subjects.values()):
-        from screengauge_kernels.warmup import compile_fast_loop, compile_kernels
-
-        compile_kernels()  # A worker that compiled them would count the compiler's memory.
-        compile_fast_loop()
+    for each in subjects.values():
+        each.spec.warm_up(ticks=True)  # A worker that compiled kernels would count the compiler's memory.
     return subjects
 
 
@@ -94,6 +91,7 @@ def timing_of(timer: Timer, suite: str, corpus: Corpus, **conditions: Any) -> Ti
             machine=this_machine(),
             names=names,
             against=against,
+            unasked_weights=against and unasked_weights_of(against, header_of(timer, "agent", suite, corpus)),
             answers=answer_counts(timer.samples),
             rounds=tuple(timer.rounds),
             **conditions,

@@ -74,6 +74,8 @@ class Conditions(Struct, frozen=True, kw_only=True):
     machine: Machine
     names: dict[SideName, str]
     against: Header | None = None
+    unasked_weights: str | None = None
+    """Why the two sides' weights differ, where the user did not ask for that."""
     calls_against: tuple[str, ...] = ()
     """Those asked for that the other agent has."""
     watched: str | None = None

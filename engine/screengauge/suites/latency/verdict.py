@@ -38,7 +38,9 @@ def judge_timing(timing: Timing) -> list[TimingCheck]:
     findings = list(_budgets(timing, budgets)) if budgets else []
     if budgets:
         findings += _no_answers(timing.conditions, budgets)
-    if compared:
+    if reason := timing.conditions.unasked_weights:
+        findings.append(TimingCheck("ratio", "weights", "no verdict", reason))
+    elif compared:
         findings += [*_ratios(timing), *_fewer_answers(timing.conditions), *_lost_phases(timing)]
     return findings
 

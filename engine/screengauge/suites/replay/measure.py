@@ -22,6 +22,7 @@ from screengauge.protocol import Declaration
 from screengauge.runs.folder import Run
 from screengauge.runs.header import Findings, new_header, stack_of
 from screengauge.runs.rows import check_rows
+from screengauge.runs.weight_sources import perception_settings, unasked_weights
 from screengauge.runs.writer import RunWriter
 from screengauge.sessions.reading import Recording
 from screengauge.sessions.schema import EXPECTED, End
@@ -163,6 +164,10 @@ def _unplayed(
     old, new = (_runtime(each) for each in (expected.start.declared, declared))
     if old != new:
         error = f"the runtime was {old} and is {new}, so the expected actions no longer hold"
+    error = error or unasked_weights(
+        (perception_settings(expected.start.agent), expected.start.declared.models),
+        (perception_settings(spec.settings()), declared.models),
+    )
     ticks = [
         structs.replace(
             tick,
