@@ -12,9 +12,15 @@ import onnx
 import pytest
 import yaml
 
-from harness import real_corpus, screengauge, workspace
+from drawn import squares_corpus
+from harness import ROOT, real_corpus, screengauge, workspace
+from screengauge import open_checks
 from screengauge.agents.agent_file import read_agent
 from screengauge.errors import AgentError, ScreengaugeError
+from screengauge_reference.embeddings import load_tokenizer
+from screengauge_reference.weights import find_perception_weights
+
+SWAPPED = 'text_weights = "auto" gave other weights'
 
 
 def build(tmp_path, text):
@@ -85,11 +91,14 @@ def test_broken_weights_are_named(tmp_path, makers_layout, name, content, cause)
 
 
 @pytest.fixture
-def hub(makers_layout):
+def hub(tmp_path_factory, tmp_path, spec, makers_layout):
+    """Run commands with "auto" weights, on a fresh machine whose hub refuses the first few requests."""
+    refusals = []
+
     class Hub(BaseHTTPRequestHandler):
         def do_HEAD(self):
             file = makers_layout / ("det" if "_det_" in self.path else "rec") / self.path.rsplit("/")[-1]
-            body = file.read_bytes() if file.is_file() else b""
+            body = b"" if (refusals and refusals.pop()) or not file.is_file() else file.read_bytes()
             self.send_response(200 if body else 403)
             self.send_header("X-Repo-Commit", "0" * 40)
             self.send_header("ETag", hashlib.sha256(body).hexdigest())
@@ -100,30 +109,84 @@ def hub(makers_layout):
         def do_GET(self):
             self.wfile.write(self.do_HEAD())
 
+    def run(*arguments, refused=0):
+        refusals[:] = [True] * refused
+        return screengauge(
+            *(*arguments, "--agent", tmp_path / "a.toml"),
+            HF_ENDPOINT=f"http://127.0.0.1:{server.server_port}",
+            HF_HUB_CACHE=str(tmp_path_factory.mktemp("hub")),
+        )
+
+    (tmp_path / "a.toml").write_text(f"meaning_weights = '{spec.embedding.tokenizer.path.parent}'")
     with ThreadingHTTPServer(("127.0.0.1", 0), Hub) as server:
         threading.Thread(target=server.serve_forever).start()
-        yield f"http://127.0.0.1:{server.server_port}"
+        yield run
         server.shutdown()
 
 
-@pytest.mark.parametrize("refused", [False, True])
-def test_the_makers_hub_comes_first_and_a_refusal_is_said(tmp_path, spec, makers_layout, hub, refused):
-    if refused:
-        (makers_layout / "det/inference.onnx").unlink()
-    (tmp_path / "a.toml").write_text(f"meaning_weights = '{spec.embedding.tokenizer.path.parent}'")
+def test_the_makers_hub_comes_first_and_a_failed_download_is_said_and_gets_no_verdict(tmp_path, hub):
     corpus = real_corpus(tmp_path / "corpus", ["neverball-001"])
-    done = screengauge(
-        *("run", "grounding", corpus, "--out", tmp_path / "run", "--agent", tmp_path / "a.toml"),
-        *("--paths", "marks", "--json"),
-        HF_ENDPOINT=hub,
-        HF_HUB_CACHE=str(tmp_path / "cache"),
+    for run, refused, source in (("a", 0, "huggingface.co/PaddlePaddle"), ("b", 99, "rapidocr/")):
+        arguments = "run", "grounding", corpus, "--out", tmp_path / run, "--paths", "marks", "--json"
+        result = json.loads((done := hub(*arguments, refused=refused)).stdout)
+        assert result["header"]["models"][0]["source"].startswith(source)
+        assert ("using RapidOCR's export" in done.stderr) == bool(refused)
+        assert result["by_kind"]["text"]["marks"]["rate"] == 1
+    screengauge("baseline", tmp_path / "a", "--out", tmp_path / "baseline.json")
+    done = screengauge("gate", tmp_path / "b", "--baseline", tmp_path / "baseline.json", "--json")
+    [check] = json.loads(done.stdout)["checks"]
+    assert (done.returncode, check["verdict"]) == (3, "no verdict")
+    assert SWAPPED in check["reason"]
+
+
+def test_a_failed_download_gets_no_verdict_in_replay(tmp_path, hub):
+    session = shutil.copytree(ROOT / "corpus" / "sessions" / "openttd-date", tmp_path / "session")
+    assert hub("rerecord", session).returncode == 0
+    hub("run", "replay", session, "--out", tmp_path / "run", refused=99)
+    [row] = open_checks(tmp_path / "run").rows.iter_rows(named=True)
+    assert (row["outcome"], SWAPPED in row["reply"]) == ("error", True)
+
+
+def test_a_download_that_fails_for_one_side_gets_no_ratio(tmp_path, hub):
+    corpus = squares_corpus(tmp_path / "corpus", 1, (320, 200))
+    hub(
+        *("run", "latency", corpus, "--out", tmp_path / "run", "--against", tmp_path / "a.toml"),
+        *("--calls", "perceive", "--processes", 2, "--values", 1),
+        refused=1,
     )
-    result = json.loads(done.stdout)
-    assert result["header"]["models"][0]["source"].startswith(
-        "rapidocr/" if refused else "huggingface.co/PaddlePaddle"
-    )
-    assert ("using RapidOCR's export" in done.stderr) == refused
-    assert result["by_kind"]["text"]["marks"]["rate"] == 1
+    [row] = open_checks(tmp_path / "run").rows.iter_rows(named=True)
+    assert (row["outcome"], SWAPPED in row["reply"]) == ("error", True)
+
+
+@pytest.mark.parametrize(
+    ("files", "found"),
+    [
+        (["models/A_det.onnx", "models/PP-OCRv6_det_small.onnx"], "PP-OCRv6_det_small.onnx"),
+        (["models/A_det.onnx", "moved/ch_PP-OCRv6_det_small_2.onnx"], "ch_PP-OCRv6_det_small_2.onnx"),
+        (["models/PP-OCRv7_det.onnx"], "PP-OCRv7_det.onnx"),
+        (["models/cls.onnx"], None),
+    ],
+)
+def test_rapidocrs_models_are_found_in_another_version_of_it(tmp_path, monkeypatch, files, found):
+    for name in ("rapidocr-9.dist-info/METADATA", "rapidocr/rec.onnx", *(f"rapidocr/{f}" for f in files)):
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text("Name: rapidocr\nVersion: 9\n")
+    monkeypatch.syspath_prepend(tmp_path)
+    if found:
+        assert find_perception_weights("rapidocr", {}, print).detector.source == f"rapidocr/{found}"
+    else:
+        with pytest.raises(AgentError, match=r"no text model named .* or set text_weights"):
+            find_perception_weights("rapidocr", {}, print)
+
+
+def test_token_ids_are_the_same_under_any_version_of_tokenizers(tmp_path, spec):
+    token_ids = load_tokenizer(spec.embedding.tokenizer.path)
+    assert token_ids("New Game") == [101, 2047, 2208, 102]  # Not padded.
+    assert token_ids("word " * 300) == [101, *[2773] * 126, 102]
+    assert token_ids("Caf\xe9 \u4e2d tuxkart 42") == [101, 7668, 1746, 10722, 2595, 6673, 2102, 4413, 102]
+    (tmp_path / "tokenizer.json").write_text("{}")
+    with pytest.raises(AgentError, match="is not a tokenizer"):
+        load_tokenizer(tmp_path / "tokenizer.json")
 
 
 def test_telemetry_is_off_before_each_library_is_imported(spec):
@@ -136,9 +199,9 @@ def watch(event, arguments):
     if event == "import" and arguments[0] in SWITCHES:
         print(arguments[0], os.environ.get(SWITCHES[arguments[0]]))
 sys.addaudithook(watch)
-from screengauge.agents.base import Workplace
+from screengauge.agents.base import Workspace
 from screengauge_reference.settings import ReferenceSettings
-ReferenceSettings(text_weights="rapidocr").prepare(print).build(Workplace(None, None))
+ReferenceSettings(text_weights="rapidocr").prepare(print).build(Workspace(None, None))
 """
     printed = subprocess.run(
         [sys.executable, "-c", program], capture_output=True, text=True, check=True
