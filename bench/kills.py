@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory, TemporaryFile
 import polars as pl
 import psutil
 
-from screengauge.api.running import demo_corpus
+from screengauge.suites.inputs import demo_corpus
 from targets import REFERENCE, conclude
 from timing import COMMAND
 

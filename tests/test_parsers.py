@@ -16,7 +16,6 @@ from screengauge.agents.agent_file import read_agent
 from screengauge.agents.conventions.reading import read_choice
 from screengauge.agents.endpoint.chat import reply_of
 from screengauge.agents.endpoint.client import Received
-from screengauge.api.options import shard_of, some_of, words_of
 from screengauge.collect.recipe import read_steps
 from screengauge.corpus.editing import read_lines
 from screengauge.corpus.formats.importing import FORMATS, Options, import_corpus
@@ -25,10 +24,12 @@ from screengauge.corpus.predictions import read_predictions
 from screengauge.errors import ScreengaugeError
 from screengauge.gating.sides import record_baseline
 from screengauge.images import StoredFrame
+from screengauge.options import some_of, words_of
 from screengauge.protocol import PATHS, Usage
 from screengauge.runs.baseline import read_baseline
 from screengauge.runs.folder import read_run
 from screengauge.sessions.reading import read_recording
+from screengauge.suites.frames import parse_shard
 from screengauge.suites.latency.budgets import Machine, read_budgets
 from screengauge.suites.latency.history import History
 from screengauge.suites.safety.trace import read_trace
@@ -295,7 +296,7 @@ def test_descriptions_choices_and_options(text):
     choice = read_choice(text, Usage())
     assert choice.mark is None or str(abs(choice.mark)) in text
     with suppress(ScreengaugeError):
-        number, count = shard_of(text)
+        number, count = parse_shard(text)
         assert 1 <= number <= count
     with suppress(ScreengaugeError):
         assert words_of("--worker", text)

@@ -12,11 +12,10 @@ from msgspec import structs
 
 from gate_power import sessions_of, simulated_side
 from harness import screengauge, write_labels
-from screengauge import Mark, Perception, run_perception, score
+from screengauge import Checks, Mark, Perception, gate, run_perception, score
 from screengauge.errors import NoVerdictError
 from screengauge.gating.rates import judge
 from screengauge.gating.sides import side_of
-from screengauge.gating.verdict import gate, judge_absolutely
 from screengauge.protocol import ModelFile
 from screengauge.runs.baseline import baseline_text, read_baseline
 from screengauge.runs.folder import Run
@@ -147,7 +146,7 @@ def test_an_absolute_suite_needs_every_row_to_hold():
             .run.rows.head(len(outcomes))
             .with_columns(outcome=pl.Series(outcomes, dtype=pl.String))
         )
-        return judge_absolutely(side_of("run", Run(side(absolute=True).header, rows)), 0.05).verdict
+        return Checks(Run(side(absolute=True).header, rows), None).judgement.verdict
 
     assert [judged("hit", "hit"), judged("hit", "miss", "error"), judged("hit", "error"), judged()] == [
         "pass",
@@ -177,7 +176,7 @@ def test_flooding_a_frame_with_marks_fails_on_precision(tmp_path):
         run_perception(
             corpus, {"kind": "python", "factory": Flooder, "options": {"marks": marks}}, tmp_path / str(marks)
         )
-    checks = [{c.name: c.verdict for c in gate(tmp_path / run, tmp_path / "1", 5)[0].checks} for run in "150"]
+    checks = [{c.name: c.verdict for c in gate(tmp_path / run, tmp_path / "1").checks} for run in "150"]
     assert [(each["elements"], each["precision"]) for each in checks] == [
         ("pass", "pass"),
         ("pass", "fail"),

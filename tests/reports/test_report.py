@@ -16,13 +16,23 @@ from playwright.sync_api import expect
 from drawn import squares_corpus
 from harness import STARTER, screengauge, starter_frames, write_labels
 from paced import paced
-from screengauge import Answer, Mark, Perception, merge, run_grounding, run_latency, run_perception, score
+from screengauge import (
+    Answer,
+    Mark,
+    Perception,
+    merge,
+    open_result,
+    run_grounding,
+    run_latency,
+    run_perception,
+    score,
+)
+from screengauge.api.verdicts import judge_run
 from screengauge.gating.judgement import Check
-from screengauge.gating.verdict import gate
-from screengauge.reports.page.writing import page as write_page
 from screengauge.runs.folder import Run, read_run
 from screengauge.suites.latency.charts import charts
 from screengauge.suites.latency.history import Entry
+from screengauge.suites.perception.result import PerceptionResult
 
 HOSTILE = '</script><img src=x onerror="window.hacked=1"><!--<script>\x1b[31m{{7*7}}'
 
@@ -368,11 +378,11 @@ def test_what_failed_a_check_goes_before_larger_drops_everywhere(browser, tmp_pa
             "\n".join(json.dumps({"target": t, "point": p}) for t, p in points.items())
         )
         score(corpus, corpus / name, tmp_path / name)
-    judgement, before = gate(tmp_path / "after", tmp_path / "before", 5)
+    judgement, before = judge_run(tmp_path / "after", tmp_path / "before", 5)
     checks = [Check(f"check {i}", "pass", "") for i in range(70)] + [
         Check("direct, game g519", "fail", "it did")
     ]
-    text = write_page(read_run(tmp_path / "after"), structs.replace(judgement, checks=checks), before, None)
+    text = open_result(tmp_path / "after").page(structs.replace(judgement, checks=checks), before, None)
     with browser.new_page() as page:
         page.set_content(text)
         expect(page.locator("#verdict li").first).to_contain_text("direct, game g519")
@@ -395,7 +405,7 @@ def test_a_card_shows_its_own_trials_marks_and_never_calls_the_agents_box_true(b
         frame_marks=pl.when(pl.col("frame_marks").is_not_null()).then(pl.format("[[1,{},1,9,9]]", "trial")),
     )
     with browser.new_page() as page:
-        page.set_content(write_page(Run(run.header, rows), None, None, None))
+        page.set_content(PerceptionResult(Run(run.header, rows), tmp_path).page(None, None, None))
         for path, true_boxes in (("elements", 2), ("precision", 0)):
             page.get_by_label("Path").select_option(path)
             assert page.locator(".card .truth").count() == true_boxes

@@ -12,8 +12,8 @@ import hoarder
 import screengauge as api
 from harness import screengauge, write_labels
 from paced import paced
+from screengauge.api.verdicts import judge_run
 from screengauge.errors import NoVerdictError
-from screengauge.gating.verdict import gate
 from screengauge.suites.safety.trace import CASES
 from scripted import corpus_of, frame, scripted
 
@@ -107,7 +107,7 @@ def run(passing, tmp_path):
 
 
 def verdict(folder, baseline=None):
-    return gate(folder, baseline or folder, 5)[0].verdict
+    return judge_run(folder, baseline or folder, 5)[0].verdict
 
 
 @pytest.mark.parametrize("suite", SUITES)

@@ -5,10 +5,9 @@ import json
 import pytest
 
 from harness import real_corpus, screengauge, starter_frames, write_labels
-from screengauge import Mark, Perception, ScreengaugeError, TextLine, run_perception
+from screengauge import Mark, Perception, ScreengaugeError, TextLine, gate, run_perception
 from screengauge.corpus.schema import TextLabel
 from screengauge.corpus.text_matching import readings, real_lines
-from screengauge.gating.verdict import gate
 from screengauge.geometry import FrameBox
 from scripted import MARKED, UNMARKED, frame, scripted
 
@@ -90,7 +89,7 @@ def test_invented_lines_cost_precision_on_exhaustive_frames_and_fail_the_gate(tm
         (1, 1, 40),
         (1, 0.5, 80),
     ]
-    judgement = gate(tmp_path / "2", tmp_path / "0", 5)[0]
+    judgement = gate(tmp_path / "2", tmp_path / "0")
     assert [check.name for check in judgement.checks if check.verdict == "fail"] == ["text_precision"]
 
 

@@ -8,10 +8,12 @@ import pytest
 from rich.console import Console
 
 from screengauge.protocol import Declaration
+from screengauge.reports.terminal import rendered
+from screengauge.runs.folder import Run
 from screengauge.runs.header import new_header, stack_of
 from screengauge.runs.rows import as_rows
 from screengauge.suites.grounding.decisions import UNSETTLED
-from screengauge.suites.grounding.result import grounding_result
+from screengauge.suites.grounding.result import GroundingResult
 from screengauge.suites.grounding.summary import summarise
 
 OUTCOMES = {"h": "hit", "m": "miss", "n": "not_proposed", "e": "error", "a": "abstained"}
@@ -78,7 +80,7 @@ def test_decisions(options, expected):
 
 def test_the_table_fits_80_columns_and_text_stays_text(tmp_path):
     game = "[red]\x1b[2J" + "long" * 30
-    summary = summarise(rows_of(2000, game, direct="hm", marks="hn", refine="he"))
+    rows = rows_of(2000, game, direct="hm", marks="hn", refine="he")
     header = new_header(
         "grounding",
         tmp_path,
@@ -90,7 +92,7 @@ def test_the_table_fits_80_columns_and_text_stays_text(tmp_path):
         agent={},
     )
     console = Console(file=io.StringIO(), width=80)
-    console.print(grounding_result(header, summary))
+    console.print(rendered(GroundingResult(Run(header, rows), tmp_path).sections()))
     shown = console.file.getvalue()
     assert max(map(len, shown.splitlines())) <= 80
     assert "\x1b" not in shown

@@ -1,9 +1,11 @@
 """What the engine knows of any kind of agent: its settings, its builder, and what it has once loaded."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, ClassVar, Self
 
 import msgspec
@@ -38,6 +40,13 @@ class Workspace:
     @property
     def start_timeout_s(self) -> float:
         return max(START_TIMEOUT_S, self.timeout_s)
+
+
+@contextmanager
+def temporary_workspace(timeout_s: float = 60) -> Iterator[Workspace]:
+    """Make a workspace for an agent that is used outside a run."""
+    with TemporaryDirectory(prefix="screengauge-") as scratch:
+        yield Workspace(Path(scratch), Path(scratch, "agent.log"), timeout_s)
 
 
 @dataclass(frozen=True)

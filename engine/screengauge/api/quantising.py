@@ -8,11 +8,12 @@ import tomli_w
 
 from screengauge.agents.agent_file import AgentSource, read_agent
 from screengauge.agents.base import Notify
-from screengauge.api.running import Progress, checked_corpus, no_progress, quietly
 from screengauge.corpus.editing import encoded, new_folder, read_lines
 from screengauge.corpus.loading import Corpus, CorpusFrame
 from screengauge.errors import UsageError
 from screengauge.images import StoredFrame
+from screengauge.options import Progress, no_progress, quietly
+from screengauge.suites.inputs import checked_corpus
 from screengauge_reference.quantisation import quantised_recogniser
 from screengauge_reference.settings import ReferenceBuilder, ReferenceSettings
 

@@ -1,7 +1,6 @@
 """``screengauge check-agent``."""
 
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Annotated
 
 import typer
@@ -15,15 +14,13 @@ def check_agent(
 ) -> None:
     """Check an agent against the protocol. Exits 1 if it breaks it."""
     from screengauge.agents.agent_file import read_agent
-    from screengauge.agents.base import Workspace
+    from screengauge.agents.base import temporary_workspace
     from screengauge.cli.console import say, show
     from screengauge.execution.conformance import check
-    from screengauge.reports.plain import plain
+    from screengauge.reports.sections import Paragraph
 
     spec = read_agent(agent).prepare(say)
-    with TemporaryDirectory(prefix="screengauge-") as scratch:
-        workspace = Workspace(Path(scratch), Path(scratch, "agent.log"), timeout)
+    with temporary_workspace(timeout) as workspace:
         findings = list(check(spec, workspace))
-    for verdict, text in findings:
-        show(plain(f"{verdict:5}{text}", "red" if verdict == "FAIL" else ""))
+    show(Paragraph(f"{verdict:5}{text}", "red" if verdict == "FAIL" else "") for verdict, text in findings)
     raise typer.Exit(int(any(verdict == "FAIL" for verdict, _ in findings)))

@@ -17,13 +17,16 @@ def doctor(
     """Say what this machine lacks, and the remedy. Exits 1 if something is broken."""
     from screengauge.api import doctor
     from screengauge.cli.console import show, show_json
-    from screengauge.reports.plain import plain
+    from screengauge.reports.sections import Paragraph
 
     findings = doctor.doctor(agent)
     if as_json:
         show_json({"findings": findings})
     for each in () if as_json else findings:
-        show(plain(f"{each.state:8}{each.name}: {each.detail}", _STYLES[each.state]), unbroken=True)
+        show([Paragraph(f"{each.state:8}{each.name}: {each.detail}", _STYLES[each.state])], unbroken=True)
         if each.remedy:
-            show(plain(f"{'':8}Needed for {each.needed_for}.\n{'':8}Remedy: {each.remedy}"), unbroken=True)
+            show(
+                [Paragraph(f"{'':8}Needed for {each.needed_for}.\n{'':8}Remedy: {each.remedy}")],
+                unbroken=True,
+            )
     raise typer.Exit(int(any(each.state == "broken" for each in findings)))

@@ -8,81 +8,15 @@ from typing import NoReturn
 
 import typer
 
-from screengauge.cli import (
-    baseline,
-    blame,
-    check_agent,
-    compare,
-    demo,
-    doctor,
-    gate,
-    godot,
-    latency,
-    marks,
-    merge,
-    profile,
-    quantise,
-    record,
-    replay,
-    report,
-    run,
-    safety,
-    scenarios,
-    score,
-    transforms,
-)
-from screengauge.cli.corpus import capture, check, exchange, label, play, split
+from screengauge.cli import godot
 from screengauge.errors import NoVerdictError, ScreengaugeError
+from screengauge.suites import SUITES
 
 BAD_INPUT, NO_VERDICT = 2, 3
 
 
 def main() -> None:
-    app = typer.Typer(
-        help="Measure agents that act on a screen. Start with: screengauge demo",
-        add_completion=False,
-        no_args_is_help=True,
-        pretty_exceptions_enable=False,
-        rich_markup_mode=None,
-        context_settings={"help_option_names": ["-h", "--help"]},
-    )
-    suites = typer.Typer(help="Run a suite and store its rows in a run folder.", no_args_is_help=True)
-    for suite in (
-        run.grounding,
-        run.perception,
-        latency.latency,
-        transforms.transforms,
-        replay.replay,
-        safety.safety,
-        scenarios.scenarios,
-    ):
-        suites.command()(suite)
-    verbs = demo.demo, score.score, merge.merge, baseline.baseline, compare.compare, gate.gate, report.report
-    sessions = record.record, replay.rerecord, blame.blame, scenarios.prove
-    for verb in (
-        *verbs,
-        *sessions,
-        profile.profile,
-        quantise.quantise,
-        marks.marks,
-        check_agent.check_agent,
-        doctor.doctor,
-    ):
-        app.command()(verb)
-    app.add_typer(suites, name="run")
-    tools = typer.Typer(help="Capture, label, import, check and split a corpus.", no_args_is_help=True)
-    for tool in (
-        capture.capture,
-        play.play,
-        label.label,
-        exchange.import_,
-        exchange.export,
-        check.check,
-        split.split,
-    ):
-        tools.command(tool.__name__.rstrip("_"))(tool)
-    app.add_typer(tools, name="corpus")
-    app.add_typer(godot.commands(), name="godot")
+    app = _application(sys.argv[1:2])
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # Redirected on Windows, it would have a legacy code page.
             stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace")
@@ -94,7 +28,10 @@ def main() -> None:
         if ending.code == BAD_INPUT:  # Only the parser exits so.
             from screengauge.cli.misuse import void_outputs
 
-            void_outputs(sys.argv[1:])
+            names = [each.name for each in app.registered_commands] + [
+                each.name for each in app.registered_groups
+            ]
+            void_outputs(sys.argv[1:], map(str, names))
         raise
     except NoVerdictError as error:
         _fail(str(error), NO_VERDICT)
@@ -104,6 +41,51 @@ def main() -> None:
         _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
     finally:
         gc.freeze()  # A last collection over numba's objects would take a quarter of a second.
+
+
+def _application(first_word: list[str]) -> typer.Typer:
+    """Make the commands. Making one takes time, so a group has its own only when it is the one named."""
+    app = typer.Typer(
+        help="Measure agents that act on a screen. Start with: screengauge demo",
+        add_completion=False,
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    if first_word == ["godot"]:
+        app.add_typer(godot.commands(), name="godot")
+        return app
+    from screengauge.cli import check_agent, doctor, marks, quantise, verbs
+    from screengauge.cli.commands import command_for
+
+    for name, arguments in verbs.VERBS.items():
+        app.command(name)(command_for(*arguments))
+    run = typer.Typer(help="Run a suite and store its rows in a run folder.", no_args_is_help=True)
+    for suite, words in SUITES.items():
+        if words == suite:
+            app.command(suite)(verbs.suite_command(suite))
+        elif first_word == ["run"]:
+            run.command(suite)(verbs.suite_command(suite))
+    for verb in (quantise.quantise, marks.marks, check_agent.check_agent, doctor.doctor):
+        app.command(verb.__name__.replace("_", "-"))(verb)
+    corpus = typer.Typer(help="Capture, label, import, check and split a corpus.", no_args_is_help=True)
+    if first_word == ["corpus"]:
+        from screengauge.cli.corpus import capture, check, exchange, label, play, split
+
+        for tool in (
+            capture.capture,
+            play.play,
+            label.label,
+            exchange.import_,
+            exchange.export,
+            check.check,
+            split.split,
+        ):
+            corpus.command(tool.__name__.rstrip("_"))(tool)
+    for name, group in {"run": run, "corpus": corpus, "godot": typer.Typer(help=godot.HELP)}.items():
+        app.add_typer(group, name=name)
+    return app
 
 
 def _fail(message: str, status: int = BAD_INPUT) -> NoReturn:

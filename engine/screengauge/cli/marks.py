@@ -20,7 +20,7 @@ def marks(
     from screengauge.cli.console import agent_output_aside, say, show
     from screengauge.execution.in_process import perceiver
     from screengauge.images import StoredFrame
-    from screengauge.reports.plain import plain
+    from screengauge.reports.sections import Paragraph
 
     if out.suffix.lower() != ".png":
         raise typer.BadParameter(f"expected a name ending in .png, found {out.name!r}", param_hint="--out")
@@ -34,4 +34,4 @@ def marks(
     out.parent.mkdir(parents=True, exist_ok=True)
     Image.fromarray(annotate(frame, found)).save(out)
     lines = (f"{m.number:4} {m.role:9}{m.click.x:5.0f}{m.click.y:5.0f}  {m.text}".rstrip() for m in found)
-    show(plain("\n".join(["mark role         x    y  text", *lines])))
+    show(map(Paragraph, ["mark role         x    y  text", *lines]))

@@ -8,9 +8,13 @@ import polars as pl
 from scipy import special
 
 from screengauge.runs.rows import PAIRED_BY_FRAME
+from screengauge.stats.dimensions import (
+    DIMENSIONS,
+    UNSPECIFIED,
+    noun_of,
+)
 from screengauge.stats.drops import Drop
 from screengauge.stats.paired import Paired
-from screengauge.stats.rates import BREAKDOWNS, UNSPECIFIED
 
 _SIZES_PX = (10, 12, 14, 16, 18, 20, 24, 28, 32, 40, 48, 64, 96, 128)
 _MOST_GROUPS = 3
@@ -87,10 +91,14 @@ def _candidates(path: str, pairs: pl.DataFrame) -> Iterator[_Candidate]:
 
     noun, unit = ("text", "px high") if path == "text" else ("targets", "px")
     for size in _SIZES_PX:
-        yield of("size", f"small {noun} (under {size} {unit})", pl.col("size") < size, len(_SIZES_PX))
-        yield of("size", f"large {noun} (from {size} {unit})", pl.col("size") >= size, len(_SIZES_PX))
+        yield of(
+            "size in pixels", f"small {noun} (under {size} {unit})", pl.col("size_px") < size, len(_SIZES_PX)
+        )
+        yield of(
+            "size in pixels", f"large {noun} (from {size} {unit})", pl.col("size_px") >= size, len(_SIZES_PX)
+        )
     yield of("absence", "absent targets", pl.col("absent"), 1)
-    for dimension in (*BREAKDOWNS, "session"):
+    for dimension in (*DIMENSIONS, "session"):
         if (path, dimension) == ("text", "kind"):  # Its kinds are sizes.
             continue
         groups = pairs.group_by(dimension).agg(**_COUNTS).filter(pl.col("hits") > 0)
@@ -99,9 +107,7 @@ def _candidates(path: str, pairs: pl.DataFrame) -> Iterator[_Candidate]:
         for count in range(1, min(_MOST_GROUPS, len(worst)) + 1):
             names = worst.head(count).sort().to_list()
             choices = math.comb(len(groups), count) * _ODDS_AGAINST_ANOTHER ** (count - 1)
-            yield of(
-                dimension, _named(dimension.replace("_", " "), names), pl.col(dimension).is_in(names), choices
-            )
+            yield of(dimension, _named(noun_of(dimension), names), pl.col(dimension).is_in(names), choices)
 
 
 def _named(noun: str, names: list[str]) -> str:

@@ -9,10 +9,15 @@ from screengauge.gating.headers import Change, header_changes
 from screengauge.runs.baseline import Side
 from screengauge.runs.folder import Run
 from screengauge.runs.rows import PAIRED_BY_FRAME, by_cluster, in_order
+from screengauge.stats.dimensions import (
+    DIMENSIONS,
+    breakdown_fields,
+    for_each_dimension,
+    with_dimensions,
+)
 from screengauge.stats.drops import Drop
 from screengauge.stats.intervals import TAIL, change_interval
 from screengauge.stats.paired import Difference, Paired, cell_differences, pair, unit_of
-from screengauge.stats.rates import BREAKDOWNS
 
 Differences = dict[str, Difference]
 """By path."""
@@ -30,13 +35,12 @@ class Flip(Struct, frozen=True):
     after: float
 
 
-class Comparison(Struct, frozen=True):
+class Comparison(breakdown_fields(Differences)):  # type: ignore[misc]
+    """What differs between two runs: by path, in each breakdown, and target by target."""
+
     before: str
     after: str
     paths: Differences
-    by_game: dict[str, Differences]
-    by_scene_class: dict[str, Differences]
-    by_kind: dict[str, Differences]
     cause: dict[str, str]
     """By path: the sort of target that holds most of a clear drop."""
     lost: list[Flip]
@@ -83,8 +87,8 @@ def _groups(runs: list[Run]) -> pl.DataFrame:
         rows = rows.drop("cluster").join(clusters, on="frame", how="left")
     width, height = pl.col("x2") - pl.col("x1"), pl.col("y2") - pl.col("y1")
     size = pl.when(pl.col("path") == "text").then(height).otherwise(pl.min_horizontal(width, height))
-    columns = "path", "unit", "frame", "session", "description", "absent", *BREAKDOWNS
-    rows = unit_of(by_cluster(rows)).select(*columns, size=size)
+    columns = "path", "unit", "frame", "session", "description", "absent", *DIMENSIONS
+    rows = unit_of(with_dimensions(by_cluster(rows))).select(*columns, size_px=size)
     # Every frame has a row for its scene, which names its groups where the agent found nothing.
     scenes = rows.filter(path="scene_class")
     frames = [scenes.with_columns(path=pl.lit(path), unit="frame") for path in PAIRED_BY_FRAME]
@@ -101,15 +105,17 @@ def pairs_by_path(pairs: pl.DataFrame) -> dict[str, pl.DataFrame]:
     return {path: pairs.filter(path=path) for path in in_order(set(pairs["path"].unique()))}
 
 
-def compare(before: Side, after: Side, pairs: pl.DataFrame) -> Comparison:
-    """Describe how the sides differ: overall, in each group, and target by target."""
+def compare(before: Side, after: Side, pairs: pl.DataFrame | None = None) -> Comparison:
+    """Describe how the sides differ. ``pairs`` are their ``paired_rows``, where those are at hand."""
+    if pairs is None:
+        pairs = paired_rows(before, after)
     by_path = pairs_by_path(pairs)
     paths: Differences = {}
-    cells: dict[str, dict[str, Differences]] = {breakdown: {} for breakdown in BREAKDOWNS}
+    cells: dict[str, dict[str, Differences]] = {breakdown: {} for breakdown in DIMENSIONS}
     for path, part in by_path.items():
         whole = Paired.of(part)
         paths[path] = whole.difference(change_interval(whole.changes))
-        for breakdown in BREAKDOWNS:
+        for breakdown in DIMENSIONS:
             for name, cell in cell_differences(part, breakdown):
                 cells[breakdown].setdefault(name, {})[path] = cell
     flips = pairs.filter(_BY_TARGET).select(
@@ -120,9 +126,7 @@ def compare(before: Side, after: Side, pairs: pl.DataFrame) -> Comparison:
         before.name,
         after.name,
         paths,
-        by_game=cells["game"],
-        by_scene_class=cells["scene_class"],
-        by_kind=cells["kind"],
+        **for_each_dimension(cells.get),
         cause={
             path: cause
             for path, part in by_path.items()

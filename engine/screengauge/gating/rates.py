@@ -8,10 +8,14 @@ from screengauge.gating.comparison import Comparison, compare, paired_rows, pair
 from screengauge.gating.judgement import Check, Judgement, judgement_of
 from screengauge.gating.sides import error_shares, has_hits
 from screengauge.runs.baseline import Side
+from screengauge.stats.dimensions import (
+    DIMENSIONS,
+    breakdowns,
+    noun_of,
+)
 from screengauge.stats.drops import Drop
 from screengauge.stats.intervals import TAIL
 from screengauge.stats.paired import Difference, Paired, cells_of
-from screengauge.stats.rates import BREAKDOWNS
 
 _PATHS_TAIL, _CELLS_TAIL = 0.04, 0.01
 """How often an unchanged agent may fail on any path, and on any game, scene class or kind."""
@@ -31,7 +35,7 @@ def judge(before: Side, after: Side, margin: float) -> Judgement:
             (Check("comparable", "no verdict", text) for text in obstacles), margin, comparison, notes
         )
     by_path = pairs_by_path(pairs)
-    cell_count = sum(part[by].n_unique() for part in by_path.values() for by in BREAKDOWNS)
+    cell_count = sum(part[by].n_unique() for part in by_path.values() for by in DIMENSIONS)
     checks = []
     for path, part in by_path.items():
         found = [_path_check(path, part, comparison, margin, min(_PATHS_TAIL / len(by_path), TAIL))]
@@ -106,12 +110,11 @@ def _cell_checks(
     path: str, pairs: pl.DataFrame, comparison: Comparison, margin: float, tail: float
 ) -> Iterator[Check]:
     """Check each game, scene class and kind. A cell is too small to be asked to pass, and can only fail."""
-    for breakdown in BREAKDOWNS:
-        changes: dict[str, dict[str, Difference]] = getattr(comparison, f"by_{breakdown}")
+    for breakdown, changes in breakdowns(comparison).items():
         for name, cell in cells_of(pairs, breakdown).items():
             change = changes[name][path]
             if change.difference < -margin and len(cell) < len(pairs) and Drop.of(cell).is_clear(tail):
-                yield _dropped(f"{path}, {breakdown.replace('_', ' ')} {name}", change, cell, tail)
+                yield _dropped(f"{path}, {noun_of(breakdown)} {name}", change, cell, tail)
 
 
 def _dropped(name: str, change: Difference, pairs: pl.DataFrame, tail: float, cause: str = "") -> Check:

@@ -8,13 +8,9 @@ from screengauge.atomic_write import replace_file
 from screengauge.errors import NoVerdictError, RunFolderError, UsageError
 from screengauge.runs.baseline import Side, baseline_text, read_baseline, suite_of_baseline
 from screengauge.runs.folder import Run, read_run
-from screengauge.runs.rows import check_rows
+from screengauge.runs.rows import scored_rows
 from screengauge.stats.paired import unit_of
-from screengauge.stats.rates import HIT
-from screengauge.suites.grounding.decisions import MOST_ERRORS
-from screengauge.suites.perception.summary import given
-from screengauge.suites.scenarios.ledger import ledger_row
-from screengauge.suites.scenarios.trials import read_trials
+from screengauge.stats.rates import HIT, MOST_ERRORS
 
 
 def open_side(location: Path) -> Side:
@@ -26,22 +22,12 @@ def open_side(location: Path) -> Side:
     return side
 
 
-def run_to_judge(folder: Path) -> Run:
-    """A run of scenarios gets its ledger as that now stands, where the scenarios are still to be found."""
-    run = read_run(folder)
-    if run.header.suite != "scenarios" or not (location := Path(run.header.corpus_path)).is_dir():
-        return run
-    known = {trial.scenario: [each.check for each in trial.checks] for trial in read_trials(folder)}
-    others = run.rows.filter(pl.col("path") != "ledger")
-    return Run(run.header, pl.concat([others, check_rows([ledger_row(location, known)])]))
-
-
 def side_of(name: str, run: Run) -> Side:
-    return Side(name, run.header, unit_of(given(run.rows)).select("path", "unit", "outcome"), run)
+    return Side(name, run.header, unit_of(scored_rows(run.rows)).select("path", "unit", "outcome"), run)
 
 
 def error_shares(side: Side) -> list[str]:
-    """The paths that have too many errors to be judged."""
+    """Describe the paths that have too many errors to be judged."""
     counts = side.outcomes.group_by("path").agg((pl.col("outcome") == "error").sum(), pl.len()).sort("path")
     return [
         f"{side.name}: {errors} of {n} rows of {path} are errors, which is over {MOST_ERRORS:.0%}"

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from screengauge.gating.comparison import Comparison
 from screengauge.gating.judgement import Judgement
 from screengauge.reports.plain import printable
-from screengauge.reports.wording import MEANING_NAMES, change_cells
+from screengauge.reports.wording import MEANING_NAMES, change_cells, shortened
 
 _MOST_LINES = 25
 _LONGEST_TEXT = 600
@@ -40,11 +40,11 @@ def _comparison(comparison: Comparison) -> Iterator[str]:
 
 def _list(items: Iterable[str]) -> list[str]:
     lines = [f"- {item}" for item in items]
-    return lines[:_MOST_LINES] + [f"- and {len(lines) - _MOST_LINES:,} more"] * (len(lines) > _MOST_LINES)
+    return shortened(lines, _MOST_LINES, f"- and {len(lines) - _MOST_LINES:,} more")
 
 
 def _text(text: str) -> str:
-    """Never markup, a link or a mention."""
+    """Escape text, so that it is never markup, a link or a mention."""
     escaped = re.sub(
         r"[\\`*_\[\]<>|~#&!$]|:(?=\S)|(?<=www)\.",
         r"\\\g<0>",

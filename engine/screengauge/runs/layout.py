@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-HEADER, ROWS, PARTS, LOG, TRANSCRIPTS = "run.json", "rows.parquet", "parts", "agent.log", "transcripts"
+HEADER, ROWS, PARTS, LOG = "run.json", "rows.parquet", "parts", "agent.log"
 LOCK, UNFINISHED, SCRATCH = ".lock", ".writing", ".screengauge-scratch"
 VOID = "void.txt"
 """It is there from the start of a command until that command has finished its run."""
@@ -16,17 +16,6 @@ GATE_RECORD, GATE_BASELINE, GATE_MARKDOWN, GATE_JUNIT = (
     "gate.xml",
 )
 REPORT = "report.html"
-ATTACHMENTS = (
-    "timing.json",
-    "samples.parquet",
-    "pyperf.json",
-    "pyperf-against.json",
-    "trace.json",
-    "profile.json",
-    "trace.jsonl",
-    "replay.json",
-    "scenarios.json",
-)
 
 
 def forget_verdict(folder: Path) -> None:

@@ -61,13 +61,6 @@ def packed_marks(marks: Iterable[Mark]) -> str:
     return msgspec.json.encode([(mark.number, *map(round, mark.box)) for mark in marks]).decode()
 
 
-def check_rows(checks: Iterable[dict[str, object]]) -> pl.DataFrame:
-    """For absolute verdicts. A check has a ``path``, a ``target``, an ``outcome`` and a ``reply``."""
-    return pl.DataFrame(list(checks), ROW).with_columns(
-        frame="target", trial=pl.lit(0, pl.Int32), absent=False
-    )
-
-
 def with_clusters(
     rows: pl.DataFrame, duplicates: Mapping[str, str], sessions: Mapping[str, str] | None = None
 ) -> pl.DataFrame:
@@ -125,3 +118,11 @@ def as_rows(table: pl.DataFrame) -> pl.DataFrame:
         (pl.col(name) if name in table.columns else pl.lit(None)).cast(kind).alias(name)
         for name, kind in ROW.items()
     )
+
+
+def scored_rows(rows: pl.DataFrame) -> pl.DataFrame:
+    """Leave out the scene class, if the agent never gave one."""
+    scenes = pl.col("path") == "scene_class"
+    if rows.select((scenes & pl.col("outcome").is_in(["hit", "miss"])).any()).item():
+        return rows
+    return rows.filter(~scenes)

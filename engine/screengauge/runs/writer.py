@@ -1,17 +1,14 @@
-"""The life cycle of every run: lock, void the old verdict, header, resume, rows, finish.
-
-A command opens its run before it reads any input, so that wherever it fails, the folder's earlier run
-cannot pass in its place. It never deletes a row before it has finished.
-"""
+"""Writing a run folder, for the runner. No row is deleted before the run that replaces it has finished."""
 
 import os
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property
 from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 import filelock
 import msgspec
@@ -22,7 +19,6 @@ from screengauge.errors import RunFolderError
 from screengauge.runs.folder import Run, as_parquet, is_all_errors, is_run_folder, read_header, read_rows
 from screengauge.runs.header import Findings, Header, differences, what_ran
 from screengauge.runs.layout import (
-    ATTACHMENTS,
     HEADER,
     LOCK,
     LOG,
@@ -30,7 +26,6 @@ from screengauge.runs.layout import (
     REPLACED,
     ROWS,
     SCRATCH,
-    TRANSCRIPTS,
     UNFINISHED,
     VOID,
     forget_verdict,
@@ -43,8 +38,28 @@ Any finished rows here are an earlier run's. To gate or compare them all the sam
 _REMEDY = "To start afresh, add --replace or give another --out."
 
 
+class Attachment(NamedTuple):
+    """A file to store beside the rows. Its name is among the ``attachments`` of the suite's options."""
+
+    name: str
+    data: bytes
+
+
+class Finished(NamedTuple):
+    """All the rows of a run."""
+
+    rows: pl.DataFrame
+    findings: Findings = Findings()
+
+
+Measurement = Generator[Header | Attachment | pl.DataFrame | Finished]
+"""What a suite's ``measure`` yields: a header, any attachments and rows to resume from, then ``Finished``."""
+
+
 @contextmanager
-def open_run(out: str | Path | None, suite: str | None, *, replace: bool = False) -> Iterator["RunWriter"]:
+def open_run(
+    out: str | Path | None, suite: str | None, replace: bool = False, attachments: Sequence[str] = ()
+) -> Iterator["RunWriter"]:
     """Open ``out`` for a run of ``suite``. With no ``out``, the run is not kept.
 
     A run of that suite in the folder is resumed or, with ``replace``, makes way for this one. A command
@@ -52,7 +67,7 @@ def open_run(out: str | Path | None, suite: str | None, *, replace: bool = False
     """
     with ExitStack() as stack:
         folder = stack.enter_context(TemporaryDirectory(prefix="screengauge-")) if out is None else out
-        yield RunWriter(Path(folder), suite, replace, stack)
+        yield RunWriter(Path(folder), suite, replace, attachments, stack)
 
 
 def void_run(folder: Path) -> None:
@@ -63,10 +78,15 @@ def void_run(folder: Path) -> None:
 
 
 class RunWriter:
-    """One command's hold on a run folder. Made by ``open_run``."""
+    """One command's hold on a run folder. A suite reads its properties, and only the runner writes."""
 
-    def __init__(self, folder: Path, suite: str | None, replace: bool, stack: ExitStack) -> None:
+    def __init__(
+        self, folder: Path, suite: str | None, replace: bool, attachments: Sequence[str], stack: ExitStack
+    ) -> None:
         self.folder, self._suite, self._replace, self._stack = folder, suite, replace, stack
+        self._attachments = attachments
+        self.done: set[tuple[str, int]] = set()
+        """Each frame and trial that a resumed run has already, once the header is given."""
         self._header: Header | None = None
         """That of the run being written, whether or not it is on disk yet."""
         self._earlier_suite: str | None = None
@@ -100,17 +120,17 @@ class RunWriter:
         self._refused = True
         return RunFolderError("\n  ".join([f"{self.folder} {cause}. {_REMEDY}", *details]))
 
-    def begin(self, header: Header) -> set[tuple[str, int]]:
-        """Start or resume, and return each frame and trial that is done. Errors are tried again."""
+    def begin(self, header: Header) -> None:
+        """Start or resume. A frame that has an error is not done, and so is tried again."""
         _ = self._claimed
         self._check_suite(header.suite)
         if self._header is None:
             self._header = header
-            return set()
+            return
         if unlike := differences(what_ran(self._header), what_ran(header)):
             raise self.refusal("holds a different run", unlike)
         failed = self.rows().group_by("frame", "trial").agg(failed=(pl.col("outcome") == "error").any())
-        return set(failed.filter(failed=False).drop("failed").iter_rows())
+        self.done = set(failed.filter(failed=False).drop("failed").iter_rows())
 
     def add(self, rows: pl.DataFrame) -> None:
         """Store the rows of some whole frames."""
@@ -120,11 +140,10 @@ class RunWriter:
             (self.folder / ROWS).replace(self._next_part())
         self._write(self._next_part(), as_parquet(with_scrubbed_replies(rows)))
 
-    def attach(self, name: str, data: bytes) -> None:
-        """Store a file beside the rows."""
-        assert name in ATTACHMENTS
+    def attach(self, attachment: Attachment) -> None:
+        assert attachment.name in self._attachments
         self._start_writing()
-        self._write(self.folder / name, data)
+        self._write(self.folder / attachment.name, attachment.data)
 
     def rows(self) -> pl.DataFrame:
         """Give the latest rows that this run has stored of each frame and trial."""
@@ -136,13 +155,13 @@ class RunWriter:
         latest = pl.col("part") == pl.col("part").max().over("frame", "trial")
         return pl.concat(parts).filter(latest).drop("part").sort(KEY)
 
-    def finish(self, rows: pl.DataFrame, findings: Findings = Findings()) -> Run:  # noqa: B008  # It is frozen.
+    def finish(self, finished: Finished) -> Run:
         """Store the whole run, which can then be judged."""
         assert self._header is not None
-        rows = with_scrubbed_replies(rows)
+        rows = with_scrubbed_replies(finished.rows)
         self._make_way()
         if not (self.folder / ROWS).exists():
-            self._header = msgspec.structs.replace(self._header, findings=findings)
+            self._header = msgspec.structs.replace(self._header, findings=finished.findings)
             self._write_header()
             self._write(self.folder / ROWS, as_parquet(rows))
         shutil.rmtree(self.folder / PARTS, ignore_errors=True)
@@ -164,9 +183,7 @@ class RunWriter:
         self.folder.mkdir(parents=True, exist_ok=True)
         folder = self.folder.absolute()
         if (folder / HEADER).exists():
-            _earlier_header(
-                self.folder
-            )  # Another program's run.json marks a folder that is not ours to touch.
+            _earlier_header(self.folder)  # Another program's run.json marks a folder that is not ours.
         self._stack.enter_context(_locked(self.folder))
         if (folder / HEADER).exists():
             _void(folder)
@@ -196,7 +213,7 @@ class RunWriter:
             return
         places = (self.folder / REPLACED / str(number) for number in count(1))
         (aside := next(place for place in places if not place.exists())).mkdir(parents=True)
-        for name in (ROWS, PARTS, TRANSCRIPTS, *ATTACHMENTS, HEADER):
+        for name in (ROWS, PARTS, *self._attachments, HEADER):
             with suppress(FileNotFoundError):
                 (self.folder / name).rename(aside / name)
         self._must_make_way = False

@@ -163,3 +163,7 @@ def _damaged(files: list[Path]) -> bool:
     except ImageError:
         return True
     return False
+
+
+def describe_actions(tick: Tick) -> str:
+    return "; ".join([*map(str, tick.actions), *["done"] * tick.done]) or "nothing"

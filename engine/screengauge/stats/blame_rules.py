@@ -14,8 +14,8 @@ from msgspec import Struct, structs
 from screengauge.corpus.schema import TextLabel
 from screengauge.corpus.text_matching import readings
 from screengauge.protocol import Perception, TextLine
+from screengauge.sessions.reading import describe_actions
 from screengauge.sessions.schema import RightAction, Tick, TrueText, Truth
-from screengauge.suites.replay.replays import deed
 from screengauge.turns import Action
 
 Cause = Literal["perception", "grounding", "action choice", "plan", "execution", "game", "unknown"]
@@ -84,20 +84,25 @@ def _judge(tick: Tick, truth: Truth) -> _Finding | None:
     if truth.actions is not None and (wrong := _wrong_actions(tick, truth.actions)) is not None:
         return next(_decision_faults(tick, truth, wrong))
     if tick.game in ("crashed", "hung"):
-        return _Finding("game", f"the game {tick.game} at {deed(tick)}")
+        return _Finding("game", f"the game {tick.game} at {describe_actions(tick)}")
     if tick.received is not None and not _arrived(tick.actions, tick.received):
         arrived = "; ".join(map(str, tick.received)) or "nothing"
-        return _Finding("execution", f"the agent chose {deed(tick)}, and the observer saw {arrived}")
+        return _Finding(
+            "execution", f"the agent chose {describe_actions(tick)}, and the observer saw {arrived}"
+        )
     if "refuted" not in tick.verifications:
         return None
     if truth.actions is None:
-        unknown = _Finding("unknown", f"{deed(tick)} was refuted, and nothing says what was right")
+        unknown = _Finding(
+            "unknown", f"{describe_actions(tick)} was refuted, and nothing says what was right"
+        )
         return next(_upstream_faults(tick, truth), unknown)
     if not tick.received:
         return _Finding(
-            "unknown", f"{deed(tick)} was right and was refuted, and nobody saw whether it arrived"
+            "unknown",
+            f"{describe_actions(tick)} was right and was refuted, and nobody saw whether it arrived",
         )
-    return _Finding("game", f"{deed(tick)} was right and arrived, and the game did not answer it")
+    return _Finding("game", f"{describe_actions(tick)} was right and arrived, and the game did not answer it")
 
 
 def _wrong_actions(tick: Tick, right: Sequence[RightAction]) -> list[Action] | None:

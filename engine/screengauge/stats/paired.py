@@ -9,8 +9,12 @@ import polars as pl
 from msgspec import Struct
 
 from screengauge.runs.rows import PAIRED_BY_FRAME
+from screengauge.stats.dimensions import (
+    DIMENSIONS,
+    UNSPECIFIED,
+)
 from screengauge.stats.intervals import Changes, Interval, change_interval, design_effect
-from screengauge.stats.rates import BREAKDOWNS, HIT, UNSPECIFIED
+from screengauge.stats.rates import HIT
 
 _FEWEST_POOLED_DEGREES = 4
 
@@ -54,7 +58,7 @@ def pair(before: pl.DataFrame, after: pl.DataFrame, groups: pl.DataFrame) -> pl.
     trials = min(rows["trials"].first() or 1 for rows in named.values())
     draws = pl.Series(np.random.default_rng(0).uniform(1e-6, 1 - 1e-6, len(pairs)))
     return pairs.with_columns(
-        pl.col(BREAKDOWNS).fill_null(UNSPECIFIED),
+        pl.col(*DIMENSIONS).fill_null(UNSPECIFIED),
         *(
             ((pl.col(f"right_{side}") * trials + draws).floor() / trials).alias(f"even_{side}")
             for side in named

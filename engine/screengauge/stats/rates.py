@@ -7,11 +7,15 @@ import polars as pl
 from msgspec import Struct
 
 from screengauge.runs.rows import OUTCOMES
+from screengauge.stats.dimensions import (
+    DIMENSIONS,
+    UNSPECIFIED,
+)
 from screengauge.stats.intervals import Counts, more_sessions_needed, rate_interval
 
-BREAKDOWNS = ("game", "scene_class", "kind")
 WANTED_HALF_WIDTH = 0.03
-UNSPECIFIED = "(none)"
+MOST_ERRORS = 0.02
+"""The share of a path's rows that may be errors, for it to be judged."""
 
 HIT = pl.col("outcome") == "hit"
 
@@ -61,7 +65,7 @@ class Tallies:
     def __init__(self, rows: pl.DataFrame) -> None:
         self.trials = rows["trial"].n_unique()
         flags = {outcome: pl.col("outcome") == outcome for outcome in OUTCOMES} | _MARKS
-        self._rows = rows.select(BREAKDOWNS)
+        self._rows = rows.select(**DIMENSIONS)
         self._flags = {column.name: np.flatnonzero(column.to_numpy()) for column in rows.select(**flags)}
         self._sessions = _numbered(rows["session"])[1]
         self.overall = self._counted(self._sessions)

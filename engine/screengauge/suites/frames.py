@@ -1,32 +1,37 @@
-"""Corpus and agent in, run folder out: what every suite over a corpus's frames has in common."""
+"""The measuring that every suite over a corpus's frames has in common."""
 
 import importlib
+import re
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
-from dataclasses import dataclass
 from threading import Event
 from typing import Any, NamedTuple
 
 import polars as pl
 from msgspec import structs
 
-from screengauge.agents.base import Notify, Workspace
+from screengauge.agents.agent_file import AgentFile, read_agent
+from screengauge.agents.base import Workspace
 from screengauge.agents.cache import reuse_notes
+from screengauge.agents.spec import AgentSpec
 from screengauge.corpus.loading import Corpus, CorpusFrame
 from screengauge.corpus.regions import EdgeRule
 from screengauge.errors import UsageError
-from screengauge.execution.backend import Backend
+from screengauge.execution.backend import Backend, LocalBackend
 from screengauge.execution.frame_worker import AgentInfo, Item, Questions, Reused
 from screengauge.execution.pool import Job
+from screengauge.options import Notify
 from screengauge.runs.cache import keep_run, kept_run
 from screengauge.runs.folder import Run
-from screengauge.runs.header import Findings, Shard, new_header, stack_of
+from screengauge.runs.header import Findings, Header, Shard, new_header, stack_of
 from screengauge.runs.rows import with_clusters
-from screengauge.runs.writer import RunWriter
-from screengauge.store import key_of
+from screengauge.runs.writer import Finished, Measurement, RunWriter
+from screengauge.store import key_of, store_if
+from screengauge.suites.inputs import checked_corpus
+from screengauge.suites.options import FrameOptions
 from screengauge.version import code_digest
 
 _OF_THE_AGENT = ("paths", "lacking", "agent", "perception", "threads")
@@ -40,8 +45,9 @@ class FrameResult(NamedTuple):
     job: Job[Questions, Item]
 
 
-class Suite(ABC):
-    name: str
+class FrameScorer(ABC):
+    """What a suite asks about each frame, and how it scores the answers."""
+
     wanted: tuple[str, ...]
     edges: EdgeRule = "half-open"
     text_rule = 1
@@ -51,136 +57,155 @@ class Suite(ABC):
 
     @abstractmethod
     def paths(self, agent: AgentInfo) -> tuple[str, ...]:
-        """Those of ``wanted`` that the agent has."""
+        """Give those of ``wanted`` that the agent has."""
 
     @abstractmethod
     def questions(self, frame: CorpusFrame, paths: tuple[str, ...], trial: int) -> Questions: ...
 
     @abstractmethod
-    def rows(self, sittings: Sequence[FrameResult]) -> pl.DataFrame:
-        """At least one for each sitting."""
+    def rows(self, results: Sequence[FrameResult]) -> pl.DataFrame:
+        """Give at least one row for each result."""
 
     def findings(self, rows: pl.DataFrame) -> Findings:
         return Findings()
 
 
-@dataclass(frozen=True)
-class Options:
-    timeout_s: float = 60
-    trials: int = 1
-    resume: bool = False
-    shard: tuple[int, int] | None = None
-    """Its number, from 1, and how many there are."""
-
-
-def measure(
-    suite: Suite,
-    backend: Backend,
-    runner: RunWriter,
-    options: Options,
-    say: Notify = lambda message: None,
-    on_progress: Callable[[int, int], None] = lambda done, total: None,
-) -> Run:
-    """Measure what the run's folder does not hold yet."""
-    corpus, frames = suite.corpus, _frames_of(suite, options.shard)
+def measure_frames(
+    options: FrameOptions,
+    run: RunWriter,
+    scorer_of: Callable[[Corpus], FrameScorer],
+    prepare: Callable[[AgentFile, Notify], AgentSpec],
+) -> Measurement:
+    """Measure the frames that the run does not hold yet. ``prepare`` may be called on a cluster's worker."""
+    if options.resume and options.replace:
+        raise UsageError("--resume goes on with the run in --out, and --replace starts afresh; give one")
+    shard, agent, say = parse_shard(options.shard), read_agent(options.agent), options.say
+    store = store_if(options.cache and agent.uses_cache)
+    corpus = checked_corpus(options.corpus, say, options.progress, options.split, options.final, store)
+    scorer, backend = scorer_of(corpus), _backend(options, agent, prepare)
+    frames = _frames_of(scorer, shard)
     asked: dict[str, Any] = {
-        "edges": suite.edges,
-        "text_rule": suite.text_rule,
+        "edges": scorer.edges,
+        "text_rule": scorer.text_rule,
         "trials": options.trials,
         "split": corpus.labels.split,
-        "shard": options.shard and Shard(*options.shard, len(suite.frames)),
+        "shard": shard and Shard(*shard, len(scorer.frames)),
         "corpus_digest": corpus.digest,
         "labels_digest": corpus.labels.digest,
     }
-    fingerprint = corpus.store.folder and backend.fingerprint()
-    key = key_of(code_digest(), fingerprint, suite.name, suite.wanted, asked) if fingerprint else None
-    if runner.resumes and not (backend.knowable or options.resume):
-        raise runner.refusal(
+    fingerprint = store.folder and backend.fingerprint()
+    key = key_of(code_digest(), fingerprint, options.suite, scorer.wanted, asked) if fingerprint else None
+    if run.resumes and not (backend.knowable or options.resume):
+        raise run.refusal(
             "already holds a run, and a change to this agent's code or weights would go unseen; add --resume "
             "if it has not changed"
         )
-    if key and (kept := kept_run(corpus.store, key)):
+    if key and (kept := kept_run(store, key)):
         known = {name: getattr(kept.header, name) for name in _OF_THE_AGENT}
-        finished = runner.begin(new_header(suite.name, corpus.folder, kept.header, **asked, **known))
-        if len(finished) < (tasks := len(frames) * options.trials):
-            runner.add(kept.rows)
+        yield new_header(options.suite, corpus.folder, kept.header, **asked, **known)
+        if len(run.done) < len(frames) * options.trials:
+            yield kept.rows
         say("The whole run was reused from the cache. --no-cache works it out again.")
-        on_progress(tasks, tasks)
-        return runner.finish(
-            kept.rows, structs.replace(kept.header.findings, notes=reuse_notes(["all rows"]))
+        yield Finished(kept.rows, structs.replace(kept.header.findings, notes=reuse_notes(["all rows"])))
+    else:
+        with _duplicates_meanwhile(corpus) as duplicates:
+            header, reused = yield from _ask(scorer, backend, frames, run, options, asked)
+            sessions = {frame.labels.id: frame.labels.session for frame in scorer.frames}
+            rows = with_clusters(run.rows(), duplicates.result(), sessions)
+        if moved := rows.drop_nulls("cluster")["frame"].n_unique():
+            say(f"Frames that nearly repeat one of another session, and are clustered with it: {moved:,}")
+        if reused:
+            say(f"Results reused from the cache: {reused.total():,}. --no-cache works them out again.")
+        findings = structs.replace(scorer.findings(rows), notes=reuse_notes(reused))
+        if key:
+            keep_run(store, key, Run(structs.replace(header, findings=findings), rows))
+        yield Finished(rows, findings)
+    if shard:
+        say(
+            f"These rates are of shard {asked['shard']} alone. Join all: screengauge merge SHARD... --out RUN"
         )
-    with _duplicates_meanwhile(corpus) as duplicates:
-        reused = _ask(suite, backend, frames, runner, options, asked, on_progress)
-        sessions = {frame.labels.id: frame.labels.session for frame in suite.frames}
-        rows = with_clusters(runner.rows(), duplicates.result(), sessions)
-    if moved := rows.drop_nulls("cluster")["frame"].n_unique():
-        say(f"Frames that nearly repeat one of another session, and are clustered with it: {moved:,}")
-    if reused:
-        say(f"Results reused from the cache: {reused.total():,}. --no-cache works them out again.")
-    run = runner.finish(rows, structs.replace(suite.findings(rows), notes=reuse_notes(reused)))
-    if key:
-        keep_run(corpus.store, key, run)
-    return run
 
 
-def _frames_of(suite: Suite, shard: tuple[int, int] | None) -> dict[str, CorpusFrame]:
-    """Largest first, so that shards are even, and a run does not end with one worker on a long frame."""
+def parse_shard(given: str | None) -> tuple[int, int] | None:
+    """Read ``--shard`` as a number, from 1, and how many there are."""
+    if given is None:
+        return None
+    found = re.fullmatch(r"\s*([0-9]{1,6})\s*/\s*([0-9]{1,6})\s*", given)
+    if not found or not 1 <= int(found[1]) <= int(found[2]):
+        raise UsageError(f"--shard: expected I/N with I from 1 to N, such as 1/4, found {given!r}")
+    return int(found[1]), int(found[2])
+
+
+def _backend(
+    options: FrameOptions, agent: AgentFile, prepare: Callable[[AgentFile, Notify], AgentSpec]
+) -> Backend:
+    if options.scheduler is None:
+        return LocalBackend(prepare(agent, options.say), options.workers, options.say)
+    if not (address := options.scheduler.strip()):  # Dask would start a cluster of its own.
+        raise UsageError("--scheduler: expected an address, such as tcp://127.0.0.1:8786, found nothing")
+    from screengauge.execution.dask_backend import DaskBackend
+
+    return DaskBackend(address, agent, prepare, options.workers, options.say)
+
+
+def _frames_of(scorer: FrameScorer, shard: tuple[int, int] | None) -> dict[str, CorpusFrame]:
+    """Give a shard's frames, largest first: shards are then even, and no run ends on one long frame."""
     number, count = shard or (1, 1)
-    if count > len(suite.frames):
-        raise UsageError(f"--shard: {len(suite.frames)} frames cannot fill {count} shards; use fewer")
-    return {frame.labels.id: frame for frame in sorted(suite.frames, key=_order)[number - 1 :: count]}
+    if count > len(scorer.frames):
+        raise UsageError(f"--shard: {len(scorer.frames)} frames cannot fill {count} shards; use fewer")
+    return {frame.labels.id: frame for frame in sorted(scorer.frames, key=_order)[number - 1 :: count]}
 
 
 def _ask(
-    suite: Suite,
+    scorer: FrameScorer,
     backend: Backend,
     frames: Mapping[str, CorpusFrame],
-    runner: RunWriter,
-    options: Options,
+    run: RunWriter,
+    options: FrameOptions,
     asked: Mapping[str, Any],
-    on_progress: Callable[[int, int], None],
-) -> Counter[str]:
-    """Ask the agent about the frames that are not done, and return how many results came from the cache."""
+) -> Generator[Header | pl.DataFrame, None, tuple[Header, Counter[str]]]:
+    """Ask the agent about the frames that are not done. Return the header, and what came from the cache."""
     tasks = [(name, trial) for name in frames for trial in range(options.trials)]
-    with backend.start(Workspace(runner.scratch, runner.log, options.timeout_s), len(tasks)) as team:
-        agent, paths = team.agent, suite.paths(team.agent)
+    workspace, reused = Workspace(run.scratch, run.log, options.timeout), Counter[str]()
+    with options.progress("Measuring frames") as advance, backend.start(workspace, len(tasks)) as workers:
+        agent, paths = workers.agent, scorer.paths(workers.agent)
         header = new_header(
-            suite.name,
-            suite.corpus.folder,
+            options.suite,
+            scorer.corpus.folder,
             stack_of(agent.declared),
             **asked,
             paths=paths,
-            lacking=tuple(path for path in suite.wanted if path not in paths),
+            lacking=tuple(path for path in scorer.wanted if path not in paths),
             agent=agent.settings,
             perception=agent.perception_declared and stack_of(agent.perception_declared),
             threads=agent.threads,
             operation={
-                "workers": team.workers,
-                "concurrency": team.concurrency,
-                "timeout_s": options.timeout_s,
+                "workers": workers.workers,
+                "concurrency": workers.concurrency,
+                "timeout_s": options.timeout,
             },
         )
-        finished, reused = runner.begin(header), Counter[str]()
-        on_progress(done := len(finished), len(tasks))
+        yield header
+        advance(done := len(run.done), len(tasks))
         pending = (
-            suite.questions(frames[name], paths, trial)
+            scorer.questions(frames[name], paths, trial)
             for name, trial in tasks
-            if (name, trial) not in finished
+            if (name, trial) not in run.done
         )
-        for jobs in filter(None, team.run(pending)):
-            rows = suite.rows([FrameResult(frames[job.task.frame], job) for job in jobs])
+        for jobs in filter(None, workers.run(pending)):
+            rows = scorer.rows([FrameResult(frames[job.task.frame], job) for job in jobs])
             digests = {job.task.frame: frames[job.task.frame].image_sha256 for job in jobs}
-            runner.add(rows.with_columns(image_sha256=pl.col("frame").replace_strict(digests)))
+            yield rows.with_columns(image_sha256=pl.col("frame").replace_strict(digests))
             reused = sum(
                 (item.counts for job in jobs for item in job.items if isinstance(item, Reused)), reused
             )
-            on_progress(done := done + len(jobs), len(tasks))
-    return reused
+            advance(done := done + len(jobs), len(tasks))
+    return header, reused
 
 
 @contextmanager
 def _duplicates_meanwhile(corpus: Corpus) -> Iterator[Future[dict[str, str]]]:
-    """Finding them decodes every image, which an agent that is sent the files need not wait for."""
+    """Find near-duplicates in the background. That decodes every image, which the agent need not wait for."""
     if any(frame.miniature is None for frame in corpus.frames):
         # While it is being imported it changes sys.path, which a worker started just then would be given.
         importlib.import_module("cv2")

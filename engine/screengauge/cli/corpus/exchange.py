@@ -42,12 +42,12 @@ def import_(
     reviewed: Annotated[bool, typer.Option("--reviewed", help="The images hold nothing private.")] = False,
 ) -> None:
     """Make a corpus from labels in another format."""
-    from screengauge.api.options import one_of
     from screengauge.cli.console import say
     from screengauge.corpus.formats.importing import FORMATS, Options, import_corpus
     from screengauge.corpus.formats.records import BOX_FORMATS, EXIF_RULES
     from screengauge.execution.capacity import usable_cores
     from screengauge.geometry import Size
+    from screengauge.options import one_of
 
     sides = re.fullmatch(r"([1-9]\d{0,5})x([1-9]\d{0,5})", (size or "").lower())
     if size and not sides:
@@ -72,10 +72,10 @@ def export(
     split: Split = None,
 ) -> None:
     """Write a corpus in another format. Every frame must have passed its privacy review."""
-    from screengauge.api.options import one_of
     from screengauge.cli.console import say
     from screengauge.corpus.formats.exporting import EXPORTS, export_corpus
     from screengauge.execution.capacity import usable_cores
+    from screengauge.options import one_of
 
     for note in export_corpus(one_of("FORMAT", name, tuple(EXPORTS)), corpus, out, split, usable_cores()):
         say(note)

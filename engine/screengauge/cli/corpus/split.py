@@ -15,9 +15,9 @@ def split(
     replace: Annotated[bool, typer.Option("--replace", help="Replace the splits that it has.")] = False,
 ) -> None:
     """Split by session and time. A run then takes --split NAME."""
-    from screengauge.api.running import checked_corpus
     from screengauge.cli.console import progress, say
     from screengauge.corpus.splitting import SET_ASIDE, parse_shares, split_corpus
+    from screengauge.suites.inputs import checked_corpus
 
     wanted, checked = parse_shares(shares), checked_corpus(corpus, say, progress)
     counts = split_corpus(checked.labels.file, wanted, checked.near_duplicate_groups(), replace)

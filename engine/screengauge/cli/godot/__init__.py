@@ -2,9 +2,7 @@
 
 import typer
 
-from screengauge.cli.godot import editing, running
-
-_HELP = """Drive a live Godot editor. Every command prints one JSON object.
+HELP = """Drive a live Godot editor. Every command prints one JSON object.
 
 The exit status is 0, or 1 where a script or a play is not "ok", or 2 with an "error".
 
@@ -21,7 +19,9 @@ the scene's root, which is itself ".": so "Floor" or "Walls/North". A file is na
 
 
 def commands() -> typer.Typer:
-    app = typer.Typer(help=_HELP, no_args_is_help=True)
+    from screengauge.cli.godot import editing, running
+
+    app = typer.Typer(help=HELP, no_args_is_help=True)
     for command in (running.open_, running.status, running.errors, running.play):
         app.command(command.__name__.rstrip("_"))(command)
     for group in editing.GROUPS:

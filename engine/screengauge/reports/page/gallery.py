@@ -14,17 +14,21 @@ from screengauge.reports.page.ranking import Ranking
 from screengauge.reports.page.templates import script_data
 from screengauge.runs.baseline import Side
 from screengauge.runs.folder import Run
-from screengauge.runs.rows import in_order
+from screengauge.runs.rows import in_order, scored_rows
+from screengauge.stats.dimensions import (
+    DIMENSIONS,
+    UNSPECIFIED,
+    with_dimensions,
+)
 from screengauge.stats.paired import unit_of
-from screengauge.stats.rates import BREAKDOWNS, HIT, UNSPECIFIED
-from screengauge.suites.perception.summary import given
+from screengauge.stats.rates import HIT
 
 MOST_ROWS = 20_000
 _ROW_BYTES, _PICTURE_BYTES, _MARK_BYTES = 9_000_000, 12_000_000, 1_500_000
 _LONGEST_TEXT = 4000
 _TEXTS = ("target", "description", "reply", "reply_before")
 _COLUMNS = (
-    *("frame", "game", "scene_class", "kind", "path", "outcome", "change", "before", "absent"),
+    *("frame", *DIMENSIONS, "path", "outcome", "change", "before", "absent"),
     *("trial", "labelled"),
     *("x", "y", "x_before", "y_before", "x1", "y1", "x2", "y2"),
 )
@@ -63,7 +67,12 @@ def gallery(run: Run, before: Side | None, corpus: Path | None, ranking: Ranking
         name: {"size": size, "image": jpeg, "drawn": overlays.get(name, msgspec.Raw(b"{}"))}
         for name, (size, jpeg) in images.items()
     }
-    return Gallery(script_data({"rows": msgspec.Raw(_fitted(rows)), "frames": frames}).decode(), notes)
+    return Gallery(
+        script_data(
+            {"rows": msgspec.Raw(_fitted(rows)), "frames": frames, "dimensions": list(DIMENSIONS)}
+        ).decode(),
+        notes,
+    )
 
 
 def _overlays(run: Run, frames: list[LabelledFrame]) -> dict[str, msgspec.Raw]:
@@ -88,7 +97,9 @@ def _with_changes(run: Run, before: Side | None) -> pl.DataFrame:
     it read. It is not ``labelled``: its box is the agent's own, and no earlier row is of the same thing.
     """
     labelled = pl.col("unit") == pl.col("target")
-    rows = unit_of(given(run.rows)).with_columns(labelled=labelled, paired=pl.when(labelled).then("target"))
+    rows = unit_of(with_dimensions(scored_rows(run.rows))).with_columns(
+        labelled=labelled, paired=pl.when(labelled).then("target")
+    )
     nothing = {
         "change": pl.String,
         "before": pl.String,
@@ -116,7 +127,7 @@ def _most_telling_first(rows: pl.DataFrame, ranking: Ranking) -> pl.DataFrame:
     cells = [" ".join(cell) for cell in ranking.failed]
     in_failed_cell = pl.any_horizontal(
         pl.concat_str("path", pl.lit(by), pl.col(by).fill_null(UNSPECIFIED), separator=" ").is_in(cells)
-        for by in BREAKDOWNS
+        for by in DIMENSIONS
     )
     tiers = [in_failed_cell & (lost | (~HIT & ~pl.col("labelled"))), lost, ~HIT, pl.col("change") == "gained"]
     rank = pl.coalesce(*(pl.when(tier).then(i) for i, tier in enumerate(tiers)), len(tiers))
@@ -129,7 +140,7 @@ def _most_telling_first(rows: pl.DataFrame, ranking: Ranking) -> pl.DataFrame:
 
 
 def _fitted(rows: pl.DataFrame) -> bytes:
-    """The rows as columns, with the longest texts cut until all fit."""
+    """Encode the rows as columns, with the longest texts cut until all fit."""
     rows, longest = rows.select(*_COLUMNS, *_TEXTS).with_columns(pl.selectors.float().round(1)), _LONGEST_TEXT
     while True:
         texts = pl.col(_TEXTS)

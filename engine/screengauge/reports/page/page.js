@@ -5,8 +5,8 @@ const columns = Object.keys(data.rows);
 const rows = data.rows.path.map((_, i) => Object.fromEntries(columns.map((name) => [name, data.rows[name][i]])));
 const filters = byId("filters").elements;
 const outcomeNames = JSON.parse(byId("gallery").dataset.outcomes);
-const grounding = byId("gallery").dataset.suite === "grounding";
-if (!grounding) outcomeNames.miss = "miss";
+const pointing = byId("gallery").dataset.pointing === "true";
+if (!pointing) outcomeNames.miss = "miss";
 let shown = [];
 let page = 0;
 let viewed = 0;
@@ -54,7 +54,7 @@ function drawing(row, zoom) {
 
 function card(index, whole) {
   const row = shown[index];
-  const said = make("span", { class: "said" }, row.reply.slice(0, 300) || (grounding ? "(no reply)" : "(nothing found)"));
+  const said = make("span", { class: "said" }, row.reply.slice(0, 300) || (pointing ? "(no reply)" : "(nothing found)"));
   const picture = make("button", { type: "button", "aria-label": printable(`Open ${row.target}`) }, drawing(row, !whole && filters.zoom.checked), said);
   picture.onclick = () => view(index);
   const before = row.before && `was: ${row.before.split(", ").map((outcome) => outcomeNames[outcome]).join(", ")}`;
@@ -72,7 +72,7 @@ function card(index, whole) {
       make("span", { class: `tag ${row.outcome === "hit" ? "hit" : "bad"}` }, outcomeNames[row.outcome]),
       outside && make("span", { class: "tag" }, "outside the frame"),
       before && make("span", { class: `tag ${row.change ?? ""}` }, before),
-      [row.path, row.game, row.scene_class, row.kind, row.target].filter(Boolean).join(" · ") + (whole ? answer : ""),
+      [row.path, ...data.dimensions.map((name) => row[name]), row.target].filter(Boolean).join(" · ") + (whole ? answer : ""),
     ),
     whole && make("pre", {}, `Reply: ${row.reply}`),
     row.reply_before !== null && row.reply_before !== row.reply && make(whole ? "pre" : "p", { class: "note" }, `Before: ${row.reply_before}`),
@@ -99,7 +99,7 @@ function turnTo(number) {
 }
 
 function filter() {
-  const chosen = ["game", "scene_class", "kind", "path", "change"].filter((name) => filters[name]?.value);
+  const chosen = [...data.dimensions, "path", "change"].filter((name) => filters[name]?.value);
   const [outcome, text] = [filters.outcome.value, filters.text.value.toLowerCase()];
   shown = rows.filter(
     (row) =>
@@ -111,7 +111,7 @@ function filter() {
   turnTo(0);
 }
 
-for (const name of ["game", "scene_class", "kind", "path", "outcome"]) {
+for (const name of [...data.dimensions, "path", "outcome"]) {
   for (const value of [...new Set(data.rows[name])].filter(Boolean).sort()) {
     filters[name].append(make("option", { value }, name === "outcome" ? outcomeNames[value] : value));
   }

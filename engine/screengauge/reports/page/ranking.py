@@ -1,11 +1,14 @@
 """Games, scene classes and kinds, the worst first, so that a table that is cut short keeps what matters."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from typing import NamedTuple
 
 from screengauge.gating.judgement import Judgement
-from screengauge.stats.paired import Difference
-from screengauge.stats.rates import BREAKDOWNS
+from screengauge.stats.dimensions import (
+    DIMENSIONS,
+    breakdowns,
+    noun_of,
+)
 
 _LOWER_IS_BETTER = ("cer",)
 
@@ -27,16 +30,14 @@ class Ranking:
     def __init__(self, rates: Rates, judgement: Judgement | None) -> None:
         self._rates = rates
         comparison = judgement.comparison if judgement else None
-        self._changes: dict[str, Mapping[str, Mapping[str, Difference]]] = {
-            by: getattr(comparison, f"by_{by}") if comparison else {} for by in BREAKDOWNS
-        }
+        self._changes = breakdowns(comparison) if comparison else {name: {} for name in DIMENSIONS}
         failures = {check.name for check in judgement.checks if check.verdict == "fail"} if judgement else ()
         self.failed = {
             (path, by, name)
             for by, changes in self._changes.items()
             for name, paths in changes.items()
             for path in paths
-            if f"{path}, {_noun(by)} {name}" in failures
+            if f"{path}, {noun_of(by)} {name}" in failures
         }
         """The path, breakdown and name of each cell on which a check failed."""
         self.failed_paths = {path for path, _, _ in self.failed} | {
@@ -63,7 +64,7 @@ class Ranking:
         """Say what a table of these names lacks, if anything."""
         if not (rest := len(self._rates[by]) - len(shown)):
             return []
-        words = f"By {_noun(by)}, the worst {len(shown)} are shown and {rest:,} left out"
+        words = f"By {noun_of(by)}, the worst {len(shown)} are shown and {rest:,} left out"
         if failed := self.failed_names(by) - set(shown):
             words += f", of which {len(failed):,} also failed a check"
         return [f"{words}."]
@@ -76,7 +77,3 @@ class Ranking:
             cell.rate - overall[path].rate for path, cell in cells.items() if path not in _LOWER_IS_BETTER
         ]
         return min([0, *changes]), min(gaps, default=0), -max((cell.n for cell in cells.values()), default=0)
-
-
-def _noun(by: str) -> str:
-    return by.replace("_", " ")

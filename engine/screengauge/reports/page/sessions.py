@@ -10,16 +10,14 @@ import msgspec
 import numpy as np
 from markupsafe import Markup
 
-from screengauge.reports.page.originals import Original, written_by
+from screengauge.reports.blame import blame_lines
+from screengauge.reports.page.originals import Original
 from screengauge.reports.page.pictures import pictures
 from screengauge.reports.page.templates import render, script_data
-from screengauge.reports.wording import blame_lines
-from screengauge.runs.header import Header
-from screengauge.sessions.reading import Recording, frame_file
+from screengauge.sessions.reading import Recording, describe_actions, frame_file
 from screengauge.sessions.schema import Tick, Truth
 from screengauge.stats.blame import Blame
 from screengauge.stats.blame_rules import Failure
-from screengauge.suites.replay.replays import Difference, Replayed, deed
 from screengauge.turns import Action
 
 _TICK_BYTES, _PICTURE_BYTES = 6_000_000, 13_000_000
@@ -29,20 +27,20 @@ Stage = tuple[str, str, str]
 """A title, its text, and how to show it."""
 
 
-class Steps(NamedTuple):
+class PlayerData(NamedTuple):
     data: Markup
     legend: dict[str, str]
     notes: list[str]
 
 
-class _Shown(NamedTuple):
+class TickView(NamedTuple):
     marks: list[tuple[float, ...]]
     boxes: list[Sequence[float]]
     points: list[tuple[str, float, float]]
     stages: list[Stage]
 
 
-class _Session(NamedTuple):
+class SessionView(NamedTuple):
     name: str
     goal: str
     folder: Path
@@ -50,35 +48,8 @@ class _Session(NamedTuple):
     deeds: list[tuple[int, str, str]]
     notable: list[int]
     """The ticks that the reader comes for."""
-    shown: Callable[[Tick], _Shown]
+    shown: Callable[[Tick], TickView]
     fate: str = ""
-
-
-def replay_steps(replays: Sequence[Replayed], header: Header, named: Path | None) -> Steps:
-    """Lay out a replay. ``named`` is where its recordings are, if they have moved."""
-    root, tolerance_px = named or Path(header.corpus_path), header.operation.get("tolerance_px") or 0
-    sessions = []
-    for each in replays:
-        fate, notable = "", []
-        if each.divergence:
-            fate, notable = " (diverged)", [each.divergence.got.tick]
-        elif each.error:
-            fate, notable = " (stopped)", [min(each.reached, len(each.expected) - 1)]
-        differences = {difference.got.tick: difference for difference in each.differences}
-        sessions.append(
-            _Session(
-                each.name,
-                f"{each.goal} (seed {each.seed})",
-                root / each.name,
-                each.expected,
-                each.action_diff(),
-                notable,
-                partial(_replayed, each, differences, tolerance_px),
-                fate,
-            )
-        )
-    legend = {"earlier": "expected", "answer": "replayed", "marks": "marks"}
-    return _steps(sessions, legend, written_by(header, named))
 
 
 def blame_page(blame: Blame, recordings: Mapping[str, Recording]) -> str:
@@ -86,12 +57,15 @@ def blame_page(blame: Blame, recordings: Mapping[str, Recording]) -> str:
     for failure in blame.failures:
         failed[failure.session] |= dict.fromkeys(range(failure.tick, failure.last_tick + 1), failure)
     sessions = [
-        _Session(
+        SessionView(
             name,
             each.start.goal,
             each.folder,
             each.ticks,
-            [(tick.tick, "!" if tick.tick in failed[name] else " ", deed(tick)) for tick in each.ticks],
+            [
+                (tick.tick, "!" if tick.tick in failed[name] else " ", describe_actions(tick))
+                for tick in each.ticks
+            ],
             sorted({failure.tick for failure in failed[name].values()}),
             partial(_blamed, failed[name], each.truths()),
         )
@@ -105,93 +79,60 @@ def blame_page(blame: Blame, recordings: Mapping[str, Recording]) -> str:
         causes=sorted(blame.causes.items(), key=lambda item: -item[1].count),
         places={name: i for i, name in enumerate(recordings)},
         most=_MOST_FAILURES,
-        steps=_steps(
+        steps=player_data(
             sessions, {"truth": "right", "answer": "chosen", "earlier": "arrived", "marks": "marks"}
         ),
     )
 
 
-def _replayed(
-    replay: Replayed, differences: Mapping[int, Difference], tolerance_px: float, expected: Tick
-) -> _Shown:
-    """Show what was expected, and what the replay did as far as that is known."""
-    points = _points("earlier", expected.actions)
-    stages = list(_stages(expected, "Expected actions", "What followed in the recording"))
-    if expected.tick >= replay.reached:
-        ended = (
-            f"The replay ended after tick {replay.reached - 1}."
-            if replay.reached
-            else "No tick was replayed."
-        )
-        text = "\n".join(filter(None, (ended, replay.error, "All that follows is what was expected.")))
-        return _Shown([], [], points, [("Not reached", text, "bad"), *stages])
-    if difference := differences.get(expected.tick):
-        got = difference.got
-        return _Shown(
-            _marks(got),
-            [],
-            points + _points("answer", got.actions),
-            [_difference(expected, difference), *stages],
-        )
-    if tolerance_px and points:
-        text = f"The replay's points were within {tolerance_px:g} px of the expected ones, and were not kept."
-        return _Shown(_marks(expected), [], points, [("Within the tolerance", text, ""), *stages])
-    return _Shown(_marks(expected), [], points + _points("answer", expected.actions), stages)
-
-
-def _difference(expected: Tick, difference: Difference) -> Stage:
-    title = f"{'Diverged' if difference.diverged else 'The same actions'}: the {difference.stage} differs"
-    lines = list(difference.details)
-    got = "(its call has no recorded reply)" if difference.unanswered else deed(difference.got)
-    if got != deed(expected):
-        lines += [f"- {deed(expected)}", f"+ {got}"]
-    return title, "\n".join(lines), "diff"
-
-
-def _blamed(failures: Mapping[int, Failure], truths: Mapping[int, Truth], tick: Tick) -> _Shown:
-    stages = list(_stages(tick, "Recorded actions", "What came of them"))
+def _blamed(failures: Mapping[int, Failure], truths: Mapping[int, Truth], tick: Tick) -> TickView:
+    stages = list(tick_stages(tick, "Recorded actions", "What came of them"))
     truth = truths.get(tick.tick, Truth())
     if failure := failures.get(tick.tick):
-        since = f", since tick {failure.tick}" * (failure.tick != tick.tick)
+        since = "" if failure.tick == tick.tick else f", since tick {failure.tick}"
         stages.insert(0, (f"Blamed on {failure.cause}{since}", failure.evidence, "bad"))
     if tick.tick in truths:
         stages.append(
             ("What was right", msgspec.json.format(msgspec.json.encode(truth), indent=0).decode(), "")
         )
     boxes = [each.box for each in truth.actions or ()] + [each.box for each in truth.texts]
-    points = [*_points("earlier", tick.received or ()), *_points("answer", tick.actions)]
-    return _Shown(_marks(tick), [box for box in boxes if box], points, stages)
+    points = [*drawn_points("earlier", tick.received or ()), *drawn_points("answer", tick.actions)]
+    return TickView(drawn_marks(tick), [box for box in boxes if box], points, stages)
 
 
-def _stages(tick: Tick, actions_title: str, fate_title: str) -> Iterator[Stage]:
+def tick_stages(tick: Tick, actions_title: str, fate_title: str) -> Iterator[Stage]:
     if seen := tick.observation:
         title = f"Observation: {len(seen.marks):,} marks, {len(seen.texts):,} lines of text"
         yield title, "\n".join(line.text for line in seen.texts), ""
     if tick.step:
         yield "Step", tick.step, ""
     for call in tick.calls:
-        sampling = f" {msgspec.json.encode(call.sampling).decode()}" * bool(call.sampling)
+        sampling = f" {msgspec.json.encode(call.sampling).decode()}" if call.sampling else ""
         yield f"Prompt to {call.purpose}{sampling}", call.prompt, ""
         yield "Compaction" if call.purpose == "compact" else "Reply", call.reply, ""
-    yield actions_title, deed(tick), ""
+    yield actions_title, describe_actions(tick), ""
     fate = [", ".join(tick.verifications)] if tick.verifications else []
     fate += [f"arrived: {'; '.join(map(str, tick.received))}"] if tick.received else []
-    if fate := fate + [f"the game {tick.game}"] * (tick.game not in (None, "running")):
+    if tick.game not in (None, "running"):
+        fate.append(f"the game {tick.game}")
+    if fate:
         yield fate_title, "\n".join(fate), ""
 
 
-def _marks(tick: Tick) -> list[tuple[float, ...]]:
+def drawn_marks(tick: Tick) -> list[tuple[float, ...]]:
     return (
         [(mark.number, *map(round, mark.box)) for mark in tick.observation.marks] if tick.observation else []
     )
 
 
-def _points(name: str, actions: Sequence[Action]) -> list[tuple[str, float, float]]:
+def drawn_points(name: str, actions: Sequence[Action]) -> list[tuple[str, float, float]]:
     return [(name, *action.point) for action in actions if action.point]
 
 
-def _steps(sessions: list[_Session], legend: dict[str, str], limit: datetime | None = None) -> Steps:
-    """The ticks nearest to a notable one are the first to be given room."""
+def player_data(
+    sessions: list[SessionView], legend: dict[str, str], limit: datetime | None = None
+) -> PlayerData:
+    """Gather what the player shows. The ticks nearest to a notable one are the first to be given room."""
     ranked = sorted(
         (int(np.abs(np.array(session.notable or [-3]) - tick.tick).min()), place, tick.tick)
         for place, session in enumerate(sessions)
@@ -229,7 +170,7 @@ def _steps(sessions: list[_Session], legend: dict[str, str], limit: datetime | N
     notes = []
     if (count := sum(map(len, ticks))) < len(ranked):
         notes.append(f"The page holds {count:,} of {len(ranked):,} ticks, those nearest to a failure first.")
-    return Steps(Markup(script_data(data).decode()), legend, notes + lacking)
+    return PlayerData(Markup(script_data(data).decode()), legend, notes + lacking)
 
 
 def _cut(text: str, longest: int) -> str:

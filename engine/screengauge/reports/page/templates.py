@@ -8,13 +8,18 @@ import jinja2
 import msgspec
 from markupsafe import Markup
 
+from screengauge.gating.judgement import Judgement
 from screengauge.reports import wording
 from screengauge.reports.plain import printable
+from screengauge.reports.sections import Section, Widget
+from screengauge.runs.header import Header
 
 
 def render(template: str, script: str | None = None, **fields: object) -> str:
     environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("screengauge.reports", "page"),
+        loader=jinja2.ChoiceLoader(
+            [jinja2.PackageLoader("screengauge", name) for name in ("reports/page", "suites")]
+        ),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
@@ -34,8 +39,27 @@ def render(template: str, script: str | None = None, **fields: object) -> str:
     )
 
 
+def checks_page(
+    header: Header, judgement: Judgement, title: str, lines: list[str], sections: list[Section]
+) -> str:
+    """Lay out a run whose every row must hit."""
+    widgets = [section for section in sections if isinstance(section, Widget)]
+    script = next((widget.script for widget in widgets if widget.script), None)
+    links = {name: place for widget in widgets for name, place in widget.links.items()}
+    return render(
+        "checks.html",
+        script,
+        header=header,
+        judgement=judgement,
+        title=title,
+        lines=lines,
+        sections=sections,
+        links=links,
+    )
+
+
 def script_data(value: object) -> bytes:
-    """JSON that is safe inside a script element."""
+    """Encode JSON that is safe inside a script element."""
     return msgspec.json.encode(value).replace(b"<", b"\\u003c")
 
 

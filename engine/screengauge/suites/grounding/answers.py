@@ -25,12 +25,12 @@ _ANSWER = {"index": pl.Int64(), **_FLAGS} | {
 }
 
 
-def tabulate(labels: Labels, sittings: Iterable[FrameResult], edges: EdgeRule) -> pl.DataFrame:
+def tabulate(labels: Labels, results: Iterable[FrameResult], edges: EdgeRule) -> pl.DataFrame:
     answers: list[dict[str, object]] = []
     offers = [np.zeros((0, 2))]
     owners = [(0, 0)]
     """For each of ``offers``, its answer and its target."""
-    for frame, job in sittings:
+    for frame, job in results:
         perception = next(
             (i.perception for i in job.items if isinstance(i, Perceived) and i.perception), None
         )

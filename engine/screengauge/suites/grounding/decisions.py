@@ -5,11 +5,13 @@ from collections.abc import Collection
 import polars as pl
 from msgspec import Struct
 
+from screengauge.stats.dimensions import (
+    DIMENSIONS,
+)
 from screengauge.stats.intervals import Interval, difference_interval, rate_interval
-from screengauge.stats.rates import BREAKDOWNS, HIT, Tallies, by_session
+from screengauge.stats.rates import HIT, MOST_ERRORS, Tallies, by_session
 
 UNSETTLED = "not enough evidence"
-MOST_ERRORS = 0.02
 WORTHWHILE_GAIN = 0.02
 
 Paths = dict[str, pl.DataFrame]
@@ -89,7 +91,7 @@ def _perception_limit(tallies: Tallies) -> Decision:
     """Perception is the limit where targets never proposed clearly outnumber wrong choices."""
     places = {"overall": tallies.overall} | {
         f"{breakdown.replace('_', ' ')} {name}": cell
-        for breakdown in BREAKDOWNS
+        for breakdown in DIMENSIONS
         for name, cell in tallies.cells(breakdown)
         if cell["n"].sum() < tallies.overall["n"].sum()
     }

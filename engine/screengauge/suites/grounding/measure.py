@@ -1,24 +1,34 @@
-"""One row for each target, path and trial."""
+"""Measure grounding: one row for each target, path and trial."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import polars as pl
 
+from screengauge.agents.agent_file import AgentFile
 from screengauge.corpus.loading import Corpus, CorpusFrame
 from screengauge.corpus.regions import EdgeRule
 from screengauge.errors import AgentError, InputError
 from screengauge.execution.frame_worker import AgentInfo, Questions
+from screengauge.options import some_of
 from screengauge.protocol import PATHS
 from screengauge.runs.header import Findings
-from screengauge.suites.frames import FrameResult, Suite
+from screengauge.runs.writer import Measurement, RunWriter
+from screengauge.suites.frames import FrameResult, FrameScorer, measure_frames
 from screengauge.suites.grounding.answers import tabulate
 from screengauge.suites.grounding.findings import findings_of
 from screengauge.suites.grounding.hits import judge
+from screengauge.suites.grounding.options import GroundingOptions
+from screengauge.suites.inputs import edge_rule
 
 
-class GroundingSuite(Suite):
-    name = "grounding"
+def measure(options: GroundingOptions, run: RunWriter) -> Measurement:
+    wanted, edges = some_of("--paths", options.paths, PATHS), edge_rule(options.edges, options.corpus)
+    scorer = partial(GroundingScorer, wanted=wanted, edges=edges)
+    return measure_frames(options, run, scorer, partial(AgentFile.prepare, paths=wanted, cache=options.cache))
 
+
+class GroundingScorer(FrameScorer):
     def __init__(self, corpus: Corpus, wanted: tuple[str, ...], edges: EdgeRule = "half-open") -> None:
         super().__init__(corpus)
         self.wanted, self.edges = wanted, edges
@@ -51,8 +61,8 @@ class GroundingSuite(Suite):
             "marks" in paths,
         )
 
-    def rows(self, sittings: Sequence[FrameResult]) -> pl.DataFrame:
-        return judge(self.corpus.labels, tabulate(self.corpus.labels, sittings, self.edges), self.edges)
+    def rows(self, results: Sequence[FrameResult]) -> pl.DataFrame:
+        return judge(self.corpus.labels, tabulate(self.corpus.labels, results, self.edges), self.edges)
 
     def findings(self, rows: pl.DataFrame) -> Findings:
         return findings_of(rows, self.corpus.labels, self.edges)

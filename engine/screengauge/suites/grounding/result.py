@@ -1,102 +1,113 @@
-"""A grounding result."""
+"""A finished grounding run."""
 
 from collections.abc import Iterator
+from typing import Any
 
-from rich.console import Group, RenderableType
-from rich.padding import Padding
-from rich.table import Table
-from rich.text import Text
+from msgspec import structs
 
 from screengauge.protocol import PATHS
-from screengauge.reports.plain import plain
-from screengauge.reports.terminal.tables import add_breakdowns, aligned, new_table
-from screengauge.reports.wording import OUTCOME_NAMES, agent_lines, convention_warning, count, questions
-from screengauge.runs.header import Header
-from screengauge.stats.rates import WANTED_HALF_WIDTH, Rate
-from screengauge.suites.grounding.summary import Rates, Summary
+from screengauge.reports.sections import Entry, Paragraph, Row, Section, Table, breakdown_rows
+from screengauge.reports.wording import (
+    OUTCOME_NAMES,
+    aligned_percent,
+    convention_warning,
+    count,
+)
+from screengauge.results import Result
+from screengauge.runs.rows import by_cluster
+from screengauge.stats.dimensions import breakdowns
+from screengauge.stats.rates import WANTED_HALF_WIDTH
+from screengauge.suites.grounding.summary import Rates, Summary, summarise
+
+_QUESTIONS = {
+    "direct_viable": "Is direct viable?",
+    "preferred_path": "Which path should the agent prefer?",
+    "refinement_earns_its_call": "Does refinement earn its extra call?",
+    "perception_limit": "Where is perception the limit?",
+}
 
 
-def grounding_result(header: Header, summary: Summary) -> RenderableType:
-    return Group(
-        plain(
-            f"Grounding: {count(summary.targets, 'target')}, {count(summary.frames, 'frame')}, "
-            f"{count(summary.sessions, 'session')}",
-            "bold",
-        ),
-        *map(plain, agent_lines(header)),
-        *(plain(note, "yellow") for note in header.findings.notes),
-        *(plain(warning, "bold yellow") for warning in [convention_warning(header)] if warning),
-        "",
-        Text("Hit rate, % (95% interval, clustered by session)", "bold"),
-        _rate_table(summary),
-        "",
-        _outcome_table(summary),
-        *_notes(header, summary),
-        "",
-        *_decisions(summary),
-        "",
-        _more_sessions(summary),
-    )
+class GroundingResult(Result):
+    summary: Summary
+
+    def summarise(self) -> Summary:
+        return summarise(by_cluster(self.rows), self.viable / 100, self.header.lacking)
+
+    def overall(self) -> Rates:
+        return self.summary.paths
+
+    def decisions(self) -> list[Entry]:
+        return [
+            Entry(_QUESTIONS[name], decision.verdict, decision.evidence.replace("; ", "\n"))
+            for name, decision in structs.asdict(self.summary.decisions).items()
+        ]
+
+    def json_fields(self) -> dict[str, Any]:
+        return structs.asdict(self.summary) | {"better_convention": self.header.findings.better_convention}
+
+    def sections(self) -> Iterator[Section]:
+        summary = self.summary
+        sizes = (
+            count(summary.targets, "target"),
+            count(summary.frames, "frame"),
+            count(summary.sessions, "session"),
+        )
+        yield from self.heading(f"Grounding: {', '.join(sizes)}")
+        if warning := convention_warning(self.header):
+            yield Paragraph(warning, "bold yellow")
+        yield _rate_table(summary)
+        yield _outcome_table(summary)
+        yield from map(Paragraph, self._notes())
+        if summary.first_error is not None:
+            yield Paragraph(f"Errors count as misses. The first, on {summary.first_error}", "red")
+        yield Paragraph("")
+        yield from self.decisions()
+        yield Paragraph(f"\n{_more_sessions(summary)}")
+
+    def _notes(self) -> Iterator[str]:
+        header, summary = self.header, self.summary
+        if summary.lacking:
+            yield f"Not measured, because the agent lacks it: {', '.join(summary.lacking)}."
+        if header.trials > 1:
+            yield f"Each target was asked {header.trials} times, and each time counts in n."
+        if header.edges == "inclusive":
+            yield "All four edges of a box count as hits."
+        for path, cost in summary.usage.items():
+            figures = {
+                "{:,} tokens in": cost.prompt_tokens,
+                "{:,} out": cost.completion_tokens,
+                "median latency {:,.0f} ms": cost.median_latency_ms,
+            }
+            yield f"{path}: " + ", ".join(form.format(n) for form, n in figures.items() if n is not None)
+        if summary.median_marks is not None:
+            yield f"The median frame has {summary.median_marks:g} marks."
 
 
 def _rate_table(summary: Summary) -> Table:
-    has_marks = summary.median_marks is not None
     paths = [path for path in PATHS if path in summary.paths or path in summary.lacking]
-    table = new_table("n", *paths, *["proposed"] * has_marks)
 
-    def add(name: str, rates: Rates, style: str = "") -> None:
+    def row(name: str, rates: Rates, lacking: str = "-", style: str = "") -> Row:
         shares = [f"{rate.proposed.rate * 100:.0f}" for rate in rates.values() if rate.proposed]
-        n = next(iter(rates.values())).n
-        cells = (_rate(rates[path]) if path in rates else "lacks it" if style else "-" for path in paths)
-        table.add_row(plain(name), f"{n:,}", *cells, *shares[:1], style=style)
+        cells = (aligned_percent(rates[path]) if path in rates else lacking for path in paths)
+        return Row(name, [f"{next(iter(rates.values())).n:,}", *cells, *shares[:1]], style=style)
 
-    add("overall", summary.paths, "bold")
-    add_breakdowns(table, add, summary.by_game, summary.by_scene_class, summary.by_kind)
-    return table
-
-
-def _rate(rate: Rate) -> str:
-    return aligned(rate.rate, rate.low, rate.high)
+    headings = ["n", *paths] if summary.median_marks is None else ["n", *paths, "proposed"]
+    rows = [row("overall", summary.paths, "lacks it", "bold"), *breakdown_rows(breakdowns(summary), row)]
+    return Table("Hit rate, % (95% interval, clustered by session)", headings, rows)
 
 
 def _outcome_table(summary: Summary) -> Table:
-    table = new_table(*OUTCOME_NAMES.values())
+    rows = []
     for path, rate in summary.paths.items():
         counts = {outcome: f"{n:,}" for outcome, n in rate.outcomes.items()}
         if rate.proposed is None:
             counts["not_proposed"] = "-"
-        table.add_row(path, *(counts[outcome] for outcome in OUTCOME_NAMES))
-    return table
+        rows.append(Row(path, [counts[outcome] for outcome in OUTCOME_NAMES]))
+    return Table("", list(OUTCOME_NAMES.values()), rows)
 
 
-def _notes(header: Header, summary: Summary) -> Iterator[Text]:
-    if summary.lacking:
-        yield Text(f"Not measured, because the agent lacks it: {', '.join(summary.lacking)}.")
-    if header.trials > 1:
-        yield Text(f"Each target was asked {header.trials} times, and each time counts in n.")
-    if header.edges == "inclusive":
-        yield Text("All four edges of a box count as hits.")
-    for path, cost in summary.usage.items():
-        figures = {
-            "{:,} tokens in": cost.prompt_tokens,
-            "{:,} out": cost.completion_tokens,
-            "median latency {:,.0f} ms": cost.median_latency_ms,
-        }
-        yield Text(f"{path}: " + ", ".join(form.format(n) for form, n in figures.items() if n is not None))
-    if summary.median_marks is not None:
-        yield Text(f"The median frame has {summary.median_marks:g} marks.")
-    if summary.first_error is not None:
-        yield plain(f"Errors count as misses. The first, on {summary.first_error}", "red")
-
-
-def _decisions(summary: Summary) -> Iterator[RenderableType]:
-    for question, decision in questions(summary.decisions).items():
-        yield Text.assemble(f"{question} ", plain(decision.verdict, "bold"))
-        yield Padding.indent(plain(decision.evidence.replace("; ", "\n")), 2)
-
-
-def _more_sessions(summary: Summary) -> Text:
+def _more_sessions(summary: Summary) -> str:
     if summary.sessions < 2:
-        return Text("One session gives no interval, nor an estimate of how many more are needed.")
+        return "One session gives no interval, nor an estimate of how many more are needed."
     needs = ", ".join(f"{path} {rate.more_sessions_needed:,}" for path, rate in summary.paths.items())
-    return Text(f"More sessions needed for ±{WANTED_HALF_WIDTH * 100:g} points: {needs}")
+    return f"More sessions needed for ±{WANTED_HALF_WIDTH * 100:g} points: {needs}"

@@ -1,17 +1,19 @@
 """The result of a grounding run. Its fields are the keys of ``--json``."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
+from functools import partial
 from statistics import median
 
 import polars as pl
 from msgspec import Struct
 
 from screengauge.protocol import PATHS
-from screengauge.runs.folder import Run
-from screengauge.runs.rows import by_cluster
+from screengauge.stats.dimensions import (
+    breakdown_fields,
+    for_each_dimension,
+)
 from screengauge.stats.rates import Rate, Tallies, first_error, hit_rate
 from screengauge.suites.grounding.decisions import Decisions, decide
-from screengauge.suites.perception.summary import Estimate, PerceptionSummary, summarise_perception
 
 Rates = dict[str, Rate]
 """By path."""
@@ -25,16 +27,13 @@ class Cost(Struct, frozen=True):
     median_latency_ms: float | None
 
 
-class Summary(Struct, frozen=True):
+class Summary(breakdown_fields(Rates)):  # type: ignore[misc]
     frames: int
     targets: int
     sessions: int
     median_marks: float | None
     paths: Rates
     lacking: tuple[str, ...]
-    by_game: dict[str, Rates]
-    by_scene_class: dict[str, Rates]
-    by_kind: dict[str, Rates]
     usage: dict[str, Cost]
     decisions: Decisions
     first_error: str | None
@@ -54,9 +53,7 @@ def summarise(rows: pl.DataFrame, viable_rate: float = 0.5, lacking: Collection[
         median_marks=median(marks) if marks else None,
         paths=rates,
         lacking=tuple(lacking),
-        by_game=_breakdown(tallies, "game"),
-        by_scene_class=_breakdown(tallies, "scene_class"),
-        by_kind=_breakdown(tallies, "kind"),
+        **for_each_dimension(partial(_breakdown, tallies)),
         usage={path: cost for path, part in paths.items() if (cost := _cost(part))},
         decisions=decide(paths, tallies, viable_rate, lacking),
         first_error=first_error(rows),
@@ -77,25 +74,3 @@ def _cost(rows: pl.DataFrame) -> Cost | None:
         0
     )
     return None if figures == (None, None, None) else Cost(*figures)
-
-
-def summary_of(run: Run, viable_rate: float = 0.5) -> Summary | PerceptionSummary:
-    if run.header.suite == "perception":
-        return summarise_perception(by_cluster(run.rows), run.header.trials)
-    return summarise(by_cluster(run.rows), viable_rate, run.header.lacking)
-
-
-def rate_table(summary: Summary | PerceptionSummary) -> pl.DataFrame:
-    groups: dict[str, Mapping[str, Mapping[str, Rate | Estimate]]] = {
-        "overall": {"overall": summary.paths if isinstance(summary, Summary) else summary.overall},
-        "game": summary.by_game,
-        "scene_class": summary.by_scene_class,
-        "kind": summary.by_kind,
-    }
-    rows = [
-        (path, by, name, rate.n, round(rate.rate * rate.n), rate.rate, rate.low, rate.high)
-        for by, group in groups.items()
-        for name, rates in group.items()
-        for path, rate in rates.items()
-    ]
-    return pl.DataFrame(rows, ["path", "by", "name", "n", "hits", "rate", "low", "high"], orient="row")

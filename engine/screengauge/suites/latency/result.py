@@ -1,67 +1,72 @@
-"""A timed run, or one of scenarios, as titled tables, which the terminal and the page lay out alike."""
+"""A finished run of the latency suite."""
 
-from collections import Counter
 from collections.abc import Iterator
-from typing import NamedTuple
+from functools import cached_property
+from pathlib import Path
+from typing import Any
 
-from screengauge.gating.checks import Checks
-from screengauge.reports.wording import MEASURE_NAMES, change_cells, in_percent
-from screengauge.suites.latency.summary import LatencySummary, Phase, Range
-from screengauge.suites.latency.timing import Conditions
+from msgspec import structs
+
+from screengauge.reports.sections import Row, Section, Table, Widget
+from screengauge.reports.wording import (
+    count,
+    stack_lines,
+)
+from screengauge.results import Checks
+from screengauge.runs.folder import Run
+from screengauge.suites.latency.charts import charts
+from screengauge.suites.latency.summary import LatencySummary, Phase, Range, summarise_timing
+from screengauge.suites.latency.timing import Conditions, Timing, read_timing
 from screengauge.suites.latency.verdict import milliseconds
-from screengauge.suites.profile.summary import Profile
-from screengauge.suites.scenarios.summary import summarise_trials
-from screengauge.suites.scenarios.trials import Trial
-
-_MOST_OPERATORS = 8
 
 
-class Row(NamedTuple):
-    name: str
-    cells: list[str]
-    nested: bool = False
+class LatencyResult(Checks):
+    nothing_to_judge = (
+        "the run has nothing to judge; for a verdict on speed, give run latency --budgets or --against"
+    )
+    timing: Timing
 
+    def __init__(self, run: Run, folder: Path) -> None:
+        super().__init__(run, folder)
+        self.timing = read_timing(folder)
 
-class Section(NamedTuple):
-    title: str
-    headings: list[str]
-    rows: list[Row]
-    notes: list[str] = []  # noqa: RUF012
+    @cached_property
+    def latency(self) -> LatencySummary:
+        """Each phase's percentiles, and its ratio to the other agent's."""
+        return summarise_timing(self.timing)
 
+    def exit_status(self) -> int:
+        return 0  # Its rows are only its checks, and it has samples whatever they say.
 
-def sections(checks: Checks) -> Iterator[Section]:
-    if checks.scenarios:
-        yield _scenarios(checks.scenarios)
-    if checks.timing is None or checks.latency is None:
-        return
-    summary, conditions = checks.latency, checks.timing.conditions
-    if not (checks.profile and summary.against):
-        yield _percentiles(summary)
-    if summary.against:
-        yield _ratios(summary)
-    yield _resources(summary, conditions)
-    if checks.profile:
-        yield _accuracy(checks.profile)
-        yield _slowest(checks.profile)
-        yield _operators(checks.profile)
-
-
-def _scenarios(trials: list[Trial]) -> Section:
-    rows = [
-        Row(
-            name,
-            [
-                f"{each.score * 100:.0f}",
-                f"{each.passes.count} of {each.trials}",
-                in_percent(each.passes.rate, each.passes.low, each.passes.high),
-                f"{each.worker_s:.1f}",
-                f"{each.harness_s:.1f}",
-            ],
+    def title(self) -> str:
+        frames, conditions = self.timing.samples["frame"].n_unique(), self.timing.conditions
+        title = (
+            f"{self.header.suite.capitalize()}: {count(frames, 'frame')}, {len(conditions.rounds)} processes"
         )
-        for name, each in summarise_trials(trials).items()
-    ]
-    headings = ["checks, %", "trials passed", "pass rate, %", "worker, s", "harness, s"]
-    return Section("Scores (95% interval over trials)", headings, rows)
+        if conditions.against:
+            title += " a side"
+        return f"{title}, {conditions.looks} looks" if conditions.looks > 1 else title
+
+    def subject_lines(self) -> Iterator[str]:
+        conditions = self.timing.conditions
+        for side, name in conditions.names.items():
+            header = conditions.against if side == "against" and conditions.against else self.header
+            yield from stack_lines(f"{side.capitalize()} ({name})", header.agent, header)
+
+    def json_fields(self) -> dict[str, Any]:
+        return super().json_fields() | structs.asdict(self.latency)
+
+    def figures(self) -> Iterator[Section]:
+        if not (self.profile and self.latency.against):
+            yield _percentiles(self.latency)
+        if self.latency.against:
+            yield _ratios(self.latency)
+        yield _resources(self.latency, self.timing.conditions)
+
+    def page_figures(self, inputs: Path | None) -> Iterator[Section]:
+        if drawn := charts(self.timing.conditions.history):
+            yield Widget("latency/history.html", drawn)
+        yield from self.figures()
 
 
 def _row(phase: str, *cells: str) -> Row:
@@ -82,7 +87,7 @@ def _ratio(ratio: Range) -> str:
     )
 
 
-def _percentiles(summary: LatencySummary) -> Section:
+def _percentiles(summary: LatencySummary) -> Table:
     rows = [
         _row(
             name if "." in name else f"{name} x{phase.n}",
@@ -90,12 +95,12 @@ def _percentiles(summary: LatencySummary) -> Section:
         )
         for name, phase in summary.phases.items()
     ]
-    notes = ["? marks an end that needs more calls."] * any("?" in row.cells[-1] for row in rows)
+    notes = ["? marks an end that needs more calls."] if any("?" in row.cells[-1] for row in rows) else []
     notes += [f"{call} was not timed: {why}." for call, why in summary.unmeasured.items()]
-    return Section("Time, ms (95% interval, clustered by process)", ["p50", "p95", "p99"], rows, notes)
+    return Table("Time, ms (95% interval, clustered by process)", ["p50", "p95", "p99"], rows, notes)
 
 
-def _ratios(summary: LatencySummary) -> Section:
+def _ratios(summary: LatencySummary) -> Table:
     def mean(phase: Phase | None) -> str:
         return milliseconds(phase.mean_ms) if phase else "-"
 
@@ -107,10 +112,10 @@ def _ratios(summary: LatencySummary) -> Section:
         cells = (_ratio(ratio.total), _ratio(ratio.typical)) if ratio else ("-", "-")
         rows.append(_row(name, mean(summary.against.get(name)), mean(summary.phases.get(name)), *cells))
     headings = ["against", "agent", "ratio", "typical call"]
-    return Section("Mean time, ms, and agent over against (95% interval)", headings, rows)
+    return Table("Mean time, ms, and agent over against (95% interval)", headings, rows)
 
 
-def _resources(summary: LatencySummary, conditions: Conditions) -> Section:
+def _resources(summary: LatencySummary, conditions: Conditions) -> Table:
     sides = {"against": summary.against, "agent": summary.phases}
     columns = [name for name in (*sides, "watched") if name in summary.footprints]
     peaks = [summary.footprints[name] for name in columns]
@@ -130,68 +135,13 @@ def _resources(summary: LatencySummary, conditions: Conditions) -> Section:
             rows.append(
                 Row(f"CPU ms for each {call}", ["-" if ms is None else milliseconds(ms) for ms in found])
             )
-    notes = [f"Watched: {conditions.watched}."] * bool(conditions.watched)
+    notes = [f"Watched: {conditions.watched}."] if conditions.watched else []
     for gpu in summary.gpus:
         figures = {"up to {:,.0f} MB in use": gpu.memory_mb, "mean load {:.0f}%": gpu.load_percent}
         said = [form.format(figure) for form, figure in figures.items() if figure is not None]
         throttling = f"throttled by {' and '.join(gpu.throttled)}" if gpu.throttled else "not throttled"
         notes.append(f"{gpu.name}: {', '.join([*said, throttling])}.")
     notes.append(f"Machine: {summary.machine}{'' if summary.gpus else ', no GPU'}.")
-    notes += [f"It was busy: {summary.busy}."] * bool(summary.busy)
-    return Section("Resources", columns, rows, notes)
-
-
-def _accuracy(profile: Profile) -> Section:
-    ours, theirs = profile.accuracy["agent"], profile.accuracy.get("against")
-    if theirs is None:
-        rows = [
-            Row(MEASURE_NAMES[m], [f"{e.n:,}", in_percent(e.rate, e.low, e.high)]) for m, e in ours.items()
-        ]
-        return Section("Accuracy, % (95% interval, clustered by session)", ["n", "agent"], rows)
-    rows = []
-    for measure in (each for each in MEASURE_NAMES if each in ours or each in theirs):
-        n = (ours.get(measure) or theirs[measure]).n
-        rates = [f"{side[measure].rate:.1%}" if measure in side else "-" for side in (theirs, ours)]
-        change = profile.changes.get(measure)
-        rows.append(
-            Row(MEASURE_NAMES[measure], change_cells(change) if change else [f"{n:,}", *rates, "", ""])
-        )
-    notes = [f"{MEASURE_NAMES[measure]}: {cause}." for measure, cause in profile.cause.items()]
-    headings = ["n", "against", "agent", "points", "95% interval"]
-    return Section("Accuracy, paired and clustered by session", headings, rows, notes)
-
-
-def _slowest(profile: Profile) -> Section:
-    compared = "against" in profile.accuracy
-    rows = [
-        Row(
-            slow.frame,
-            [
-                *[milliseconds(slow.against_ms or 0)] * compared,
-                milliseconds(slow.ms),
-                slow.costliest_phase or "-",
-            ],
-        )
-        for slow in profile.slowest_frames
-    ]
-    return Section("Slowest frames, ms", [*["against"] * compared, "agent", "mostly in"], rows)
-
-
-def _operators(profile: Profile) -> Section:
-    costs = {
-        side: {f"{each.model}: {each.name}": each.ms for each in operators}
-        for side, operators in sorted(profile.operators.items())
-    }
-    greatest: Counter[str] = Counter()
-    for spent in costs.values():
-        greatest |= Counter(spent)
-    rows = [
-        Row(name, [milliseconds(spent[name]) if name in spent else "-" for spent in costs.values()])
-        for name, _ in greatest.most_common(_MOST_OPERATORS)
-    ]
-    note = (
-        "From a few frames under onnxruntime's profiler, which slows them."
-        if rows
-        else "No ONNX model ran in Python."
-    )
-    return Section("Costliest ONNX operators, ms a frame", list(costs), rows, [note])
+    if summary.busy:
+        notes.append(f"It was busy: {summary.busy}.")
+    return Table("Resources", columns, rows, notes)

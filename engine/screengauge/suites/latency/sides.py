@@ -1,38 +1,35 @@
 """What the latency suite and a profile share: choosing the sides, and keeping what was timed."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from screengauge.agents.agent_file import AgentSource
-from screengauge.agents.base import Notify
 from screengauge.corpus.loading import Corpus, CorpusFrame
 from screengauge.errors import InputError, UsageError
 from screengauge.geometry import Size
+from screengauge.runs.folder import as_parquet
 from screengauge.runs.header import Header, new_header, stack_of
-from screengauge.runs.writer import RunWriter
+from screengauge.runs.writer import Attachment
 from screengauge.suites.latency.commits import export
 from screengauge.suites.latency.meter import this_machine
 from screengauge.suites.latency.records import answer_counts, pyperf_json, sample_table, trace_json
 from screengauge.suites.latency.subject import Subject
 from screengauge.suites.latency.timer import Timer
 from screengauge.suites.latency.timing import Conditions, SideName, Timing
+from screengauge.suites.options import TimingOptions
 
 _PYPERF_FILES = {"agent": "pyperf.json", "against": "pyperf-against.json"}
 
 
 def subjects_of(
-    agent: AgentSource,
-    against: AgentSource,
-    commit: str | None,
-    build: str | None,
-    scratch: Path,
-    say: Notify,
-    *,
-    perception_only: bool = False,
+    agent: AgentSource, options: TimingOptions, scratch: Path, *, perception_only: bool = False
 ) -> dict[SideName, Subject]:
-    """``against`` is another agent or, where no file has that name, a commit of this one."""
+    """Choose the sides. ``against`` is another agent or, if no file has that name, a commit of this one."""
+    against, commit, build, say = options.against, options.commit, options.build, options.say
     if "" in (against, commit):  # Such as a variable that was not set.
         raise UsageError("--against and --commit need a name, and one of them is empty")
     near = Path(agent).absolute().parent if isinstance(agent, str | Path) else Path()
@@ -102,11 +99,11 @@ def timing_of(timer: Timer, suite: str, corpus: Corpus, **conditions: Any) -> Ti
     )
 
 
-def keep(runner: RunWriter, header: Header, timer: Timer, timing: Timing) -> None:
-    runner.begin(header)
-    timing.keep(runner)
+def attachments(timer: Timer, timing: Timing) -> Iterator[Attachment]:
+    yield Attachment("timing.json", msgspec.json.format(msgspec.json.encode(timing.conditions)) + b"\n")
+    yield Attachment("samples.parquet", as_parquet(timing.samples))
     for side, name in _PYPERF_FILES.items():
         if samples := [sample for sample in timer.samples if sample.side == side]:
-            runner.attach(name, pyperf_json(samples))
+            yield Attachment(name, pyperf_json(samples))
     if timer.samples:
-        runner.attach("trace.json", trace_json(timer.samples, timing.conditions.names))
+        yield Attachment("trace.json", trace_json(timer.samples, timing.conditions.names))

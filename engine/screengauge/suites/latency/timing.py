@@ -9,9 +9,7 @@ import polars as pl
 from msgspec import Struct
 
 from screengauge.errors import RunFolderError
-from screengauge.runs.folder import as_parquet
 from screengauge.runs.header import Header
-from screengauge.runs.writer import RunWriter
 from screengauge.suites.latency.budgets import Budgets, Machine
 from screengauge.suites.latency.history import Entry
 
@@ -94,10 +92,6 @@ class Conditions(Struct, frozen=True, kw_only=True):
 class Timing:
     conditions: Conditions
     samples: pl.DataFrame
-
-    def keep(self, runner: RunWriter) -> None:
-        runner.attach("timing.json", msgspec.json.format(msgspec.json.encode(self.conditions)) + b"\n")
-        runner.attach("samples.parquet", as_parquet(self.samples))
 
 
 def read_timing(run: Path) -> Timing:

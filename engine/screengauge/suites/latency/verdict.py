@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from screengauge.gating.judgement import OUTCOME_OF, Verdict
-from screengauge.runs.rows import check_rows
+from screengauge.runs.checks import check_rows
 from screengauge.stats.durations import Times, percentile_interval, total_ratio, typical_ratio
 from screengauge.stats.intervals import TAIL, Interval
 from screengauge.suites.latency.budgets import Budget, Budgets, call_of

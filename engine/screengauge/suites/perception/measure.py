@@ -1,9 +1,11 @@
 """One row for each labelled line and element, each find on an exhaustive frame, and each frame's class."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 import polars as pl
 
+from screengauge.agents.agent_file import AgentFile
 from screengauge.corpus.loading import Corpus, CorpusFrame
 from screengauge.corpus.schema import LabelledFrame
 from screengauge.corpus.text_matching import TEXT_RULE, readings, real_lines
@@ -12,8 +14,10 @@ from screengauge.execution.frame_worker import AgentInfo, Perceived, Questions
 from screengauge.geometry import FrameBox
 from screengauge.protocol import Perception, TextLine
 from screengauge.runs.rows import ROW, packed_marks
-from screengauge.suites.frames import FrameResult, Suite
+from screengauge.runs.writer import Measurement, RunWriter
+from screengauge.suites.frames import FrameResult, FrameScorer, measure_frames
 from screengauge.suites.perception.elements import elements_of, finders
+from screengauge.suites.perception.options import PerceptionOptions
 
 _SMALL_TEXT, _LARGE_TEXT = 18, 28
 """The height of a line's box, in pixels."""
@@ -21,8 +25,11 @@ _SMALL_TEXT, _LARGE_TEXT = 18, 28
 Fields = dict[str, object]
 
 
-class PerceptionSuite(Suite):
-    name = "perception"
+def measure(options: PerceptionOptions, run: RunWriter) -> Measurement:
+    return measure_frames(options, run, PerceptionScorer, partial(AgentFile.perception, cache=options.cache))
+
+
+class PerceptionScorer(FrameScorer):
     text_rule = TEXT_RULE
 
     def __init__(self, corpus: Corpus) -> None:
@@ -50,9 +57,9 @@ class PerceptionSuite(Suite):
     def questions(self, frame: CorpusFrame, paths: tuple[str, ...], trial: int) -> Questions:
         return Questions(frame.labels.id, str(frame.image), frame.image_sha256, (), (), trial, perceive=True)
 
-    def rows(self, sittings: Sequence[FrameResult]) -> pl.DataFrame:
+    def rows(self, results: Sequence[FrameResult]) -> pl.DataFrame:
         rows = []
-        for frame, job in sittings:
+        for frame, job in results:
             labels, seen = frame.labels, [item for item in job.items if isinstance(item, Perceived)]
             failure = job.error or next((item.failure for item in seen if item.failure), None)
             perception = next((item.perception for item in seen if item.perception), Perception(()))

@@ -1,16 +1,27 @@
-"""A perception result."""
+"""A finished perception run."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from typing import Any
 
-from rich.console import Group, RenderableType
-from rich.text import Text
+from msgspec import structs
 
-from screengauge.reports.plain import plain
-from screengauge.reports.terminal.tables import add_breakdowns, aligned, new_table
-from screengauge.reports.wording import MEASURE_NAMES, agent_lines, count
-from screengauge.runs.header import Header
-from screengauge.suites.perception.summary import Estimates, PerceptionSummary
+from screengauge.reports.sections import Paragraph, Row, Section, Table, breakdown_rows
+from screengauge.reports.wording import (
+    MEASURE_NAMES,
+    aligned_percent,
+    count,
+)
+from screengauge.results import Result
+from screengauge.runs.rows import by_cluster
+from screengauge.stats.dimensions import breakdowns
+from screengauge.suites.perception.summary import (
+    Estimates,
+    PerceptionSummary,
+    as_json_fields,
+    summarise_perception,
+)
 
+_TABLES = (("text", "cer"), ("text_precision",), ("elements", "precision"), ("scene_class",))
 _NEEDS = {
     "text": "no frame has texts",
     "text_precision": "no frame is marked exhaustive and has texts, or nothing was read on those that do",
@@ -20,43 +31,47 @@ _NEEDS = {
 }
 
 
-def perception_result(header: Header, summary: PerceptionSummary) -> RenderableType:
-    parts: list[RenderableType] = [
-        plain(f"Perception: {count(summary.frames, 'frame')}, {count(summary.sessions, 'session')}", "bold"),
-        *map(plain, agent_lines(header)),
-        *(plain(note, "yellow") for note in header.findings.notes),
-        "",
-        Text("% (95% interval, clustered by session)", "bold"),
-    ]
-    for group in (("text", "cer"), ("text_precision",), ("elements", "precision"), ("scene_class",)):
-        if measures := [measure for measure in group if measure in summary.overall]:
-            parts += [_table(summary, measures), ""]
-    parts += (
-        Text(f"No {MEASURE_NAMES[name]}: {why}.")
-        for name, why in _NEEDS.items()
-        if name not in summary.overall
-    )
-    if summary.first_error is not None:
-        parts.append(
-            plain(
-                f"{count(summary.errors, 'frame')} failed. The first is {summary.first_error}",
-                "red",
-            )
+class PerceptionResult(Result):
+    summary: PerceptionSummary
+
+    def summarise(self) -> PerceptionSummary:
+        return summarise_perception(by_cluster(self.rows), self.header.trials)
+
+    def overall(self) -> Estimates:
+        return self.summary.overall
+
+    def json_fields(self) -> dict[str, Any]:
+        fields = structs.asdict(self.summary)
+        for dimension, cells in breakdowns(self.summary).items():
+            fields[f"by_{dimension}"] = {name: as_json_fields(cell) for name, cell in cells.items()}
+        return as_json_fields(fields.pop("overall")) | fields
+
+    def sections(self) -> Iterator[Section]:
+        summary = self.summary
+        yield from self.heading(
+            f"Perception: {count(summary.frames, 'frame')}, {count(summary.sessions, 'session')}"
         )
-    return Group(*parts)
+        title = "% (95% interval, clustered by session)"
+        for group in _TABLES:
+            if measures := [measure for measure in group if measure in summary.overall]:
+                yield _table(title, summary, measures)
+                title = ""
+        yield Paragraph("")
+        for name, why in _NEEDS.items():
+            if name not in summary.overall:
+                yield Paragraph(f"No {MEASURE_NAMES[name]}: {why}.")
+        if summary.first_error is not None:
+            yield Paragraph(
+                f"{count(summary.errors, 'frame')} failed. The first is {summary.first_error}", "red"
+            )
 
 
-def _table(summary: PerceptionSummary, measures: Sequence[str]) -> RenderableType:
-    table = new_table("n", *(MEASURE_NAMES[measure] for measure in measures))
-
-    def add(name: str, estimates: Estimates, style: str = "") -> None:
+def _table(title: str, summary: PerceptionSummary, measures: Sequence[str]) -> Table:
+    def row(name: str, estimates: Estimates, style: str = "") -> Row:
         found = [estimates.get(measure) for measure in measures]
-        cells = (aligned(each.rate, each.low, each.high) if each else "-" for each in found)
-        table.add_row(plain(name), f"{found[0].n:,}" if found[0] else "-", *cells, style=style)
+        cells = (aligned_percent(each) if each else "-" for each in found)
+        return Row(name, [f"{found[0].n:,}" if found[0] else "-", *cells], style=style)
 
-    add("overall", summary.overall, "bold")
-    groups = summary.by_game, summary.by_scene_class, summary.by_kind
-    add_breakdowns(
-        table, add, *({name: cell for name, cell in g.items() if set(cell) & set(measures)} for g in groups)
-    )
-    return table
+    cells = breakdown_rows(breakdowns(summary), row, lambda estimates: set(estimates) & set(measures))
+    headings = ["n", *(MEASURE_NAMES[measure] for measure in measures)]
+    return Table(title, headings, [row("overall", summary.overall, "bold"), *cells])

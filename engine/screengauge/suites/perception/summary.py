@@ -3,9 +3,16 @@
 import polars as pl
 from msgspec import Struct
 
-from screengauge.runs.rows import PERCEPTION_PATHS
+from screengauge.runs.rows import PERCEPTION_PATHS, scored_rows
+from screengauge.stats.dimensions import (
+    DIMENSIONS,
+    UNSPECIFIED,
+    breakdown_fields,
+    for_each_dimension,
+    with_dimensions,
+)
 from screengauge.stats.intervals import rate_interval
-from screengauge.stats.rates import BREAKDOWNS, HIT, UNSPECIFIED, by_session, first_error
+from screengauge.stats.rates import HIT, by_session, first_error
 
 
 class Estimate(Struct, frozen=True):
@@ -19,50 +26,33 @@ Estimates = dict[str, Estimate]
 """By measure: each of the suite's paths, and ``cer``, where it can be had."""
 
 
-class PerceptionSummary(Struct, frozen=True):
+class PerceptionSummary(breakdown_fields(Estimates)):  # type: ignore[misc]
     frames: int
     sessions: int
     overall: Estimates
-    by_game: dict[str, Estimates]
-    by_scene_class: dict[str, Estimates]
-    by_kind: dict[str, Estimates]
     errors: int
     first_error: str | None
 
 
-def given(rows: pl.DataFrame) -> pl.DataFrame:
-    """Without the scene class, if the agent never gave one."""
-    scenes = pl.col("path") == "scene_class"
-    return (
-        rows
-        if rows.select((scenes & pl.col("outcome").is_in(["hit", "miss"])).any()).item()
-        else rows.filter(~scenes)
-    )
-
-
 def summarise_perception(rows: pl.DataFrame, trials: int) -> PerceptionSummary:
-    counted = given(rows).with_columns(pl.col("kind").fill_null(UNSPECIFIED))
-    breakdowns = [
-        {
-            str(name): _estimates(cell, trials)
-            for (name,), cell in counted.sort(by).partition_by(by, as_dict=True).items()
-        }
-        for by in BREAKDOWNS
-    ]
+    counted = with_dimensions(scored_rows(rows)).with_columns(pl.col(*DIMENSIONS).fill_null(UNSPECIFIED))
+
+    def cells(dimension: str) -> dict[str, Estimates]:
+        parts = counted.sort(dimension).partition_by(dimension, as_dict=True)
+        return {str(name): _estimates(cell, trials) for (name,), cell in parts.items()}
+
     return PerceptionSummary(
         rows["frame"].n_unique(),
         rows["session"].n_unique(),
         _estimates(counted, trials),
-        by_game=breakdowns[0],
-        by_scene_class=breakdowns[1],
-        by_kind=breakdowns[2],
+        **for_each_dimension(cells),
         errors=rows.filter(outcome="error")["frame"].n_unique(),
         first_error=first_error(rows),
     )
 
 
 def as_json_fields(estimates: Estimates) -> dict[str, dict[str, float] | None]:
-    """Grouped and named as users know the measures."""
+    """Group and name the estimates as users know the measures."""
     names = {
         "text": {"text": "recall", "text_precision": "precision", "cer": "cer"},
         "elements": {"elements": "recall", "precision": "precision"},

@@ -10,8 +10,9 @@ import msgspec
 from screengauge.protocol import Declaration, Perception, models_without_secrets
 from screengauge.redaction import without_secrets
 from screengauge.runs.header import flattened
+from screengauge.sessions.reading import describe_actions
 from screengauge.sessions.schema import Start, Tick
-from screengauge.suites.replay.replays import Difference, Stage, deed
+from screengauge.suites.replay.replays import Difference, Stage
 from screengauge.turns import Call
 
 _MOST_DETAILS, _LONGEST_DETAIL, _MOST_COMPARED = 12, 300, 2000
@@ -74,7 +75,7 @@ def _stages(expected: Tick, got: Tick, tolerance_px: float) -> Iterator[tuple[St
     if expected.done != got.done or not all(a and b and a.matches(b, tolerance_px) for a, b in pairs):
         # Six digits may not show how two points differ.
         exact = [msgspec.json.encode(tick.actions).decode() for tick in (expected, got)]
-        yield "action", _diff(*exact) if deed(expected) == deed(got) else []
+        yield "action", _diff(*exact) if describe_actions(expected) == describe_actions(got) else []
 
 
 def _named(call: Call | None) -> str:

@@ -1,87 +1,77 @@
-"""One row for each recording; and re-recording, which replaces what a replay expects."""
+"""Replay recordings, with one row for each, or re-record what they expect."""
 
 import hashlib
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
 from itertools import zip_longest
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import msgspec
 from msgspec import structs
 
-from screengauge.agents.base import Workspace
+from screengauge.agents.agent_file import read_agent
+from screengauge.agents.base import Workspace, temporary_workspace
 from screengauge.agents.cache import reuse_notes
 from screengauge.agents.spec import AgentSpec
 from screengauge.atomic_write import replace_file
 from screengauge.errors import AgentError
 from screengauge.execution.agent_pool import agent_pool, plan_for
 from screengauge.execution.pool import Job, Pool
+from screengauge.options import Advance
 from screengauge.protocol import Declaration
-from screengauge.runs.folder import Run
-from screengauge.runs.header import Findings, new_header, stack_of
-from screengauge.runs.rows import check_rows
-from screengauge.runs.writer import RunWriter
-from screengauge.sessions.reading import Recording
+from screengauge.runs.checks import check_rows, checks_header
+from screengauge.runs.header import Findings
+from screengauge.runs.writer import Attachment, Finished, Measurement, RunWriter
+from screengauge.sessions.reading import Recording, describe_actions, read_recordings
 from screengauge.sessions.schema import EXPECTED, End
 from screengauge.suites.replay import replays
 from screengauge.suites.replay.comparison import agent_changes
-from screengauge.suites.replay.replays import Replayed, deed
+from screengauge.suites.replay.options import ReplayOptions
+from screengauge.suites.replay.replays import Replayed
 from screengauge.suites.replay.wording import notes_of, reason
 from screengauge.suites.replay.worker import Played, Replayer, ReplayMode, Task
 
-Advance = Callable[[int, int], None]
 
-
-def run_replay(
-    root: Path,
-    recordings: Mapping[str, Recording],
-    spec: AgentSpec,
-    runner: RunWriter,
-    manner: ReplayMode,
-    *,
-    trials: int,
-    workers: int | None,
-    timeout_s: float,
-    on_progress: Advance,
-) -> tuple[Run, list[Replayed]]:
-    """It always replays afresh."""
+def measure(options: ReplayOptions, run: RunWriter) -> Measurement:
+    trials, (root, recordings) = options.trials, read_recordings(Path(options.sessions))
+    # Repeats are to show that nothing varies, which the cache would show of any agent.
+    spec = read_agent(options.agent).prepare(options.say, cache=options.cache and trials == 1)
+    mode = ReplayMode(not options.recorded_observations, options.ask_again, options.tolerance, options.seed)
     expected = {name: recording.expected() for name, recording in recordings.items()}
-    digest = hashlib.sha256("".join(each.digest for each in expected.values()).encode()).hexdigest()
-    workspace = Workspace(runner.scratch, runner.log, timeout_s)
-    with _pool(spec, workspace, manner, workers, len(recordings) * trials) as pool:
+    workspace = Workspace(run.scratch, run.log, options.timeout)
+    with (
+        options.progress("Replaying sessions") as advance,
+        _pool(spec, workspace, mode, options.workers, len(recordings) * trials) as pool,
+    ):
         declared = pool.identity()
         results = {
-            name: _unplayed(name, recording, expected[name], manner, spec, declared)
+            name: _unplayed(name, recording, expected[name], mode, spec, declared)
             for name, recording in recordings.items()
         }
         playable = {name: recordings[name] for name, result in results.items() if result.error is None}
-        jobs = sorted(_jobs(pool, playable, trials, on_progress), key=lambda job: -job.task.trial)
+        jobs = sorted(_jobs(pool, playable, trials, advance), key=lambda job: -job.task.trial)
     unplayed = dict(results)
     for job in jobs:  # The worst trial is kept, and of those the first.
         played = _played(unplayed[job.task.name], job)
         results[job.task.name] = max(played, results[job.task.name], key=_badness)
-    header = new_header(
+    yield checks_header(
         "replay",
+        ("replay",),
+        "".join(each.digest for each in expected.values()).encode(),
+        declared,
         root,
-        stack_of(declared),
-        paths=("replay",),
-        absolute=True,
         trials=trials,
-        corpus_digest=digest,
-        labels_digest=digest,
         agent=spec.settings(),
         threads=spec.threads,
         operation={
-            "perceive": float(manner.perceive),
-            "ask_again": float(manner.ask_again),
-            "tolerance_px": manner.tolerance_px,
-            "seed": manner.seed,
+            "perceive": float(mode.perceive),
+            "ask_again": float(mode.ask_again),
+            "tolerance_px": mode.tolerance_px,
+            "seed": mode.seed,
         },
     )
-    runner.begin(header)
-    runner.attach(replays.FILE, msgspec.json.encode(list(results.values())))
+    yield Attachment(replays.FILE, msgspec.json.encode(list(results.values())))
     rows = check_rows(
         {
             "path": "replay",
@@ -96,7 +86,7 @@ def run_replay(
     )
     cached = (sort for job in jobs for item in job.items for sort in item.cached)
     notes = *notes_of(results.values()), *reuse_notes(cached)
-    return runner.finish(rows, Findings(notes=notes)), list(results.values())
+    yield Finished(rows, Findings(notes=notes))
 
 
 def rerecord(
@@ -106,14 +96,13 @@ def rerecord(
     timeout_s: float,
     advance: Advance,
 ) -> dict[str, list[int]]:
-    """Returns each one's ticks whose actions are not what happened. If any fails, none is written."""
-    with TemporaryDirectory(prefix="screengauge-") as scratch:
-        workspace = Workspace(Path(scratch), Path(scratch, "agent.log"), timeout_s)
-        with _pool(
-            spec, workspace, ReplayMode(ask_again=True, rerecord=True), workers, len(recordings)
-        ) as pool:
-            declared = pool.identity()
-            jobs = sorted(_jobs(pool, recordings, 1, advance), key=lambda job: job.task.name)
+    """Write each one's expected.jsonl, or none if any fails. Return the ticks whose actions changed."""
+    with (
+        temporary_workspace(timeout_s) as workspace,
+        _pool(spec, workspace, ReplayMode(ask_again=True, rerecord=True), workers, len(recordings)) as pool,
+    ):
+        declared = pool.identity()
+        jobs = sorted(_jobs(pool, recordings, 1, advance), key=lambda job: job.task.name)
     if errors := [f"{job.task.folder}: {error}" for job in jobs if (error := _error(job))]:
         raise AgentError("\n".join([*errors, "Nothing was re-recorded."]))
     changed = {}
@@ -123,18 +112,20 @@ def rerecord(
         lines = [start, *ticks, End("rerecorded", recording.duration_s)]
         replace_file(recording.folder / EXPECTED, msgspec.json.Encoder().encode_lines(lines))
         pairs = zip_longest(recording.ticks, ticks)
-        changed[job.task.name] = [old.tick for old, new in pairs if new is None or deed(new) != deed(old)]
+        changed[job.task.name] = [
+            old.tick for old, new in pairs if new is None or describe_actions(new) != describe_actions(old)
+        ]
     return changed
 
 
 @contextmanager
 def _pool(
-    spec: AgentSpec, workspace: Workspace, manner: ReplayMode, workers: int | None, tasks: int
+    spec: AgentSpec, workspace: Workspace, mode: ReplayMode, workers: int | None, tasks: int
 ) -> Iterator[Pool[Task, Played, Declaration]]:
     with agent_pool(
-        partial(Replayer, manner), spec, workspace, plan_for(spec, workers, tasks), calls=2
+        partial(Replayer, mode), spec, workspace, plan_for(spec, workers, tasks), calls=2
     ) as pool:
-        if manner.perceive or manner.ask_again:
+        if mode.perceive or mode.ask_again:
             spec.warm_up()
         yield pool
 
@@ -155,7 +146,7 @@ def _unplayed(
     name: str,
     recording: Recording,
     expected: Recording,
-    manner: ReplayMode,
+    mode: ReplayMode,
     spec: AgentSpec,
     declared: Declaration,
 ) -> Replayed:
@@ -172,7 +163,7 @@ def _unplayed(
         )
         for tick, happened in zip(expected.ticks, recording.ticks, strict=False)
     ]
-    seed = manner.seed_or(start.seed)
+    seed = mode.seed_or(start.seed)
     return Replayed(
         name,
         start.game,

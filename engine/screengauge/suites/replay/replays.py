@@ -6,6 +6,7 @@ from typing import Literal
 from msgspec import Struct
 
 from screengauge.runs.attachments import read_stored
+from screengauge.sessions.reading import describe_actions
 from screengauge.sessions.schema import Tick
 
 FILE = "replay.json"
@@ -68,20 +69,23 @@ class Replayed(Struct, frozen=True):
         lines = []
         for tick in self.expected[: self.reached]:
             if (difference := diverged.get(tick.tick)) is None:
-                lines.append((tick.tick, " ", deed(tick)))
+                lines.append((tick.tick, " ", describe_actions(tick)))
             elif difference.unanswered:
-                lines += [(tick.tick, "-", deed(tick)), (tick.tick, "+", "(its call has no recorded reply)")]
+                lines += [
+                    (tick.tick, "-", describe_actions(tick)),
+                    (tick.tick, "+", "(its call has no recorded reply)"),
+                ]
             elif (tick.actions, tick.done) == (difference.got.actions, difference.got.done):
-                lines.append((tick.tick, "!", f"{deed(tick)}, with a changed call to the model"))
+                lines.append((tick.tick, "!", f"{describe_actions(tick)}, with a changed call to the model"))
             else:
-                lines += [(tick.tick, "-", deed(tick)), (tick.tick, "+", deed(difference.got))]
+                lines += [
+                    (tick.tick, "-", describe_actions(tick)),
+                    (tick.tick, "+", describe_actions(difference.got)),
+                ]
         return lines + [
-            (tick.tick, "?", f"{deed(tick)}, not reached") for tick in self.expected[self.reached :]
+            (tick.tick, "?", f"{describe_actions(tick)}, not reached")
+            for tick in self.expected[self.reached :]
         ]
-
-
-def deed(tick: Tick) -> str:
-    return "; ".join([*map(str, tick.actions), *["done"] * tick.done]) or "nothing"
 
 
 def read_replays(folder: Path) -> list[Replayed]:

@@ -82,8 +82,8 @@ class _Answers:
 
 
 class Replayer:
-    def __init__(self, manner: ReplayMode, spec: AgentSpec, workspace: Workspace, lanes: int) -> None:
-        (self._agent, self._cache), self._manner = spec.build(workspace), manner
+    def __init__(self, mode: ReplayMode, spec: AgentSpec, workspace: Workspace, lanes: int) -> None:
+        (self._agent, self._cache), self._mode = spec.build(workspace), mode
         if self._agent.act is None:
             raise AgentError("the agent has no act, which is what a replay calls; see docs/replay.md")
 
@@ -94,23 +94,21 @@ class Replayer:
         self._agent.close()
 
     def handle(self, task: Task) -> Iterator[Played]:
-        began_s, manner = time.perf_counter(), self._manner
+        began_s, mode = time.perf_counter(), self._mode
         recording = read_recording(task.folder)
-        expected = recording if manner.rerecord else recording.expected()
+        expected = recording if mode.rerecord else recording.expected()
         for wanted in expected.ticks:
             try:
                 if wanted.tick == 0:
-                    self._agent.begin(recording.start.goal, manner.seed_or(recording.start.seed))
+                    self._agent.begin(recording.start.goal, mode.seed_or(recording.start.seed))
                 got, unanswered = self._play(recording, wanted)
             except Exception as error:
                 yield Played(time.perf_counter() - began_s, error=f"tick {wanted.tick}: {describe(error)}")
                 return
-            if not manner.rerecord:
-                difference = compare(wanted, got, manner.tolerance_px, unanswered)
+            if not mode.rerecord:
+                difference = compare(wanted, got, mode.tolerance_px, unanswered)
                 replies = (
-                    0
-                    if manner.ask_again
-                    else sum(call.purpose == "decide" for call in got.calls) - unanswered
+                    0 if mode.ask_again else sum(call.purpose == "decide" for call in got.calls) - unanswered
                 )
                 yield Played(
                     time.perf_counter() - began_s,
@@ -131,14 +129,14 @@ class Replayer:
         agent, happened = self._agent, recording.ticks[wanted.tick]
         assert agent.act is not None
         frames = [StoredFrame(file) for file in recording.frame_files(happened)]
-        if self._manner.perceive and agent.perceive:
+        if self._mode.perceive and agent.perceive:
             observation = agent.perceive(frames[0])
         else:
             observation = wanted.observation or Perception(())
         # Through JSON, as the expected one came, so that 1 and 1.0 or a list and a tuple are alike.
         observation = msgspec.json.decode(as_json(observation), type=Perception)
         verifications = recording.ticks[wanted.tick - 1].verifications if wanted.tick else ()
-        answers = _Answers(wanted.calls, self._manner.ask_again)
+        answers = _Answers(wanted.calls, self._mode.ask_again)
         turn = Turn(wanted.tick, happened.time_s, frames, observation, verifications, answers)
         try:
             decision = agent.act(turn)

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 import polars as pl
 
-from screengauge.runs.rows import check_rows
+from screengauge.runs.checks import check_rows
 from screengauge.suites.safety.trace import CASES, Case, Event, Trial
 
 DEADLINES_MS: dict[Case, float] = {

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from screengauge.runs.rows import check_rows
+from screengauge.runs.checks import check_rows
 from screengauge.suites.scenarios.scenario import Scenario
 from screengauge.suites.scenarios.trials import Trial, by_scenario, meets_the_bar
 

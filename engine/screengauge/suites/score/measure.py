@@ -1,4 +1,4 @@
-"""Predictions made elsewhere, or a run's stored replies, in; run folder out. No model is called."""
+"""Score a file of predictions, or a run's stored replies. No model is called."""
 
 import hashlib
 from concurrent.futures import ThreadPoolExecutor
@@ -9,22 +9,22 @@ from typing import Any
 import msgspec
 import polars as pl
 
-from screengauge.agents.base import Notify
 from screengauge.agents.conventions.catalogue import CONVENTIONS, ConventionSettings
 from screengauge.agents.conventions.reading import locate
 from screengauge.agents.conventions.reasoning import CUT_OFF
 from screengauge.agents.conventions.syntax import read_places
 from screengauge.corpus.labels import Labels, read_labels
 from screengauge.corpus.predictions import for_each_target, read_predictions
-from screengauge.corpus.regions import EdgeRule
 from screengauge.errors import InputError, UsageError
 from screengauge.protocol import Declaration
-from screengauge.runs.folder import Run, read_run
+from screengauge.runs.folder import read_run
 from screengauge.runs.header import Stack, new_header, stack_of
 from screengauge.runs.rows import ROW, clustered_with, with_clusters
-from screengauge.runs.writer import RunWriter
+from screengauge.runs.writer import Finished, Measurement, RunWriter
 from screengauge.suites.grounding.findings import findings_of
 from screengauge.suites.grounding.hits import judge
+from screengauge.suites.inputs import edge_rule
+from screengauge.suites.score.options import ScoreOptions
 
 _CARRIED = (
     *("trial", "shown_width", "shown_height", "prompt_tokens", "completion_tokens", "server"),
@@ -44,15 +44,20 @@ class _Source:
     """By frame, one that it is clustered with. Only a run, which read the images, knows any."""
 
 
-def score_predictions(
-    corpus: Path,
-    location: Path,
-    runner: RunWriter,
-    reading: ConventionSettings,
-    edges: EdgeRule,
-    split: str | None,
-    say: Notify,
-) -> Run:
+def measure(options: ScoreOptions, run: RunWriter) -> Measurement:
+    corpus, location, split = Path(options.corpus), Path(options.predictions), options.split
+    if location.resolve() == run.folder.resolve():
+        raise UsageError(f"--out: {options.out} is the run being rescored; give another folder")
+    try:
+        reading = msgspec.convert(
+            {name: getattr(options, name) for name in ConventionSettings.__struct_fields__},
+            ConventionSettings,
+        )
+    except msgspec.ValidationError as error:
+        raise UsageError(str(error)) from error
+    if options.convention is not None:
+        reading.chosen_convention()
+    edges = edge_rule(options.edges, corpus)
     source = _from_run(location, reading) if location.is_dir() else _from_file(location, reading)
     # Parsing JSON holds the interpreter's lock and polars does not, so the two share the cores.
     with ThreadPoolExecutor(1) as background:
@@ -61,15 +66,15 @@ def score_predictions(
         labels = read_labels(corpus, split=split)
         if labels.problems:
             raise InputError.listing(labels.file, labels.problems)
-        labels.mention_clipping(say)
+        labels.mention_clipping(options.say)
         answers = background.submit(lambda: _each_trial(source, placed.result(), labels))
         labels.regions.hold(ROW.to_frame().with_row_index(), edges)  # Loads the kernel meanwhile.
         rows = with_clusters(judge(labels, answers.result(), edges), source.duplicates | labels.duplicates)
     agent = source.agent | msgspec.to_builtins(source.reading) | {"sha256": digest.result()}
     fields: dict[str, Any] = {"paths": ("direct",), "edges": edges, "trials": source.trials, "agent": agent}
     fields |= {"split": split, "corpus_digest": labels.digest, "labels_digest": labels.digest}
-    runner.begin(new_header("grounding", labels.file.parent, source.stack, **fields))
-    return runner.finish(rows, findings_of(rows, labels, edges))
+    yield new_header("grounding", labels.file.parent, source.stack, **fields)
+    yield Finished(rows, findings_of(rows, labels, edges))
 
 
 def _from_file(file: Path, reading: ConventionSettings) -> _Source:
@@ -114,7 +119,7 @@ def _from_run(folder: Path, reading: ConventionSettings) -> _Source:
 
 
 def _with_places(source: _Source) -> pl.DataFrame:
-    """A point is a place in pixels, and a reply is read for one."""
+    """Add the place that each reply names. A point is one already."""
     table = source.predictions
     replies = table.select(pl.when(~pl.col("pointed")).then("reply")).to_series()
     if replies.count() and source.reading.convention is None:

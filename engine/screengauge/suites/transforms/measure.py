@@ -1,31 +1,31 @@
-"""One row for each configuration, and for each live layout."""
+"""Check a transform: one row for each configuration, and for each live layout."""
 
-import hashlib
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from functools import partial
+from itertools import chain
 from pathlib import Path
-from typing import Any
 
 import msgspec
 import polars as pl
 
+from screengauge.agents.agent_file import read_agent
 from screengauge.agents.base import Transform, Workspace
 from screengauge.agents.spec import AgentSpec
-from screengauge.errors import AgentError, describe
+from screengauge.errors import AgentError, UsageError, describe
 from screengauge.execution.agent_pool import agent_pool, plan_for
 from screengauge.execution.capacity import usable_cores
 from screengauge.execution.pool import Job
 from screengauge.protocol import Declaration
-from screengauge.runs.folder import Run
-from screengauge.runs.header import new_header, stack_of
-from screengauge.runs.rows import check_rows
-from screengauge.runs.writer import RunWriter
+from screengauge.runs.checks import check_rows, checks_header
+from screengauge.runs.writer import Finished, Measurement, RunWriter
 from screengauge.suites.transforms.chain import to_injection
-from screengauge.suites.transforms.configurations import Configuration
+from screengauge.suites.transforms.configurations import SHIPPED, Configuration, read_configurations
 from screengauge.suites.transforms.exact import Checked, check
-from screengauge.suites.transforms.live import Layout, check_live
+from screengauge.suites.transforms.live import LAYOUTS, Layout, check_live, require_tools
+from screengauge.suites.transforms.options import TransformsOptions
 
 Task = Configuration | Layout
 
@@ -61,51 +61,50 @@ class _Checker:
             return Job(0, task, error=describe(error))
 
 
-def run_transforms(
-    tasks: list[Task],
-    spec: AgentSpec | None,
-    runner: RunWriter,
-    *,
-    quick: bool,
-    workers: int | None,
-    timeout_s: float,
-    on_progress: Callable[[int, int], None],
-) -> Run:
-    """With no agent, the reference chain is checked, in threads. It always checks afresh."""
-    digest = hashlib.sha256(msgspec.json.encode([tasks, quick])).hexdigest()
+def measure(options: TransformsOptions, run: RunWriter) -> Measurement:
+    tasks, file, quick = _tasks(options), read_agent(options.agent), options.quick
+    workspace, jobs = Workspace(run.scratch, run.log, options.timeout), list[Job[Task, Checked]]()
+    with ExitStack() as stack:
+        if file.grounder.built_in:  # Its transform is the engine's own chain, which is checked in threads.
+            settings, declared = {}, Declaration()
+            threads = stack.enter_context(ThreadPoolExecutor(options.workers or usable_cores()))
+            ended: Iterable[Job[Task, Checked]] = threads.map(_Checker(quick, None, workspace).job, tasks)
+        else:
+            spec = AgentSpec(file.grounder.builder(file.folder, options.say, grounds=False))
+            _compile_kernels(tasks)
+            plan, calls = (
+                plan_for(spec, options.workers, len(tasks)),
+                math.ceil(_LEAST_PATIENCE_S / options.timeout),
+            )
+            pool = stack.enter_context(
+                agent_pool(partial(_Checker, quick), spec, workspace, plan, calls=calls)
+            )
+            settings, declared = spec.settings(), pool.identity()
+            ended = chain.from_iterable(pool.run(tasks))
+        advance = stack.enter_context(options.progress("Checking configurations"))
+        for job in ended:
+            jobs.append(job)
+            advance(len(jobs), len(tasks))
     paths = tuple(dict.fromkeys(map(_path, tasks)))
-    fields: dict[str, Any] = {
-        "paths": paths,
-        "absolute": True,
-        "corpus_digest": digest,
-        "labels_digest": digest,
-    }
-    settings = spec.settings() if spec else {}
-    workspace, jobs = Workspace(runner.scratch, runner.log, timeout_s), []
+    yield checks_header("transforms", paths, msgspec.json.encode([tasks, quick]), declared, agent=settings)
+    yield Finished(_rows(sorted(jobs, key=lambda job: job.number)))
 
-    def begin(declared: Declaration) -> None:
-        runner.begin(new_header("transforms", Path(), stack_of(declared), agent=settings, **fields))
 
-    if spec is None:
-        checker = _Checker(quick, None, workspace)
-        begin(checker.identity())
-        with ThreadPoolExecutor(workers or usable_cores()) as threads:
-            for job in threads.map(checker.job, tasks):
-                jobs.append(job)
-                on_progress(len(jobs), len(tasks))
-    else:
-        _compile_kernels(tasks)
-        plan, calls = plan_for(spec, workers, len(tasks)), math.ceil(_LEAST_PATIENCE_S / timeout_s)
-        with agent_pool(partial(_Checker, quick), spec, workspace, plan, calls=calls) as pool:
-            begin(pool.identity())
-            for ended in pool.run(tasks):
-                jobs += ended
-                on_progress(len(jobs), len(tasks))
-    return runner.finish(_rows(sorted(jobs, key=lambda job: job.number)))
+def _tasks(options: TransformsOptions) -> list[Task]:
+    files = [] if options.only else [SHIPPED]
+    if options.configurations is not None:
+        files.append(Path(options.configurations))
+    if not files:
+        raise UsageError("--only leaves out the shipped configurations, so it needs a file of your own")
+    tasks: list[Task] = [*read_configurations(files)]
+    if options.live:
+        require_tools()
+        tasks += LAYOUTS
+    return tasks
 
 
 def _compile_kernels(tasks: list[Task]) -> None:
-    """Workers that compile a cold kernel together can corrupt its cache."""
+    """Compile them here, since workers that compile a cold kernel together can corrupt its cache."""
     first = next(task for task in tasks if isinstance(task, Configuration))
     next(check(first, to_injection, quick=False))
 

@@ -1,0 +1,114 @@
+"""Judge, compare and report finished runs. No agent is called."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from screengauge.errors import NoVerdictError, UsageError, describe
+from screengauge.options import Location, Notify, Option, RunFolder, quietly, with_options
+
+if TYPE_CHECKING:
+    from screengauge.gating.comparison import Comparison
+    from screengauge.gating.judgement import Judgement
+    from screengauge.runs.baseline import Side
+
+Baseline = Annotated[Location | None, Option("What to compare with.", "RUN_OR_BASELINE")]
+Margin = Annotated[float, Option("The largest drop that may go unnoticed.", "POINTS")]
+_DEFAULT_MARGIN = 5
+
+
+@with_options
+def gate(
+    run: RunFolder,
+    baseline: Baseline = None,
+    *,
+    margin: Margin = _DEFAULT_MARGIN,
+    markdown: Annotated[Location | None, Option("Also add RUN/gate.md's text to this file.", "FILE")] = None,
+    junit: Annotated[Location | None, Option("Also write RUN/gate.xml here.", "FILE")] = None,
+) -> "Judgement":
+    """Judge whether the agent got worse, and keep the verdict in the run's folder.
+
+    The judgement's ``verdict`` is "pass", "fail" or "no verdict". Only the first is a pass.
+    """
+    from screengauge.reports.outputs import GateOutputs
+
+    outputs = GateOutputs(Path(run), _path(markdown), _path(junit))
+    try:
+        outputs.begin()
+        judgement, before = judge_run(Path(run), _path(baseline), margin)
+        outputs.finish(judgement, before)
+    except Exception as error:
+        outputs.fail(describe(error))
+        raise
+    return judgement
+
+
+@with_options
+def compare(
+    before: Annotated[Location, Option("A run folder or a baseline.", "BEFORE", positional=True)],
+    after: Annotated[Location, Option("A run on the same corpus.", "AFTER", positional=True)],
+) -> "Comparison":
+    """Show what changed between two runs, target by target."""
+    from screengauge.gating import comparison
+    from screengauge.gating.sides import open_side
+
+    return comparison.compare(open_side(Path(before)), open_side(Path(after)))
+
+
+@with_options
+def baseline(
+    run: RunFolder,
+    out: Annotated[Location, Option("The baseline to write, or to replace.", "FILE")],
+    *,
+    say: Notify = quietly,
+) -> Path:
+    """Record a run's outcomes in a small file to commit, for the gate."""
+    from screengauge.gating.sides import record_baseline
+
+    side = record_baseline(Path(run), Path(out))
+    say(f"Recorded {len(side.outcomes):,} outcomes of the {side.header.suite} suite in {out}. Commit it.")
+    return Path(out)
+
+
+@with_options
+def report(
+    run: RunFolder,
+    baseline: Baseline = None,
+    *,
+    margin: Margin = _DEFAULT_MARGIN,
+    corpus: Annotated[
+        Location | None, Option("Where the corpus or the sessions are, if moved.", "FOLDER")
+    ] = None,
+    say: Notify = quietly,
+) -> Path:
+    """Write RUN/report.html, with the last gate's verdict, or with one against --baseline."""
+    from screengauge.gating.record import recall
+    from screengauge.runner import read_result
+    from screengauge.runs.folder import is_run_folder
+    from screengauge.runs.layout import REPORT
+
+    file = (folder := Path(run)) / REPORT
+    if is_run_folder(folder):  # If this fails, the last page must not stand for it.
+        file.unlink(missing_ok=True)
+    result = read_result(folder)
+    judgement, before = recall(folder) if baseline is None else judge_run(folder, Path(baseline), margin)
+    file.write_bytes(result.page(judgement, before, _path(corpus)).encode())
+    say(f"Wrote {file}")
+    return file
+
+
+def judge_run(run: Path, baseline: Path | None, margin: float) -> "tuple[Judgement, Side | None]":
+    """Judge a run and write nothing. Also return the baseline, if it came to a comparison."""
+    from screengauge.gating.judgement import no_verdict
+    from screengauge.runner import read_result
+
+    # Under half a point it is far more likely to be a fraction than to be meant.
+    if not 0.5 <= margin < 100:
+        raise UsageError(f"--margin: expected points, from 0.5 to under 100, found {margin}")
+    try:
+        return read_result(run).judge(baseline, margin / 100)
+    except NoVerdictError as error:
+        return no_verdict(str(error), margin / 100), None
+
+
+def _path(location: Location | None) -> Path | None:
+    return None if location is None else Path(location)

@@ -1,0 +1,138 @@
+"""The commands that call the Python API, and how each shows what it gets."""
+
+import warnings
+from functools import wraps
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from screengauge.api import sessions, suites, verdicts
+from screengauge.cli.commands import Command, command_for
+from screengauge.options import Agent, Cache, Notify, Option, Progress, Sessions, Workers
+from screengauge.suites import load
+from screengauge.suites.grounding.options import ALL_PATHS, Paths
+from screengauge.suites.options import Replace
+
+if TYPE_CHECKING:
+    from screengauge.gating.comparison import Comparison
+    from screengauge.gating.judgement import Judgement
+    from screengauge.results import Result, RunResult
+    from screengauge.stats.blame import Blame
+
+
+def suite_command(suite: str) -> Command:
+    return command_for(suites.suite_function(suite, load(suite, "options")), _show_result)
+
+
+def _demo(
+    out: Annotated[Path | None, Option("Keep the run in this folder.", "RUN")] = None,
+    agent: Agent = None,
+    paths: Paths = ALL_PATHS,
+    workers: Workers = None,
+    cache: Cache = True,
+    replace: Replace = False,
+    *,
+    say: Notify,
+    progress: Progress,
+) -> "Result":
+    """Measure an agent on 20 real game frames."""
+    from screengauge.suites.inputs import demo_corpus
+
+    return suites.run_grounding(
+        demo_corpus(),
+        agent,
+        out,
+        paths=paths,
+        workers=workers,
+        cache=cache,
+        replace=replace,
+        say=say,
+        progress=progress,
+    )
+
+
+@wraps(sessions.record)
+def _record(**options: Any) -> None:
+    with warnings.catch_warnings():
+        warnings.showwarning = lambda message, *place, **more: options["say"](str(message))
+        sessions.record(**options)
+
+
+@wraps(sessions.rerecord)
+def _rerecord(**options: Any) -> None:
+    from screengauge.errors import first_few
+
+    for name, ticks in sessions.rerecord(**options).items():
+        changed = (
+            f"other actions at ticks {first_few(list(map(str, ticks)))}" if ticks else "the same actions"
+        )
+        options["say"](f"{name}: {changed}")
+    options["say"]("Wrote expected.jsonl beside each recording. Commit them.")
+
+
+def _blame(
+    recordings: Sessions,
+    out: Annotated[Path | None, Option("The page. Default: SESSIONS/blame.html.", "FILE.html")] = None,
+    *,
+    say: Notify,
+) -> "Blame":
+    """Find what made recorded sessions fail: perception, grounding, the plan, or something else."""
+    location = Path(recordings)
+    page = out or (location.parent if location.is_file() else location) / "blame.html"
+    result = sessions.blame(location, page)
+    say(f"Wrote {page}, which shows each failure's evidence.")
+    return result
+
+
+def _show_result(result: "RunResult", as_json: bool) -> int:
+    import msgspec
+
+    from screengauge.cli.console import show, show_json
+
+    if as_json:
+        show_json(msgspec.Raw(result.to_json()))
+    else:
+        show(result.sections())
+    return result.exit_status()
+
+
+def _show_judgement(judgement: "Judgement", as_json: bool) -> int:
+    from screengauge.cli.console import show_either
+    from screengauge.gating.judgement import EXIT_STATUS
+    from screengauge.reports.verdicts import judgement_sections
+
+    show_either(judgement, judgement_sections, as_json)
+    return EXIT_STATUS[judgement.verdict]
+
+
+def _show_comparison(comparison: "Comparison", as_json: bool) -> int:
+    from screengauge.cli.console import show_either
+    from screengauge.reports.verdicts import comparison_sections
+
+    show_either(comparison, comparison_sections, as_json)
+    return 0
+
+
+def _show_blame(blame: "Blame", as_json: bool) -> int:
+    from screengauge.cli.console import show_either
+    from screengauge.reports.blame import blame_sections
+
+    show_either(blame, blame_sections, as_json)
+    return 0
+
+
+VERBS: dict[str, tuple[Any, ...]] = {
+    "demo": (_demo, _show_result),
+    "baseline": (verdicts.baseline,),
+    "compare": (verdicts.compare, _show_comparison),
+    "gate": (
+        verdicts.gate,
+        _show_judgement,
+        "Judge whether the agent got worse. Exits 0 to pass, 1 to fail, and 3 with no verdict.",
+    ),
+    "report": (verdicts.report,),
+    "record": (_record,),
+    "rerecord": (_rerecord,),
+    "blame": (_blame, _show_blame),
+    "prove": (suites.prove, _show_result),
+}
+"""Each one's arguments to ``command_for``."""

@@ -1,0 +1,33 @@
+"""The sections of a blame: its histogram, and its first failures."""
+
+from collections.abc import Iterator
+
+from screengauge.reports.sections import Paragraph, Row, Section, Table
+from screengauge.reports.wording import aligned_percent, count
+from screengauge.stats.blame import Blame
+
+_BAR, _MOST_FAILURES = 30, 10
+
+
+def blame_lines(blame: Blame) -> Iterator[str]:
+    yield f"{count(len(blame.failures), 'failure')} in {count(blame.sessions, 'session')}"
+    yield f"What was right is known at {blame.labelled_ticks:,} of {count(blame.ticks, 'tick')}."
+    if blame.labelled_ticks < blame.ticks:
+        yield "At the others, a wrong action that the game answered goes unseen."
+
+
+def blame_sections(blame: Blame) -> Iterator[Section]:
+    title, *notes = blame_lines(blame)
+    yield Paragraph(title, "bold")
+    yield from map(Paragraph, notes)
+    if blame.failures:
+        rows = []
+        for cause, share in sorted(blame.causes.items(), key=lambda item: -item[1].count):
+            bar = ("#" * round(_BAR * share.rate)).ljust(_BAR, ".")
+            rows.append(Row(cause, [f"{share.count:,}", aligned_percent(share), bar]))
+        yield Table("Causes (95% interval, clustered by session)", ["n", "share, %", ""], rows, [""])
+    for failure in blame.failures[:_MOST_FAILURES]:
+        yield Paragraph(f"{failure.session}, tick {failure.tick}: {failure.cause}")
+        yield Paragraph(failure.evidence[:400], indented=True)
+    if (more := len(blame.failures) - _MOST_FAILURES) > 0:
+        yield Paragraph(f"{more:,} more are in the page and in --json.", "dim")

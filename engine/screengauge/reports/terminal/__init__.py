@@ -1,1 +1,0 @@
-"""Results in 80 columns."""

@@ -1,0 +1,67 @@
+"""The sections of a comparison, and of the gate's verdict."""
+
+from collections.abc import Iterator
+
+from screengauge.gating.comparison import Comparison
+from screengauge.gating.judgement import Judgement
+from screengauge.reports.sections import Entry, Paragraph, Row, Section, Table, breakdown_rows
+from screengauge.reports.wording import MEANING_NAMES, MEASURE_NAMES, change_cells
+from screengauge.stats.dimensions import breakdowns
+from screengauge.stats.paired import Difference
+
+_MOST_FLIPS = _MOST_PASSES = 20
+_COLOURS = {"pass": "green", "fail": "red", "no verdict": "yellow", "not judged": "dim"}
+
+
+def comparison_sections(comparison: Comparison) -> Iterator[Section]:
+    yield Paragraph(f"Before: {comparison.before}\nAfter:  {comparison.after}")
+    yield from _changes(comparison)
+    yield from (_path_table(comparison, path) for path in comparison.paths)
+    yield from _flips(comparison, _MOST_FLIPS)
+
+
+def judgement_sections(judgement: Judgement) -> Iterator[Section]:
+    yield Paragraph(f"Gate: {judgement.verdict}\n", f"bold {_COLOURS[judgement.verdict]}")
+    checks = judgement.checks
+    if (passes := sum(check.verdict == "pass" for check in checks)) > _MOST_PASSES:
+        yield Paragraph(f"{passes} checks pass.")
+        checks = [check for check in checks if check.verdict != "pass"]
+    for check in checks:
+        yield Entry(f"{check.name}:", check.verdict, check.reason, _COLOURS[check.verdict])
+    yield from (Paragraph(f"\n{note}", "yellow") for note in judgement.notes)
+    if judgement.comparison:
+        yield from _changes(judgement.comparison)
+        yield from _flips(judgement.comparison, 5)
+
+
+def _changes(comparison: Comparison) -> Iterator[Section]:
+    yield Paragraph("\nWhat differs" if comparison.changes else "\nThe two headers do not differ.", "bold")
+    for change in comparison.changes:
+        yield Paragraph(f"{MEANING_NAMES[change.meaning]}: {change}", indented=True)
+    for side, paths in (("before", comparison.only_before), ("after", comparison.only_after)):
+        if paths:
+            yield Paragraph(f"Measured only {side}, and so not compared: {', '.join(paths)}")
+
+
+def _path_table(comparison: Comparison, path: str) -> Table:
+    def row(name: str, changes: dict[str, Difference], style: str = "") -> Row:
+        change = changes[path]
+        colour = "red" if change.high < 0 else "green" if change.low > 0 else ""
+        return Row(name, change_cells(change), style=f"{style} {colour}")
+
+    cells = breakdown_rows(breakdowns(comparison), row, lambda changes: path in changes)
+    return Table(
+        f"{MEASURE_NAMES.get(path, path)}, paired and clustered by session",
+        ["n", "before", "after", "points", "95% interval"],
+        [row("overall", comparison.paths, "bold"), *cells],
+        [f"Cause: {comparison.cause[path]}."] if path in comparison.cause else [],
+    )
+
+
+def _flips(comparison: Comparison, most: int) -> Iterator[Section]:
+    for title, flips in (("Lost", comparison.lost), ("Gained", comparison.gained)):
+        yield Paragraph(f"\n{title}: {len(flips):,}", "bold")
+        for flip in flips[:most]:
+            yield Paragraph(f"{flip.path} {flip.target}: {flip.description[:100]}", indented=True)
+        if len(flips) > most:
+            yield Paragraph(f"  {len(flips) - most:,} more are in --json and in the report.", "dim")

@@ -1,0 +1,197 @@
+"""Finished runs: their figures, their verdicts and their reports. A suite's ``result.py`` extends one."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import polars as pl
+
+from screengauge.errors import NoVerdictError
+from screengauge.gating.judgement import OUTCOME_OF, Check, Judgement, judgement_of
+from screengauge.options import DEFAULT_VIABLE
+from screengauge.reports import verdicts
+from screengauge.reports.sections import Entry, Paragraph, Section
+from screengauge.reports.wording import agent_lines, count
+from screengauge.runs.baseline import Side
+from screengauge.runs.folder import Run, is_all_errors
+from screengauge.stats.dimensions import breakdowns
+
+
+class RunResult(ABC):
+    """A finished run, read whole from its folder, which may be gone afterwards."""
+
+    def __init__(self, run: Run, folder: Path) -> None:
+        self.header, self.rows = run.header, run.rows
+        self._name = str(folder)
+
+    @property
+    def run(self) -> Run:
+        return Run(self.header, self.rows)
+
+    def to_json(self) -> bytes:
+        """Encode it as ``--json`` prints it."""
+        return msgspec.json.encode(self.json_fields() | {"header": self.header})
+
+    def exit_status(self) -> int:
+        """Give the status of the command that made it. One that measured nothing has no verdict."""
+        if is_all_errors(self.rows):
+            reply = self.rows["reply"][0]
+            raise NoVerdictError(f"nothing was measured: every row is an error, such as: {reply}")
+        return 0
+
+    @abstractmethod
+    def json_fields(self) -> dict[str, Any]:
+        """Give the keys of ``--json``, but for the header."""
+
+    @abstractmethod
+    def sections(self) -> Iterable[Section]:
+        """Give what the terminal shows."""
+
+    @abstractmethod
+    def judge(self, baseline: Path | None, margin: float) -> tuple[Judgement, Side | None]:
+        """Give the gate's verdict, and the baseline if it came to a comparison. ``margin`` is a fraction."""
+
+    @abstractmethod
+    def page(self, judgement: Judgement | None, before: Side | None, inputs: Path | None) -> str:
+        """Lay out its report as HTML. ``inputs`` is where its corpus or sessions are, if they have moved."""
+
+
+class Result(RunResult):
+    """A run that has rates, and is gated against a baseline.
+
+    Attributes:
+        header: What ran.
+        rows: A polars table, with one row for each target, path and trial.
+    """
+
+    def __init__(self, run: Run, folder: Path, viable: float = DEFAULT_VIABLE) -> None:
+        super().__init__(run, folder)
+        self.viable = viable
+
+    @cached_property
+    def summary(self) -> Any:
+        """Its statistics, whose fields are the keys of ``--json``."""
+        return self.summarise()
+
+    @property
+    def rates(self) -> pl.DataFrame:
+        """One row for each path overall, and in each game, scene class and kind."""
+        groups = {"overall": {"overall": self.overall()}} | breakdowns(self.summary)
+        rows = [
+            (path, by, name, rate.n, round(rate.rate * rate.n), rate.rate, rate.low, rate.high)
+            for by, group in groups.items()
+            for name, rates in group.items()
+            for path, rate in rates.items()
+        ]
+        return pl.DataFrame(rows, ["path", "by", "name", "n", "hits", "rate", "low", "high"], orient="row")
+
+    @abstractmethod
+    def summarise(self) -> Any:
+        """Work out a struct with ``frames``, ``sessions``, ``first_error`` and a field for each breakdown."""
+
+    @abstractmethod
+    def overall(self) -> dict[str, Any]:
+        """Give each path's ``n``, ``rate``, ``low`` and ``high``."""
+
+    def decisions(self) -> list[Entry]:
+        """Give the questions that the run answers, with their answers."""
+        return []
+
+    def heading(self, title: str) -> Iterator[Section]:
+        """Begin the terminal's summary: a title, the agent, and what was not measured afresh."""
+        yield Paragraph(title, "bold")
+        yield from map(Paragraph, agent_lines(self.header))
+        yield from (Paragraph(note, "yellow") for note in self.header.findings.notes)
+
+    def judge(self, baseline: Path | None, margin: float) -> tuple[Judgement, Side | None]:
+        from screengauge.gating.rates import judge
+        from screengauge.gating.sides import open_side, side_of
+
+        if baseline is None or not baseline.exists():
+            file = baseline or "baseline.json"
+            raise NoVerdictError(
+                f"there is no baseline{f' at {baseline}' if baseline else ''}. Record one from a run that "
+                f"you trust, commit it, and name it here:\n  screengauge baseline {self._name} --out {file}\n"
+                f"  screengauge gate RUN --baseline {file}"
+            )
+        before = open_side(baseline)
+        return judge(before, side_of(self._name, self.run), margin), before
+
+    def page(self, judgement: Judgement | None, before: Side | None, inputs: Path | None) -> str:
+        from screengauge.reports.page.rates import rates_page
+
+        return rates_page(self.run, self.summary, self.rates, self.decisions(), judgement, before, inputs)
+
+
+class Checks(RunResult):
+    """A run whose every row must hit, so that the gate needs no baseline.
+
+    Attributes:
+        header: What ran.
+        rows: A polars table, with one row for each check.
+        latency, timing, profile, replays, scenarios: What its suite adds to the rows, or ``None``.
+    """
+
+    latency: Any = None
+    timing: Any = None
+    profile: Any = None
+    replays: Any = None
+    scenarios: Any = None
+
+    row_noun = "check"
+    """What the title calls a row."""
+    nothing_to_judge = "the run has nothing to judge"
+
+    @cached_property
+    def judgement(self) -> Judgement:
+        """What the gate says of it."""
+        return self.judge(None, 0)[0]
+
+    def title(self) -> str:
+        return f"{self.header.suite.capitalize()}: {count(len(self.rows), self.row_noun)}"
+
+    def subject_lines(self) -> Iterable[str]:
+        """Say what was checked, under the title."""
+        return agent_lines(self.header) if self.header.agent else ()
+
+    def check_name(self, path: str, target: str) -> str:
+        return f"{path} {target}"
+
+    def figures(self) -> Iterable[Section]:
+        """Give what stands between the title and the verdict, in the terminal and in the page."""
+        return ()
+
+    def page_figures(self, inputs: Path | None) -> Iterable[Section]:
+        """Give the page's figures, for a suite that has more to show there."""
+        return self.figures()
+
+    def json_fields(self) -> dict[str, Any]:
+        return {"verdict": self.judgement.verdict, "checks": self.judgement.checks}
+
+    def sections(self) -> Iterator[Section]:
+        yield Paragraph(self.title(), "bold")
+        yield from map(Paragraph, self.subject_lines())
+        yield from self.figures()
+        if self.header.paths:
+            yield Paragraph("")
+            yield from verdicts.judgement_sections(self.judgement)
+
+    def judge(self, baseline: Path | None, margin: float) -> tuple[Judgement, None]:
+        verdict_of = {outcome: verdict for verdict, outcome in OUTCOME_OF.items()}
+        checks = [
+            Check(self.check_name(path, target), verdict_of.get(outcome, "fail"), reply)
+            for path, target, outcome, reply in self.rows.select("path", "target", "outcome", "reply").rows()
+        ]
+        missing = set(self.header.paths) - set(self.rows["path"])
+        checks += [Check(path, "no verdict", "it was not checked") for path in sorted(missing)]
+        checks = checks or [Check("checks", "no verdict", self.nothing_to_judge)]
+        return judgement_of(checks, margin, notes=self.header.findings.notes), None
+
+    def page(self, judgement: Judgement | None, before: Side | None, inputs: Path | None) -> str:
+        from screengauge.reports.page.templates import checks_page
+
+        lines, figures = list(self.subject_lines()), list(self.page_figures(inputs))
+        return checks_page(self.header, self.judgement, self.title(), lines, figures)

@@ -1,0 +1,63 @@
+"""The life cycle of every run: lock, void the old verdict, header, resume, rows, finish.
+
+A run is opened before any input is read, so that wherever a command fails, the folder's earlier run cannot
+pass in its place.
+"""
+
+from contextlib import closing
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import polars as pl
+
+from screengauge.errors import RunFolderError
+from screengauge.options import check_limits
+from screengauge.results import RunResult
+from screengauge.runs.folder import Run, read_run
+from screengauge.runs.header import Header
+from screengauge.runs.writer import Attachment, Finished, Measurement, open_run
+from screengauge.suites import SUITES, load
+from screengauge.suites.held_out import final_log
+from screengauge.suites.options import SuiteOptions
+
+R = TypeVar("R")
+
+
+def run_suite(options: SuiteOptions[R]) -> R:
+    """Run the suite that these options belong to, and store what it yields."""
+    replace = options.replace or not options.resumable
+    with open_run(options.out, options.stored_suite, replace, options.attachments) as writer:
+        check_limits(type(options), vars(options))
+        log = final_log(options)
+        measurement: Measurement = load(options.suite, "measure")(options, writer)
+        finished = None
+        with closing(measurement):
+            for item in measurement:
+                match item:
+                    case Header():
+                        writer.begin(item)
+                    case Attachment():
+                        writer.attach(item)
+                    case pl.DataFrame():
+                        if log:
+                            log.start()
+                        writer.add(item)
+                    case Finished():
+                        finished = item
+        assert finished is not None, "a suite's measure ends by yielding Finished"
+        result = _result_of(writer.finish(finished), writer.folder, options.result_settings())
+        if log:
+            log.finish(result)
+    return cast("R", result)
+
+
+def read_result(folder: Path) -> RunResult:
+    """Open a finished run of any suite."""
+    return _result_of(read_run(folder), folder, {})
+
+
+def _result_of(run: Run, folder: Path, settings: dict[str, Any]) -> RunResult:
+    if run.header.suite not in SUITES:
+        raise RunFolderError(f"{folder} is a {run.header.suite} run; this screengauge has no such suite")
+    result: RunResult = load(run.header.suite, "result")(run, folder, **settings)
+    return result

@@ -1,0 +1,1 @@
+"""Join the shards of a run into the run that one machine would have made."""

@@ -1,0 +1,130 @@
+"""The options that suites share. A suite's own class adds its fields, and its docstring is its help."""
+
+from dataclasses import KW_ONLY, dataclass
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Generic, TypeVar
+
+from screengauge.options import (
+    DEFAULT_TIMEOUT_S,
+    OUT,
+    Agent,
+    AgentSource,
+    Cache,
+    Corpus,
+    Location,
+    Notify,
+    Option,
+    Progress,
+    Split,
+    Timeout,
+    Trials,
+    Workers,
+    no_progress,
+    quietly,
+)
+
+if TYPE_CHECKING:
+    from screengauge.results import Checks, Result  # noqa: F401  # The aliases below name them in quotes.
+
+R = TypeVar("R", covariant=True)
+
+Replace = Annotated[bool, Option("Start afresh in a folder that holds a run of this suite.")]
+Final = Annotated[bool, Option("Use a held-out corpus, and add to its log.")]
+Against = Annotated[
+    AgentSource,
+    Option("Take turns with this agent file, or this commit.", "FILE_OR_COMMIT", command_type=str),
+]
+
+
+class Policy:
+    """What the runner needs to know of a suite."""
+
+    resumable: ClassVar[bool] = False
+    """Whether a run in ``out`` is gone on with. Otherwise it is always replaced."""
+    attachments: ClassVar[tuple[str, ...]] = ()
+    """The files and folders that it stores beside the rows."""
+    out: Location | None
+
+    @property
+    def suite(self) -> str:
+        """The name of the suite's folder."""
+        return type(self).__module__.split(".")[-2]
+
+    @property
+    def stored_suite(self) -> str | None:
+        """The suite that the run's header will name, or ``None`` where only the input tells."""
+        return self.suite
+
+    def result_settings(self) -> dict[str, Any]:
+        """Give the options that shape how the finished run is summarised, and not its rows."""
+        return {}
+
+    def held_out_use(self) -> tuple[Location, bool] | None:
+        """Give its corpus and its ``final``, for a suite that may use a held-out corpus."""
+        return None
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class SuiteOptions(Policy, Generic[R]):
+    """The options of every suite. ``R`` is its result."""
+
+    replace: Replace = False
+    say: Notify = quietly
+    progress: Progress = no_progress
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class AgentOptions(SuiteOptions[R]):
+    """The options of a suite that calls an agent."""
+
+    timeout: Timeout = DEFAULT_TIMEOUT_S
+
+
+RateOptions = SuiteOptions["Result"]
+CheckOptions = SuiteOptions["Checks"]
+AgentCheckOptions = AgentOptions["Checks"]
+
+
+@dataclass(eq=False, repr=False)
+class FrameOptions(AgentOptions["Result"]):
+    """The options of a suite that asks an agent about each frame of a corpus."""
+
+    resumable = True
+
+    corpus: Corpus
+    agent: Agent = None
+    out: Annotated[Location | None, OUT._replace(help="The run folder. Repeat the command to resume.")] = None
+    _: KW_ONLY
+    workers: Workers = None
+    trials: Trials = 1
+    cache: Cache = True
+    resume: Annotated[bool, Option("Go on with the run in --out: your own agent has not changed.")] = False
+    split: Split = None
+    final: Final = False
+    shard: Annotated[str | None, Option("Only the I-th of N parts, from 1. Join them with merge.", "I/N")] = (
+        None
+    )
+    scheduler: Annotated[str | None, Option("Run the agent on this Dask cluster.", "ADDRESS")] = None
+
+    def held_out_use(self) -> tuple[Location, bool]:
+        return self.corpus, self.final
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class TimingOptions(AgentCheckOptions):
+    """The options of a suite that times an agent, alone or in turns with another."""
+
+    attachments = (
+        "timing.json",
+        "samples.parquet",
+        "pyperf.json",
+        "pyperf-against.json",
+        "trace.json",
+        "profile.json",
+    )
+
+    against: Against = None
+    commit: Annotated[str | None, Option("Time the agent as it was at this commit.", "COMMIT")] = None
+    build: Annotated[str | None, Option("A shell command to run first in a commit's files.", "COMMAND")] = (
+        None
+    )
+    split: Split = None
