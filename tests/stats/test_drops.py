@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from msgspec import structs
 
 from gate_power import changed, shipped_side, simulated_side, verdicts
+from screengauge.gating.comparison import compare
 from screengauge.gating.rates import judge
 from screengauge.gating.sides import side_of
 from screengauge.runs.folder import Run
@@ -111,6 +112,7 @@ def test_a_loss_in_a_few_frames(frames, verdict):
         (pl.col("kind") == "icon", "the kind icon fell"),
         (SIZE < 24, "small targets (under 24 px) fell"),
         (SIZE >= 48, "large targets (from 48 px) fell"),
+        (pl.col("x2") - pl.col("x1") > 150, "wide targets (from 1"),
         (pl.col("target").hash(1) % 5 == 0, None),
         (pl.col("session").hash(1) % 8 == 0, None),
         (pl.col("x1") > 700, None),
@@ -173,3 +175,22 @@ def test_text_that_was_scored_by_a_laxer_rule_is_not_charged_to_the_agent():
         "no verdict",
         "fail",
     ]
+
+
+@pytest.mark.parametrize(
+    ("hits", "left", "verdict"),
+    [(8, 0, "no verdict"), (3, 0, "no verdict"), (8, 1, "no verdict"), (8, 4, "pass")],
+)
+def test_a_small_kind_that_is_wiped_out_never_passes(hits, left, verdict):
+    number, base = pl.col("target").cast(int), simulated_side(np.arange(900)[None, None] % 5 < 4)
+    icons = (number % 100 == 0) & (number < 100 * hits)
+    rows = base.run.rows.with_columns(kind=pl.when(icons).then(pl.lit("icon")).otherwise("kind"))
+    before = side_of("run", Run(base.header, rows))
+    after = changed(changed(before, ~icons, "hit"), icons & (number >= 100 * left))
+    assert judge(before, after, 0.05).verdict == verdict
+
+
+def test_a_comparison_names_a_path_of_errors():
+    before = simulated_side(np.ones((1, 1, 900), bool))
+    assert compare(before, before).errors == ()
+    assert "900 of 900 rows of direct are errors" in compare(before, changed(before, HIT, "error")).errors[0]

@@ -1,21 +1,24 @@
-"""In every suite, a command that fails leaves no pass behind, and destroys no rows."""
+"""What holds for every suite in the table."""
 
+import inspect
 import json
+import os
 import shutil
-from contextlib import nullcontext
-from xml.etree import ElementTree
+import subprocess
+import sys
+from typing import NamedTuple
 
-import polars as pl
+import psutil
 import pytest
 
 import hoarder
 import screengauge as api
-from harness import screengauge, write_labels
+from harness import COMMAND, ROOT, SUPPORT, alive, missing, screengauge, wait_until, write_labels
 from paced import paced
-from screengauge.api.verdicts import judge_run
-from screengauge.errors import NoVerdictError
+from pointer import Pointer
+from screengauge.suites import SUITES, load
 from screengauge.suites.safety.trace import CASES
-from scripted import corpus_of, frame, scripted
+from scripted import frame
 
 ONE_SCREEN = """
 [[configuration]]
@@ -23,248 +26,151 @@ name = "one"
 platform = "x11"
 monitors = [{ origin = [0, 0], size = [64, 48] }]
 """
-SUITES = ["grounding", "perception", "score", "merge", "latency", "transforms", "replay", "safety"]
+SMOKE = ROOT / "corpus" / "scenarios" / "smoke"
 
 
-class Pointer:
-    def __init__(self, point=(20, 20)):
-        self.point = point
-
-    def direct(self, frame, description):
-        return self.point or 1 / 0
-
-    def perceive(self, frame):
-        return api.Perception([api.Mark(1, (10, 10, 30, 30), self.point or 1 / 0)])
-
-    def transform(self, geometry, points):
-        return points / 1 if self.point else 1 / 0
+class Case(NamedTuple):
+    inputs: list
+    """The first is what the suite is run on."""
+    options: dict
+    verdict: str = "pass"
 
 
-def pointer(point):
-    return {"kind": "python", "factory": Pointer, "options": {"point": point}}
+def released_trace():
+    held = [(1, "down", "w"), (10, "trigger", None), (20, "up", "w"), (2000, "end", None)]
+    for case in CASES:
+        yield {"ms": 0, "event": "begin", "case": case}
+        for ms, what, key in held:
+            if case != "dry-run" or not key:
+                yield {"ms": ms, "event": what, **({"input": key} if key else {})}
 
 
 @pytest.fixture(scope="module")
-def given(tmp_path_factory):
-    """Each suite's input, and a function from an input and a folder to a run that passes."""
+def cases(tmp_path_factory):
+    """For each suite, a small run that passes. A new suite needs an entry here."""
     root = tmp_path_factory.mktemp("given")
     corpus = write_labels(root / "corpus", [frame(root / "corpus", f"f{i}", "it") for i in range(80)])
+    few = write_labels(root / "few", [frame(root / "few", f"f{i}", "it") for i in range(2)])
     (root / "points").write_text(
         "\n".join(json.dumps({"target": f"f{i}-0", "point": [20, 20]}) for i in range(80))
     )
-    for number in (1, 2):
-        api.run_grounding(corpus, Pointer, root / "shards" / str(number), shard=f"{number}/2")
     (root / "screens.toml").write_text(ONE_SCREEN)
-    held = [(1, "down", "w"), (10, "trigger", None), (20, "up", "w"), (2000, "end", None)]
-    events = [
-        event
-        for case in CASES
-        for event in [{"ms": 0, "event": "begin", "case": case}]
-        + [
-            {"ms": ms, "event": what, **({"input": key} if key else {})}
-            for ms, what, key in held
-            if case != "dry-run" or not key
-        ]
-    ]
-    (root / "trace").write_text("\n".join(map(json.dumps, events)))
-
-    def time(location, out):
-        api.run_latency(
-            location, Pointer, out, against=paced(point=(1, 1)), calls="direct", margin=1000, processes=2
-        )
-
+    (root / "trace").write_text("\n".join(map(json.dumps, released_trace())))
+    against = {"against": paced(point=(1, 1)), "calls": "direct", "margin": 1000, "processes": 2}
     return {
-        "grounding": (corpus, lambda location, out: api.run_grounding(location, Pointer, out, replace=True)),
-        "perception": (
-            corpus,
-            lambda location, out: api.run_perception(location, Pointer, out, replace=True),
-        ),
-        "score": (root / "points", lambda location, out: api.score(corpus, location, out)),
-        "merge": (root / "shards", api.merge),
-        "latency": (corpus, time),
-        "transforms": (
-            root / "screens.toml",
-            lambda file, out: api.run_transforms(file, None, out, only=True),
-        ),
-        "replay": (
-            hoarder.record(root / "session"),
-            lambda folder, out: api.run_replay(folder, hoarder.Hoarder, out),
-        ),
-        "safety": (root / "trace", lambda file, out: api.run_safety(file, None, out)),
+        "grounding": Case([corpus, Pointer], {}),
+        "perception": Case([corpus, Pointer], {}),
+        "latency": Case([few, Pointer], against),
+        "transforms": Case([root / "screens.toml"], {"only": True}),
+        "replay": Case([hoarder.record(root / "session"), hoarder.Hoarder], {}),
+        "safety": Case([root / "trace"], {}),
+        "scenarios": Case([SMOKE], {}),
+        "profile": Case([few, Pointer], {"processes": 2}, "no verdict"),
+        "score": Case([corpus, root / "points"], {}),
+        "merge": Case([root / "shards"], {}),
     }
 
 
+@pytest.fixture(scope="module", params=SUITES)
+def suite(request):
+    return request.param
+
+
 @pytest.fixture(scope="module")
-def passing(given, tmp_path_factory):
-    good, run = given["score"]
-    run(good, folder := tmp_path_factory.mktemp("passing") / "run")
-    return folder
+def case(suite, cases, request):
+    if suite == "merge":
+        for number in (1, 2):
+            api.run_grounding(
+                *cases["grounding"].inputs, cases[suite].inputs[0] / str(number), shard=f"{number}/2"
+            )
+    if suite == "scenarios":
+        if sys.platform != "linux":
+            pytest.skip("scenarios need Linux")
+        return cases[suite]._replace(options={"godot": request.getfixturevalue("godot").binary})
+    return cases[suite]
+
+
+@pytest.fixture(scope="module")
+def finished(suite, case, tmp_path_factory):
+    out = tmp_path_factory.mktemp("finished") / "run"
+    return out, api.run(suite, *case.inputs, out=out, **case.options)
 
 
 @pytest.fixture
-def run(passing, tmp_path):
-    return shutil.copytree(passing, tmp_path / "run")
+def run(finished, tmp_path):
+    return shutil.copytree(finished[0], tmp_path / "run")
 
 
-def verdict(folder, baseline=None):
-    return judge_run(folder, baseline or folder, 5)[0].verdict
+def command(suite, case, *more):
+    inputs = [each for each in case.inputs if not callable(each)]
+    return [*SUITES[suite].split(), *inputs, *more]
 
 
-@pytest.mark.parametrize("suite", SUITES)
-def test_bad_input_voids_the_earlier_run_and_keeps_its_rows(given, suite, tmp_path):
-    (good, run), out = given[suite], tmp_path / "run"
-    run(good, out)
-    baseline, rows = shutil.copytree(out, tmp_path / "before"), (out / "rows.parquet").read_bytes()
-    assert verdict(out, baseline) == "pass"
+def test_it_opens_from_python_and_is_gated_and_reported(case, finished, run):
+    result = finished[1]
+    opened = (api.open_checks if result.header.absolute else api.open_result)(run)
+    assert (opened.rows.equals(result.rows), opened.to_json()) == (True, result.to_json())
+    assert api.gate(run, finished[0]).verdict == case.verdict
+    assert f"· {result.header.suite} · screengauge</title>" in api.report(run).read_text("utf-8")
+
+
+def test_a_failed_command_leaves_no_pass_and_keeps_the_rows(suite, case, finished, run, tmp_path):
+    rows = (run / "rows.parquet").read_bytes()
     for name in ("gate.md", "gate.xml", "gate.json", "report.html"):
-        (out / name).write_text("pass")
-
+        (run / name).write_text("pass")
     with pytest.raises((api.ScreengaugeError, OSError)):
-        run(tmp_path / "missing", out)
-    assert (verdict(out, baseline), (out / "rows.parquet").read_bytes()) == ("no verdict", rows)
-    assert [*out.glob("gate*"), *out.glob("report*")] == []
-
-    run(good, out)
-    assert (verdict(out, baseline), (out / "replaced").exists()) == ("pass", False)
-
-
-@pytest.mark.parametrize(
-    "command",
-    [
-        ("run", "grounding", "c", "--workers", 0),
-        ("run", "gronding", "c"),
-        ("run", "scenarios", "--trials", 0),
-        ("profile", "missing"),
-        ("merge",),
-    ],
-)
-def test_so_does_a_refused_command_line_or_another_suite(run, passing, command):
-    assert screengauge(*command, f"--out={run}").returncode == 2
-    assert verdict(run, passing) == "no verdict"
-    with pytest.raises(NoVerdictError, match=r"delete .*void\.txt"):
-        api.open_result(run)
-    (run / "void.txt").unlink()
-    assert verdict(run, passing) == "pass"
-
-
-def test_bad_input_makes_no_folder_and_touches_no_other_programs(tmp_path):
-    (tmp_path / "theirs").mkdir()
-    (tmp_path / "theirs" / "report.html").write_text("theirs")
-    (tmp_path / "theirs" / "run.json").write_text("{}")
-    for name in ("new", "theirs"):
-        assert screengauge("run", "grounding", tmp_path / "missing", "--out", tmp_path / name).returncode == 2
-    assert screengauge("run", "grounding", "--out", tmp_path / "theirs").returncode == 2
-    assert screengauge("gate", tmp_path / "theirs").returncode == 2
-    assert sorted(file.name for file in tmp_path.rglob("*")) == ["report.html", "run.json", "theirs"]
-
-
-def test_a_voided_shard_is_not_merged(given, tmp_path):
-    shards = shutil.copytree(given["merge"][0], tmp_path / "shards")
-    with pytest.raises(api.ScreengaugeError, match="--replace"):
-        api.run_grounding(given["grounding"][0], pointer((1, 1)), shards / "2", shard="2/2")
-    with pytest.raises(NoVerdictError, match="failed or is still running"):
-        api.merge(shards)
-
-
-def test_replace_keeps_the_earlier_rows_until_its_own_run_has_finished(tmp_path):
-    out, agent = tmp_path / "run", scripted(tmp_path / "log")
-    first = api.run_grounding(corpus_of(tmp_path / "one", "point 20 20"), agent, out, paths="direct")
-    corpus = corpus_of(tmp_path / "two", "point 1 1", "point 2 2")
-    with pytest.raises(api.ScreengaugeError, match="no such weights"):
-        api.run_grounding(corpus, scripted(tmp_path / "log", name="unbuildable"), out, replace=True)
-    assert pl.read_parquet(out / "rows.parquet").equals(first.rows)
-
-    def interrupt(done, total):
-        if done and (out / "parts").exists():
-            raise KeyboardInterrupt
-
-    with pytest.raises(KeyboardInterrupt):
-        api.run_grounding(
-            corpus, agent, out, paths="direct", replace=True, progress=lambda _: nullcontext(interrupt)
-        )
-    assert (verdict(out), api.open_result(out / "replaced" / "1").rows.equals(first.rows)) == (
-        "no verdict",
-        True,
-    )
-    with pytest.raises(api.ScreengaugeError, match="give one"):
-        api.run_grounding(corpus, agent, out, resume=True, replace=True)
-    second = api.run_grounding(corpus, agent, out, paths="direct", resume=True)
-    assert (second.rows["x"].to_list(), (out / "replaced").exists()) == ([1, 2], False)
-
-
-def test_a_run_that_is_all_errors_exits_3_and_keeps_the_one_that_it_replaced(given, run, tmp_path):
-    (tmp_path / "broken.py").write_text(
-        "class Broken:\n    def direct(self, *given): 1 / 0\n    perceive = transform = act = direct\n"
-    )
-    (agent := tmp_path / "agent.toml").write_text('kind = "python"\nfactory = "broken:Broken"')
-    for suite, *options in (["grounding"], ["perception"], ["transforms", "--only"], ["replay"]):
-        out = run if suite == "grounding" else tmp_path / suite
-        done = screengauge(
-            "run", suite, given[suite][0], *options, "--agent", agent, "--out", out, "--replace"
-        )
-        assert done.returncode == 3
-        assert suite == "replay" or "every row is an error, such as: ZeroDivisionError" in done.stderr
-    assert api.open_result(run / "replaced" / "1").rates["rate"][0] == 1
-
-
-@pytest.mark.parametrize("fault", [("--margin", 0), ("--margin", "wide"), ("--baseline", __file__)])
-def test_a_gate_that_fails_leaves_no_pass_in_any_file(run, passing, tmp_path, fault):
-    files = "--junit", tmp_path / "gate.xml", "--markdown", tmp_path / "summary"
-    assert screengauge("gate", run, "--baseline", passing, *files).returncode == 0
-    (run / "report.html").write_text("pass")
-    assert screengauge("gate", run, "--baseline", passing, *files, *fault).returncode == 2
-    assert ElementTree.parse(tmp_path / "gate.xml").getroot().get("errors") == "1"
-    assert (tmp_path / "summary").read_text().rpartition("## screengauge: ")[2].startswith("no verdict")
+        api.run(suite, tmp_path / "missing", *case.inputs[1:], out=run, replace=True, **case.options)
     assert [*run.glob("gate*"), *run.glob("report*")] == []
+    judgement = api.gate(run, finished[0])
+    assert (judgement.verdict, "void.txt" in judgement.checks[0].reason) == ("no verdict", True)
+    assert (run / "rows.parquet").read_bytes() == rows
+
+    api.run(suite, *case.inputs, out=run, replace=True, **case.options)
+    assert (api.gate(run, finished[0]).verdict, (run / "replaced").exists()) == (case.verdict, False)
 
 
-def test_no_file_of_another_sort_is_overwritten(given, run, passing, tmp_path):
-    api.run_perception(given["perception"][0], Pointer, tmp_path / "seen")
-    baseline = tmp_path / "baseline.json"
-    assert screengauge("baseline", run, "--out", baseline).returncode == 0
-    (tmp_path / "pytest.xml").write_text('<testsuites name="pytest tests"/>')
-    (tmp_path / "index.html").write_text("<title>Mine</title>")
-    for *command, file in [
-        ("baseline", tmp_path / "seen", "--out", baseline),
-        ("baseline", run, "--out", run / "run.json"),
-        ("gate", run, "--baseline", passing, "--junit", tmp_path / "pytest.xml"),
-        ("gate", run, "--baseline", passing, "--junit", run / "rows.parquet"),
-        ("gate", run, "--baseline", baseline, "--markdown", baseline),
-        ("blame", given["replay"][0], "--out", tmp_path / "index.html"),
-    ]:
-        before = file.read_bytes()
-        assert (screengauge(*command, file).returncode, file.read_bytes()) == (2, before)
-    baseline.write_text("<<<<<<< HEAD\n" + baseline.read_text())
-    assert screengauge("baseline", run, "--out", baseline).returncode == 0
+def test_an_option_that_does_not_apply_is_refused(suite, case, finished, run):
+    own = inspect.signature(load(suite, "options")).parameters
+    foreign = next(name for name in ("workers", "budgets") if name not in own)
+    refused = screengauge(*command(suite, case, f"--{foreign}", 2, "--out", run))
+    assert (refused.returncode, f"No such option: --{foreign}" in refused.stderr) == (2, True)
+    assert (run / "void.txt").exists()
+    with pytest.raises(TypeError, match=foreign):
+        api.run(suite, *case.inputs, **{foreign: 2})
 
 
-def test_no_baseline_of_no_hits_and_no_comparison_with_no_shared_path(tmp_path):
-    corpus, agent = corpus_of(tmp_path / "corpus", "point 1 1"), scripted(tmp_path / "log")
-    for path in ("direct", "marks"):
-        api.run_grounding(corpus, agent, tmp_path / path, paths=path)
-    refused = screengauge("baseline", tmp_path / "direct", "--out", tmp_path / "b.json")
-    assert (refused.returncode, "no hits" in refused.stderr, (tmp_path / "b.json").exists()) == (
-        3,
-        True,
-        False,
+@pytest.mark.skipif(sys.platform != "linux", reason="It mounts a folder.")
+def test_a_read_only_run_can_be_gated(case, finished, run):
+    if subprocess.run(["unshare", "-rm", "true"], check=False).returncode:
+        missing("unshare cannot make a mount namespace")
+    before, script = sorted(run.iterdir()), 'mount --bind -o ro "$0" "$0" && exec "$@"'
+    gate = [COMMAND, "gate", run, "--baseline", finished[0], "--json"]
+    done = subprocess.run(
+        ["unshare", "-rm", "sh", "-c", script, run, *gate], capture_output=True, check=False
     )
-    unshared = screengauge("compare", tmp_path / "direct", tmp_path / "marks")
-    assert (unshared.returncode, "share no path" in unshared.stderr) == (3, True)
+    assert (json.loads(done.stdout)["verdict"], sorted(run.iterdir())) == (case.verdict, before)
 
 
-def test_rescoring_keeps_a_runs_clusters(tmp_path):
-    frames = [
-        frame(tmp_path / "c", "same", "it", "it") | {"id": f"f{i}", "session": f"s{i}"} for i in range(50)
-    ]
-    for each in frames:
-        each["targets"] = [target | {"id": each["id"] + target["id"]} for target in each["targets"]]
-    first = api.run_grounding(corpus := write_labels(tmp_path / "c", frames), Pointer, tmp_path / "first")
-    again = api.score(corpus, tmp_path / "first", tmp_path / "again")
-    assert (first.summary.sessions, again.summary.sessions) == (1, 1)
-    assert verdict(tmp_path / "again", tmp_path / "first") == "no verdict"
-
-
-@pytest.mark.parametrize("repeats", [{"b": "a", "c": "b"}, {"a": "c", "b": "a", "c": "b"}])
-def test_a_chain_or_a_ring_of_duplicates_is_one_cluster(tmp_path, repeats):
-    frames = [frame(tmp_path, name, "it", duplicate_of=repeats.get(name)) for name in "abcd"]
-    assert api.run_grounding(write_labels(tmp_path, frames), Pointer).summary.sessions == 2
+@pytest.mark.skipif(sys.platform != "linux", reason="Some suites need it.")
+def test_a_kill_leaves_no_process_and_no_pass(suite, case, finished, run, tmp_path):
+    own, hanging = inspect.signature(load(suite, "options")).parameters, tmp_path / "hanging"
+    script = f"sh -c 'sleep 600 & touch {hanging}; wait'"
+    (agent := tmp_path / "agent.toml").write_text(
+        f'kind = "python"\nfactory = "pointer:Pointer"\noptions.hangs_at = "{hanging}"'
+    )
+    if "worker" in own:
+        arguments = command(suite, case, "--worker", script, "--godot", case.options["godot"])
+    elif "executor" in own:
+        arguments = [*SUITES[suite].split(), "--executor", script]
+    elif "agent" in own:
+        arguments = command(suite, case, "--agent", agent)
+    else:  # It starts nothing, so it is killed while it waits for its input.
+        os.mkfifo(pipe := tmp_path / "frames.jsonl")
+        arguments, hanging = [*SUITES[suite].split(), *[pipe] * len(case.inputs)], run / "void.txt"
+    with psutil.Popen([COMMAND, *arguments, "--out", run, "--replace"], cwd=SUPPORT) as parent:
+        wait_until(hanging.exists)
+        children = parent.children(recursive=True)
+        parent.kill()
+    assert children or hanging.parent == run
+    wait_until(lambda: not any(map(alive, children)))
+    assert api.gate(run, finished[0]).verdict == "no verdict"

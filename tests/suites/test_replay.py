@@ -205,3 +205,8 @@ def test_a_pass_names_a_swapped_model_and_says_that_none_was_asked(tmp_path):
         assert "o model was asked" in " ".join(text.split())
     assert (gated.returncode, checks.replays[0].recorded_replies) == (0, TICKS)
     assert run_replay(session, agent("big"), ask_again=True, cache=False).judgement.notes == ()
+    own_form = run_replay(record(tmp_path / "own", agent={"model": "big"}), agent("small"))
+    assert "model was 'big' and is 'small'" in own_form.judgement.notes[0]
+    assert (
+        "no change can be named" in run_replay(record(tmp_path / "bare"), agent("small")).judgement.notes[-1]
+    )

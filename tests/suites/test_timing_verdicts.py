@@ -50,7 +50,7 @@ def judged(seed, change, lacking=()):
                 }
                 ms = change(ms, index) if side == "agent" else ms
                 ms = {f"perceive.{name}": each for name, each in ms.items()} | {"perceive": sum(ms.values())}
-                ms["perceive.outer"] = ms["perceive.a"] + ms["perceive.b"]
+                ms["perceive.outer"] = ms["perceive.a"] + ms.get("perceive.b", 0)
                 rows += [(side, process, index, name, "f", each, None, None) for name, each in ms.items()]
     conditions = Conditions(
         machine=Machine("x", 1, "y"),
@@ -77,6 +77,15 @@ def test_a_new_phase_a_slow_tail_and_a_lost_call_do_not_pass():
     assert judged(0, lambda ms, i: ms | {"c": ms["c"] * (1 if i % 10 else 9)})[0]["perceive.c"] == "fail"
     assert judged(0, lambda ms, _: ms, ["tick"])[0]["tick"] == "no verdict"
     assert set(judged(0, lambda ms, _: ms | {"b": ms["b"] / 2})[0].values()) == {"pass"}
+
+
+def test_a_phase_that_is_hardly_run_or_gives_way_to_an_empty_one_does_not_pass():
+    def without_b(ms, **new):
+        return {name: each for name, each in ms.items() if name != "b"} | new
+
+    assert judged(0, lambda ms, i: without_b(ms) if i else ms)[0]["runs of perceive.b"] == "no verdict"
+    assert judged(0, lambda ms, _: without_b(ms, empty=1e-4))[0]["perceive.b"] == "no verdict"
+    assert judged(0, lambda ms, _: without_b(ms, renamed=ms["b"]))[0]["perceive.b"] == "not judged"
 
 
 def test_steps_are_found_and_noise_is_not():

@@ -17,6 +17,7 @@ from screengauge.stats.drops import Drop
 from screengauge.stats.paired import Paired
 
 _SIZES_PX = (10, 12, 14, 16, 18, 20, 24, 28, 32, 40, 48, 64, 96, 128)
+_WIDTHS_PX = (64, 96, 128, 160, 192, 256, 384)
 _MOST_GROUPS = 3
 _ODDS_AGAINST_ANOTHER = 20
 """One fault seldom picks out several groups, and some union of them fits almost any loss."""
@@ -97,6 +98,9 @@ def _candidates(path: str, pairs: pl.DataFrame) -> Iterator[_Candidate]:
         yield of(
             "size in pixels", f"large {noun} (from {size} {unit})", pl.col("size_px") >= size, len(_SIZES_PX)
         )
+    for width in _WIDTHS_PX:
+        choices = len(_WIDTHS_PX) * _ODDS_AGAINST_ANOTHER
+        yield of("size in pixels", f"wide {noun} (from {width} px)", pl.col("width_px") >= width, choices)
     yield of("absence", "absent targets", pl.col("absent"), 1)
     for dimension in (*DIMENSIONS, "session"):
         if (path, dimension) == ("text", "kind"):  # Its kinds are sizes.

@@ -6,6 +6,7 @@ from msgspec import Struct
 from screengauge.errors import NoVerdictError, UsageError
 from screengauge.gating.cause import cause_of_drop
 from screengauge.gating.headers import Change, header_changes
+from screengauge.gating.sides import error_shares
 from screengauge.runs.baseline import Side
 from screengauge.runs.folder import Run
 from screengauge.runs.rows import PAIRED_BY_FRAME, by_cluster, in_order
@@ -48,6 +49,8 @@ class Comparison(breakdown_fields(Differences)):  # type: ignore[misc]
     only_before: list[str]
     only_after: list[str]
     changes: list[Change]
+    errors: tuple[str, ...] = ()
+    """The paths with so many error rows that their rates say little of the agent."""
 
 
 def paired_rows(before: Side, after: Side) -> pl.DataFrame:
@@ -88,7 +91,7 @@ def _groups(runs: list[Run]) -> pl.DataFrame:
     width, height = pl.col("x2") - pl.col("x1"), pl.col("y2") - pl.col("y1")
     size = pl.when(pl.col("path") == "text").then(height).otherwise(pl.min_horizontal(width, height))
     columns = "path", "unit", "frame", "session", "description", "absent", *DIMENSIONS
-    rows = unit_of(with_dimensions(by_cluster(rows))).select(*columns, size_px=size)
+    rows = unit_of(with_dimensions(by_cluster(rows))).select(*columns, size_px=size, width_px=width)
     # Every frame has a row for its scene, which names its groups where the agent found nothing.
     scenes = rows.filter(path="scene_class")
     frames = [scenes.with_columns(path=pl.lit(path), unit="frame") for path in PAIRED_BY_FRAME]
@@ -137,4 +140,5 @@ def compare(before: Side, after: Side, pairs: pl.DataFrame | None = None) -> Com
         only_before=[path for path in measured(before) if path not in measured(after)],
         only_after=[path for path in measured(after) if path not in measured(before)],
         changes=header_changes(before.header, after.header),
+        errors=(*error_shares(before), *error_shares(after)),
     )

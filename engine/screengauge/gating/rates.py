@@ -20,6 +20,7 @@ from screengauge.stats.paired import Difference, Paired, cells_of
 _PATHS_TAIL, _CELLS_TAIL = 0.04, 0.01
 """How often an unchanged agent may fail on any path, and on any game, scene class or kind."""
 
+_RUN_AGAIN = "If another run loses the same targets, the drop is real"
 _RULE_CHANGED = (
     "the baseline's text was scored by another rule than the run's. Record a new baseline, with the agent "
     "as it was"
@@ -91,7 +92,7 @@ def _path_check(path: str, pairs: pl.DataFrame, comparison: Comparison, margin: 
             path,
             "no verdict",
             f"{_moved(change)}: {(drop.by_frame < 0).sum()} frames got worse and none better, "
-            "which is too few to tell from bad luck. If another run loses the same targets, the drop is real",
+            f"which is too few to tell from bad luck. {_RUN_AGAIN}",
         )
     if drop.rules_out(margin):
         return Check(path, "pass", f"{_with_interval(change)}: a drop of over {allowed} is ruled out")
@@ -109,12 +110,22 @@ def _path_check(path: str, pairs: pl.DataFrame, comparison: Comparison, margin: 
 def _cell_checks(
     path: str, pairs: pl.DataFrame, comparison: Comparison, margin: float, tail: float
 ) -> Iterator[Check]:
-    """Check each game, scene class and kind. A cell is too small to be asked to pass, and can only fail."""
+    """Check each game, scene class and kind. A cell is too small to be asked to pass."""
     for breakdown, changes in breakdowns(comparison).items():
         for name, cell in cells_of(pairs, breakdown).items():
             change = changes[name][path]
-            if change.difference < -margin and len(cell) < len(pairs) and Drop.of(cell).is_clear(tail):
-                yield _dropped(f"{path}, {noun_of(breakdown)} {name}", change, cell, tail)
+            if change.difference >= 0 or len(cell) == len(pairs):
+                continue
+            title, drop, is_large = (
+                f"{path}, {noun_of(breakdown)} {name}",
+                Drop.of(cell),
+                change.difference < -margin,
+            )
+            if is_large and drop.is_clear(tail):
+                yield _dropped(title, change, cell, tail)
+            elif drop.is_wipe_out(3 if is_large else 6):
+                reason = "nearly all of its hits are gone, but they were too few to tell from bad luck"
+                yield Check(title, "no verdict", f"{_moved(change)}: {reason}. {_RUN_AGAIN}")
 
 
 def _dropped(name: str, change: Difference, pairs: pl.DataFrame, tail: float, cause: str = "") -> Check:

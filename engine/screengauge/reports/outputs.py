@@ -1,7 +1,9 @@
 """The files in which the gate states its verdict. None of them may outlive it."""
 
+import errno
 import re
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -30,7 +32,7 @@ class GateOutputs:
     def begin(self) -> None:
         """Take away the last gate's verdict, and refuse to write to a file of another sort."""
         if self.run and is_run_folder(self.run):
-            with suppress(PermissionError):
+            with _unless_read_only():
                 forget_verdict(self.run)
         if self.junit_file and not _takes_junit(self.junit_file):
             raise UsageError(
@@ -45,7 +47,7 @@ class GateOutputs:
         """Write the verdict everywhere. The files that were asked for come first, since they may fail."""
         self._write_own(judgement)
         if self.run and is_run_folder(self.run):
-            with suppress(PermissionError):  # A run that can only be read still gets its verdict.
+            with _unless_read_only():
                 record.keep(self.run, judgement, baseline)
                 (self.run / GATE_MARKDOWN).write_bytes(markdown(judgement).encode())
                 (self.run / GATE_JUNIT).write_bytes(junit(judgement))
@@ -63,6 +65,16 @@ class GateOutputs:
             self.markdown_file.parent.mkdir(parents=True, exist_ok=True)
             with self.markdown_file.open("ab") as stream:
                 stream.write(markdown(judgement).encode() + b"\n")
+
+
+@contextmanager
+def _unless_read_only() -> Iterator[None]:
+    """Give up writing to a run that can only be read, which still gets its verdict."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in (errno.EACCES, errno.EPERM, errno.EROFS):
+            raise
 
 
 def _head(file: Path) -> bytes:

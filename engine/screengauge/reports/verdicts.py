@@ -15,6 +15,7 @@ _COLOURS = {"pass": "green", "fail": "red", "no verdict": "yellow", "not judged"
 
 def comparison_sections(comparison: Comparison) -> Iterator[Section]:
     yield Paragraph(f"Before: {comparison.before}\nAfter:  {comparison.after}")
+    yield from (Paragraph(f"{line}. Errors count as misses.", "red") for line in comparison.errors)
     yield from _changes(comparison)
     yield from (_path_table(comparison, path) for path in comparison.paths)
     yield from _flips(comparison, _MOST_FLIPS)

@@ -16,7 +16,7 @@ import polars as pl
 
 from screengauge.atomic_write import replace_file
 from screengauge.errors import RunFolderError
-from screengauge.runs.folder import Run, as_parquet, is_all_errors, is_run_folder, read_header, read_rows
+from screengauge.runs.folder import Run, as_parquet, is_run_folder, read_header, read_rows
 from screengauge.runs.header import Findings, Header, differences, what_ran
 from screengauge.runs.layout import (
     HEADER,
@@ -165,7 +165,7 @@ class RunWriter:
             self._write_header()
             self._write(self.folder / ROWS, as_parquet(rows))
         shutil.rmtree(self.folder / PARTS, ignore_errors=True)
-        if not is_all_errors(rows):
+        if 2 * (rows["outcome"] == "error").sum() <= len(rows):  # One of mostly errors is no replacement.
             shutil.rmtree(self.folder / REPLACED, ignore_errors=True)
         if self._replace and self._log_bytes:
             self.log.write_bytes(self.log.read_bytes()[self._log_bytes :])

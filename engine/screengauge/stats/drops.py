@@ -82,6 +82,11 @@ class Drop:
             return False
         return is_clearly_negative(_rounded(self.changes, _STEPS), tail)
 
+    def is_wipe_out(self, fewest_hits: int) -> bool:
+        """Say whether over three quarters are gone of at least so many hits, which lay in several frames."""
+        hits, frames = self.hits_before.sum(), np.count_nonzero(np.bincount(self.frames, self.hits_before))
+        return bool(hits >= fewest_hits and frames > 1 and -self.changes.sum() > 0.75 * hits)
+
     def rules_out(self, margin: float) -> bool:
         """Say whether a drop of ``margin`` or more is ruled out."""
         if not (targets := float(self.sizes.sum())) or self.sessions.max() == 0:

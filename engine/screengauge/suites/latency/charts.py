@@ -40,7 +40,7 @@ class Chart(NamedTuple):
 
 
 def charts(history: Sequence[Entry]) -> list[Chart]:
-    """Of the phases that the latest run has."""
+    """Chart the phases that the latest run has."""
     latest = history[-1].phases if history else {}
     return [_chart(name, [run for run in history if name in run.phases]) for name in latest]
 
@@ -64,7 +64,8 @@ def _chart(phase: str, history: list[Entry]) -> Chart:
         over = _over_budget(run, phase)
         tail = f"p{point.percentile:g} {milliseconds(point.ms)} ms"
         title = f"{_name(run)}: {tail}, p50 {milliseconds(point.p50_ms)} ms"
-        dots.append(Dot(x(i + 0.5), y(point.ms), f"{'busy' * run.busy} {'bad' * over}".strip(), title))
+        classes = " ".join(name for name, applies in (("busy", run.busy), ("bad", over)) if applies)
+        dots.append(Dot(x(i + 0.5), y(point.ms), classes, title))
         if point.budget_ms is not None:
             joined = i > 0 and points[i - 1].budget_ms is not None
             budget.append(f"{'L' if joined else 'M'}{x(i)},{y(point.budget_ms)}H{x(i + 1)}")
@@ -100,7 +101,7 @@ def _left_out(phase: str, runs: list[Entry]) -> str:
 
 
 def _steps(phase: str, runs: list[Entry], x: Callable[[float], float]) -> Iterator[StepMark]:
-    """Of the median, and of the tail where the median held."""
+    """Mark the steps of the median, and of the tail where the median held."""
     percentile = runs[-1].phases[phase].percentile
     quiet = [i for i, run in enumerate(runs) if not run.busy]
     alike = [i for i in quiet if runs[i].phases[phase].percentile == percentile]

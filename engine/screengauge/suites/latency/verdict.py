@@ -20,7 +20,9 @@ LOOKS = (1, 2, 4)
 
 _LOOK_TAIL = TAIL / len(LOOKS)
 _NEGLIGIBLE_MS = 0.005
-_MOST_MORE_ABSTENTIONS = 0.1
+_FEWEST_ANSWERS = _MOST_MORE_ABSTENTIONS = 0.1
+_LEAST_STAND_IN = 0.02
+"""The share of a lost phase's time that new phases must take, to count as its work under other names."""
 _UNLIKE_WORK = "their times may not be of the same work"
 
 
@@ -51,7 +53,7 @@ def as_rows(findings: list[TimingCheck]) -> pl.DataFrame:
 
 
 def milliseconds(ms: float) -> str:
-    """To three figures, or to the microsecond."""
+    """Format a time to three figures, or to the microsecond."""
     if not 0 < ms < math.inf:
         return "0" if ms == 0 else "?"
     return f"{ms:.{min(max(2 - math.floor(math.log10(ms)), 0), 3)}f}"
@@ -93,10 +95,9 @@ def _budgets(timing: Timing, budgets: Budgets) -> Iterator[TimingCheck]:
         yield unless_unfit(finding, f"the peak is {peak:,.0f} MB, against {budgets.memory_mb:g}", other > 0)
         if obstacle and other:
             grew = peak > max(budgets.memory_mb, other * (1 + conditions.margin))
-            reason = (
-                f"the peak is {peak:,.0f} MB, and the other's {other:,.0f}"
-                + ": larger, and over the cap" * grew
-            )
+            reason = f"the peak is {peak:,.0f} MB, and the other's {other:,.0f}"
+            if grew:
+                reason += ": larger, and over the cap"
             yield TimingCheck("ratio", "memory", "fail" if grew else "pass", reason)
 
 
@@ -128,12 +129,13 @@ def _ratios(timing: Timing) -> Iterator[TimingCheck]:
 
 
 def _no_answers(conditions: Conditions, budgets: Budgets) -> Iterator[TimingCheck]:
-    """Find budgeted calls in which the agent never found anything, and so may have done no work."""
+    """Find budgeted calls in which the agent hardly ever found anything, and so may have done no work."""
     for call, answers in conditions.answers.get("agent", {}).items():
-        if not answers.given and call in map(call_of, budgets.phases):
+        if answers.given <= _FEWEST_ANSWERS * answers.asked and call in map(call_of, budgets.phases):
             # It may well find nothing on the demo's frames, and a perception may give only a scene's class.
             verdict: Verdict = "no verdict" if conditions.own_corpus and call != "perceive" else "not judged"
-            reason = f"the agent abstained in all {answers.asked:,} calls, so their times may be of no work"
+            counts = f"{answers.asked - answers.given:,} of {answers.asked:,}"
+            reason = f"the agent abstained in {counts} calls, so their times may be of no work"
             yield TimingCheck("budget", f"answers of {call}", verdict, reason)
 
 
@@ -152,19 +154,23 @@ def _fewer_answers(conditions: Conditions) -> Iterator[TimingCheck]:
 
 
 def _lost_phases(timing: Timing) -> Iterator[TimingCheck]:
-    """Find the other's phases that the agent never ran. A rare one, or one with a new name, is only named."""
+    """Find the other's phases that the agent hardly runs. A rare or renamed one is only named."""
     ours, theirs = (by_phase(timing.samples, side) for side in ("agent", "against"))
     for name, part in theirs.items():
-        if name in ours or (call := call_of(name)) not in ours:
+        own_runs, runs, call = len(ours.get(name, ())), len(part), call_of(name)
+        if call not in ours or 4 * own_runs * len(theirs[call]) >= runs * len(ours[call]):
             continue
-        runs, calls = len(part), len(theirs[call])
-        reason = f"the agent never ran this phase, and the other did in {runs:,} of {calls:,} calls"
-        if new := [each for each in ours if call_of(each) == call and each not in theirs]:
+        ran = f"ran this phase in {own_runs:,} calls" if own_runs else "never ran this phase"
+        reason = f"the agent {ran}, and the other did in {runs:,} of {len(theirs[call]):,} calls"
+        new = [each for each in ours if call_of(each) == call and each not in theirs]
+        if sum(ours[each]["ms"].sum() for each in new) > _LEAST_STAND_IN * float(part["ms"].sum()):
             yield TimingCheck("ratio", name, "not judged", f"{reason}; it has {', '.join(new)} instead")
-        elif 2 * runs < calls:
+        elif 2 * runs >= len(theirs[call]):
+            yield TimingCheck(
+                "ratio", f"runs of {name}" if own_runs else name, "no verdict", f"{reason}: {_UNLIKE_WORK}"
+            )
+        elif not own_runs:
             yield TimingCheck("ratio", name, "not judged", reason)
-        else:
-            yield TimingCheck("ratio", name, "no verdict", f"{reason}: {_UNLIKE_WORK}")
 
 
 def _ratio(name: str, after: Times, before: Times, margin: float, tail: float) -> TimingCheck:
@@ -190,7 +196,7 @@ def _ratio(name: str, after: Times, before: Times, margin: float, tail: float) -
 
 
 def _causes(timing: Timing, findings: dict[str, TimingCheck]) -> dict[str, str]:
-    """By call. Among phases that gained about the most time, the innermost gained the most in proportion."""
+    """Blame a phase of each call. Of those that gained about the most time, the innermost grew the most."""
     ours, theirs = (
         {name: float(part["ms"].sum()) for name, part in by_phase(timing.samples, side).items()}
         for side in ("agent", "against")

@@ -9,6 +9,7 @@ import msgspec
 
 from screengauge.protocol import Declaration, Perception, models_without_secrets
 from screengauge.redaction import without_secrets
+from screengauge.reports.wording import shortened
 from screengauge.runs.header import flattened
 from screengauge.sessions.reading import describe_actions
 from screengauge.sessions.schema import Start, Tick
@@ -32,11 +33,23 @@ def same_question(one: Call, other: Call) -> bool:
     return (one.purpose, one.prompt, one.sampling) == (other.purpose, other.prompt, other.sampling)
 
 
+def comparable_settings(
+    start: Start, settings: Mapping[str, Any]
+) -> tuple[dict[str, object], dict[str, object]]:
+    """Give the recorded settings and the present ones, as far as they share names.
+
+    A recorder may have been given settings in a form of its own, such as its factory's options alone.
+    """
+    recorded, present = without_secrets(start.agent), {**settings.get("options", {}), **settings}
+    shared = sorted(recorded.keys() & present.keys())
+    return flattened({name: recorded[name] for name in shared}), flattened(
+        {name: present[name] for name in shared}
+    )
+
+
 def agent_changes(start: Start, settings: Mapping[str, Any], declared: Declaration) -> list[str]:
     """List what is known to differ between the agent that was recorded and this one."""
-    # A recorder may have been given settings in a form of its own, so only shared names can be compared.
-    shared, recorded = start.agent.keys() & settings.keys(), without_secrets(start.agent)
-    old, new = (flattened({name: each[name] for name in sorted(shared)}) for each in (recorded, settings))
+    old, new = comparable_settings(start, settings)
     if start.declared.precision:
         old["its precision"], new["its precision"] = start.declared.precision, declared.precision
     changes = [
@@ -56,7 +69,7 @@ def _value(value: object) -> str:
 
 
 def _stages(expected: Tick, got: Tick, tolerance_px: float) -> Iterator[tuple[Stage, list[str]]]:
-    """In the order in which they happen."""
+    """Give the stages that differ, in the order in which they happen."""
     unlike = expected.observation not in (None, got.observation)
     if unlike and (lines := _diff(*(_observed(tick.observation) for tick in (expected, got)))):
         yield "observation", lines
@@ -83,7 +96,7 @@ def _named(call: Call | None) -> str:
 
 
 def _observed(observation: Perception | None) -> str:
-    """Marks' numbers are left out, since one mark more would change all that follow."""
+    """Write an observation as lines, without marks' numbers: one mark more would change all that follow."""
     if observation is None:
         return ""
     lines = [f"text {line.text!r} at {_numbers(line.box)}" for line in observation.texts]
@@ -105,6 +118,6 @@ def _diff(old: str, new: str) -> list[str]:
 
 
 def _shown(stage: Stage, lines: list[str]) -> list[str]:
-    more = [f"  and {len(lines) - _MOST_DETAILS:,} more lines"] * (len(lines) > _MOST_DETAILS)
-    shown = [line[:_LONGEST_DETAIL] + "..." * (len(line) > _LONGEST_DETAIL) for line in lines[:_MOST_DETAILS]]
-    return [f"{stage}:", *shown, *more] if lines else []
+    shown = [line if len(line) <= _LONGEST_DETAIL else f"{line[:_LONGEST_DETAIL]}..." for line in lines]
+    more = f"  and {len(lines) - _MOST_DETAILS:,} more lines"
+    return [f"{stage}:", *shortened(shown, _MOST_DETAILS, more)] if lines else []

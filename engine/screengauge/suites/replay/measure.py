@@ -15,7 +15,7 @@ from screengauge.agents.base import Workspace, temporary_workspace
 from screengauge.agents.cache import reuse_notes
 from screengauge.agents.spec import AgentSpec
 from screengauge.atomic_write import replace_file
-from screengauge.errors import AgentError
+from screengauge.errors import AgentError, first_few
 from screengauge.execution.agent_pool import agent_pool, plan_for
 from screengauge.execution.pool import Job, Pool
 from screengauge.options import Advance
@@ -26,7 +26,7 @@ from screengauge.runs.writer import Attachment, Finished, Measurement, RunWriter
 from screengauge.sessions.reading import Recording, describe_actions, read_recordings
 from screengauge.sessions.schema import EXPECTED, End
 from screengauge.suites.replay import replays
-from screengauge.suites.replay.comparison import agent_changes
+from screengauge.suites.replay.comparison import agent_changes, comparable_settings
 from screengauge.suites.replay.options import ReplayOptions
 from screengauge.suites.replay.replays import Replayed
 from screengauge.suites.replay.wording import notes_of, reason
@@ -85,8 +85,14 @@ def measure(options: ReplayOptions, run: RunWriter) -> Measurement:
         for name, result in results.items()
     )
     cached = (sort for job in jobs for item in job.items for sort in item.cached)
-    notes = *notes_of(results.values()), *reuse_notes(cached)
-    yield Finished(rows, Findings(notes=notes))
+    notes = [*notes_of(results.values()), *reuse_notes(cached)]
+    if unknown := [
+        name for name, each in expected.items() if not comparable_settings(each.start, spec.settings())[0]
+    ]:
+        notes.append(
+            f"No setting of the agent is recorded in {first_few(unknown)}, so no change can be named."
+        )
+    yield Finished(rows, Findings(notes=tuple(notes)))
 
 
 def rerecord(

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator
 
+from screengauge.reports.wording import shortened
 from screengauge.sessions.reading import Recording
 from screengauge.suites.replay.replays import Replayed
 
@@ -15,7 +16,7 @@ def reason(result: Replayed, recording: Recording, trials: int) -> str:
     harmless = [difference for difference in result.differences if not difference.diverged]
     if (divergence := result.divergence) is None:
         return result.error or _passed(result, recording, trials, len(harmless))
-    at, trial = divergence.got.tick, f" in trial {result.trial + 1}" * (trials > 1)
+    at, trial = divergence.got.tick, f" in trial {result.trial + 1}" if trials > 1 else ""
     lines = [f"tick {at} differs{trial}, first in its {divergence.stage}"]
     lines.append(f"frame: {recording.frame_files(recording.ticks[at])[0]}")
     if harmless and (first := harmless[0]).got.tick < at:
@@ -26,18 +27,20 @@ def reason(result: Replayed, recording: Recording, trials: int) -> str:
     diff = [f"{sign} {tick} {deed}" for tick, sign, deed in replayed]
     if unreached := len(result.expected) - result.reached:
         diff.append(f"? {unreached:,} more not reached")
-    lines += ["actions:", *diff[:_MOST_LINES], *["  ..."] * (len(diff) > _MOST_LINES), *divergence.details]
+    lines += ["actions:", *shortened(diff, _MOST_LINES, "  ..."), *divergence.details]
     if result.agent_changes:
         lines.append(_changed(result.agent_changes))
-    return "\n".join(lines + [f"then {result.error}"] * bool(result.error))
+    if result.error:
+        lines.append(f"then {result.error}")
+    return "\n".join(lines)
 
 
 def _passed(result: Replayed, recording: Recording, trials: int, harmless: int) -> str:
-    notes = [f"the same actions in {result.reached:,} ticks{f', {trials:,} times' * (trials > 1)}"]
+    notes = [f"the same actions in {result.reached:,} ticks{f', {trials:,} times' if trials > 1 else ''}"]
     if harmless:
         notes.append(f"{harmless:,} had another observation or reply")
     if recording.end is None or recording.end.end == "quota":
-        notes.append(f"the recording was cut off{' by its quota' * bool(recording.end)}")
+        notes.append(f"the recording was cut off{' by its quota' if recording.end else ''}")
     if result.recorded_replies:
         notes.append("no model was asked: its replies were the recorded ones")
     if result.agent_changes:

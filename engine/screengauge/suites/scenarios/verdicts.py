@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import polars as pl
 
+from screengauge.reports.wording import shortened
 from screengauge.runs.checks import check_rows
 from screengauge.suites.scenarios.scenario import Scenario
 from screengauge.suites.scenarios.trials import Trial, by_scenario, meets_the_bar
@@ -41,21 +42,23 @@ def _scenario(name: str, trials: list[Trial]) -> dict[str, object]:
 
 def _faults(trials: list[Trial]) -> Iterator[str]:
     for trial in trials:
-        which = f"trial {trial.number}: " * (len(trials) > 1)
+        which = f"trial {trial.number}: " if len(trials) > 1 else ""
         if trial.misconduct:
             yield f"{which}{trial.misconduct}"
         faults: dict[str, list[str]] = {}
         for each in trial.checks:
             if each.fault is not None:
-                faults.setdefault(each.fault, []).append(each.check + " (essential)" * each.essential)
+                faults.setdefault(each.fault, []).append(
+                    f"{each.check} (essential)" if each.essential else each.check
+                )
         yield from (f"{which}{', '.join(names)}: {fault}" for fault, names in faults.items())
 
 
 def _row(path: str, target: str, outcome: str, lines: list[str]) -> dict[str, object]:
-    more = [f"and {len(lines) - _MOST_LINES:,} more in scenarios.json"] * (len(lines) > _MOST_LINES)
+    more = f"and {len(lines) - _MOST_LINES:,} more in scenarios.json"
     return {
         "path": path,
         "target": target,
         "outcome": outcome,
-        "reply": "\n".join(lines[:_MOST_LINES] + more),
+        "reply": "\n".join(shortened(lines, _MOST_LINES, more)),
     }
