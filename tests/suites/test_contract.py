@@ -14,7 +14,6 @@ import pytest
 import hoarder
 import screengauge as api
 from harness import COMMAND, ROOT, SUPPORT, alive, missing, screengauge, wait_until, write_labels
-from paced import paced
 from pointer import Pointer
 from screengauge.suites import SUITES, load
 from screengauge.suites.safety.trace import CASES
@@ -56,7 +55,12 @@ def cases(tmp_path_factory):
     )
     (root / "screens.toml").write_text(ONE_SCREEN)
     (root / "trace").write_text("\n".join(map(json.dumps, released_trace())))
-    against = {"against": paced(point=(1, 1)), "calls": "direct", "margin": 1000, "processes": 2}
+    against = {
+        "against": {"kind": "python", "factory": Pointer, "options": {"sleep_s": 0.005}},
+        "calls": "direct",
+        "margin": 1000,
+        "processes": 2,
+    }
     return {
         "grounding": Case([corpus, Pointer], {}),
         "perception": Case([corpus, Pointer], {}),
@@ -109,7 +113,8 @@ def command(suite, case, *more):
 def test_it_opens_from_python_and_is_gated_and_reported(case, finished, run):
     result = finished[1]
     opened = (api.open_checks if result.header.absolute else api.open_result)(run)
-    assert (opened.rows.equals(result.rows), opened.to_json()) == (True, result.to_json())
+    assert opened.rows.equals(result.rows)
+    assert json.loads(opened.to_json()) == json.loads(result.to_json())
     assert api.gate(run, finished[0]).verdict == case.verdict
     assert f"· {result.header.suite} · screengauge</title>" in api.report(run).read_text("utf-8")
 
@@ -156,7 +161,7 @@ def test_a_kill_leaves_no_process_and_no_pass(suite, case, finished, run, tmp_pa
     own, hanging = inspect.signature(load(suite, "options")).parameters, tmp_path / "hanging"
     script = f"sh -c 'sleep 600 & touch {hanging}; wait'"
     (agent := tmp_path / "agent.toml").write_text(
-        f'kind = "python"\nfactory = "pointer:Pointer"\noptions.hangs_at = "{hanging}"'
+        f'kind = "python"\nfactory = "pointer:Pointer"\noptions.hangs_at = "{hanging}"\ndeclare.runtime.hoard = "1"'
     )
     if "worker" in own:
         arguments = command(suite, case, "--worker", script, "--godot", case.options["godot"])

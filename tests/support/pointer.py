@@ -9,12 +9,14 @@ import screengauge
 
 
 class Pointer:
-    def __init__(self, point=(20, 20), hangs_at=None):
-        self.point, self.hangs_at = point, hangs_at
+    def __init__(self, point=(20, 20), hangs_at=None, sleep_s=0):
+        self.point, self.hangs_at, self.sleep_s = point, hangs_at, sleep_s
 
     def direct(self, frame, description):
         if self.hangs_at:
             hang(self.hangs_at)
+        if self.sleep_s:
+            time.sleep(self.sleep_s)
         return self.point or 1 / 0
 
     def perceive(self, frame):
