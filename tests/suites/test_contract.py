@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import psutil
 import pytest
+import tomli_w
 
 import hoarder
 import screengauge as api
@@ -161,7 +162,14 @@ def test_a_kill_leaves_no_process_and_no_pass(suite, case, finished, run, tmp_pa
     own, hanging = inspect.signature(load(suite, "options")).parameters, tmp_path / "hanging"
     script = f"sh -c 'sleep 600 & touch {hanging}; wait'"
     (agent := tmp_path / "agent.toml").write_text(
-        f'kind = "python"\nfactory = "pointer:Pointer"\noptions.hangs_at = "{hanging}"\ndeclare.runtime.hoard = "1"'
+        tomli_w.dumps(
+            {
+                "kind": "python",
+                "factory": "pointer:Pointer",
+                "options": {"hangs_at": str(hanging)},
+                "declare": {"runtime": {"hoard": "1"}},
+            }
+        )
     )
     if "worker" in own:
         arguments = command(suite, case, "--worker", script, "--godot", case.options["godot"])

@@ -46,7 +46,7 @@ class Side:
 
 
 def baseline_text(side: Side) -> bytes:
-    """It leaves out the machine's name and the corpus's path, since it is made to be committed."""
+    """Encode a baseline. It is committed, so it leaves out the machine's name and the corpus's path."""
     header = structs.replace(side.header, corpus_path="", host=structs.replace(side.header.host, name=""))
     counts: dict[str, dict[str, Counter[str]]] = {}
     for unit, path, outcome in side.outcomes.select("unit", "path", "outcome").sort(pl.all()).iter_rows():

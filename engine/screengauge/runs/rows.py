@@ -57,14 +57,14 @@ def in_order(paths: Collection[str]) -> list[str]:
 
 
 def packed_marks(marks: Iterable[Mark]) -> str:
-    """For ``frame_marks``, which one row of each frame has: JSON rows of a number and a box."""
+    """Encode marks for ``frame_marks``, which one row of each frame has: each is a number and a box."""
     return msgspec.json.encode([(mark.number, *map(round, mark.box)) for mark in marks]).decode()
 
 
 def with_clusters(
     rows: pl.DataFrame, duplicates: Mapping[str, str], sessions: Mapping[str, str] | None = None
 ) -> pl.DataFrame:
-    """A frame that nearly repeats another joins that one's session. The rest have no ``cluster``.
+    """Set the ``cluster`` of each frame that nearly repeats another to that one's session.
 
     ``sessions`` is by frame, for rows that are only a shard's.
     """
@@ -97,7 +97,7 @@ def clustered_with(rows: pl.DataFrame) -> dict[str, str]:
 
 
 def by_cluster(rows: pl.DataFrame) -> pl.DataFrame:
-    """With ``session`` as the statistics take it."""
+    """Put each row's cluster in ``session``, as the statistics take it."""
     return rows.with_columns(session=pl.coalesce("cluster", "session")) if rows["cluster"].count() else rows
 
 
@@ -113,7 +113,7 @@ def with_scrubbed_replies(rows: pl.DataFrame) -> pl.DataFrame:
 
 
 def as_rows(table: pl.DataFrame) -> pl.DataFrame:
-    """Exactly the columns of a row. One that ``table`` lacks is null."""
+    """Select exactly the columns of a row. One that ``table`` lacks is null."""
     return table.select(
         (pl.col(name) if name in table.columns else pl.lit(None)).cast(kind).alias(name)
         for name, kind in ROW.items()

@@ -20,7 +20,7 @@ _FEWEST_POOLED_DEGREES = 4
 
 
 class Difference(Struct, frozen=True):
-    """After minus before."""
+    """A rate before and after, and after minus before with its interval."""
 
     n: int
     sessions: int

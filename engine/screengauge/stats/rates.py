@@ -53,7 +53,7 @@ class Rate(Struct, frozen=True):
 
 
 def by_session(rows: pl.DataFrame, *conditions: pl.Expr) -> list[Counts]:
-    """How many rows of each session meet each condition, and lastly how many it has."""
+    """Count each session's rows that meet each condition, and lastly all its rows."""
     sums = [condition.sum().alias(str(i)) for i, condition in enumerate(conditions)]
     table = rows.group_by("session").agg(*sums, pl.len()).sort("session").drop("session")
     return [column.cast(pl.Int64).to_numpy() for column in table]
@@ -87,7 +87,7 @@ class Tallies:
 
 
 def _numbered(values: pl.Series) -> tuple[pl.Series, Counts]:
-    """The distinct values in order, and each value's place among them."""
+    """Give the distinct values in order, and each value's place among them."""
     runs = values.rle().struct.unnest()  # A frame's rows are together, and share most of their fields.
     distinct = runs["value"].unique().sort()
     places = runs.join(distinct.to_frame().with_row_index(), on="value", maintain_order="left")["index"]
@@ -100,7 +100,7 @@ def first_error(rows: pl.DataFrame) -> str | None:
 
 
 def hit_rate(tally: Tally, trials: int) -> Rate:
-    """Counts are of rows. Asking again shows nothing of other targets, so the interval counts each once."""
+    """Estimate a hit rate. Counts are of rows, but the interval counts a target's trials as one."""
     hits, sizes, proposed, present = tally["hit"], tally["n"], tally["proposed"], tally["present"]
     share = None
     if tally["using_marks"].any():

@@ -25,7 +25,7 @@ Rates = dict[str, dict[str, dict[str, Cell]]]
 
 
 class Ranking:
-    """Orders a breakdown's names: those that failed a check, then by their drop, then by their rate."""
+    """An order of a breakdown's names: those that failed a check, then by drop, then by rate."""
 
     def __init__(self, rates: Rates, judgement: Judgement | None) -> None:
         self._rates = rates

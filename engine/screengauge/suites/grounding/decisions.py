@@ -74,7 +74,7 @@ def _refinement(paths: Paths) -> Decision:
 
 
 def _leads(paths: Paths, path: str) -> tuple[list[Interval], str]:
-    """The path's paired lead over each other path, and the same in words."""
+    """Give the path's paired lead over each other path, and the same in words."""
     leads, trials = {}, paths[path]["trial"].n_unique()
     for other in paths:
         if other != path:
@@ -88,7 +88,7 @@ def _leads(paths: Paths, path: str) -> tuple[list[Interval], str]:
 
 
 def _perception_limit(tallies: Tallies) -> Decision:
-    """Perception is the limit where targets never proposed clearly outnumber wrong choices."""
+    """Find where targets that were never proposed clearly outnumber wrong choices."""
     places = {"overall": tallies.overall} | {
         f"{breakdown.replace('_', ' ')} {name}": cell
         for breakdown in DIMENSIONS

@@ -56,7 +56,7 @@ def _better_convention(rows: pl.DataFrame, labels: Labels, edges: EdgeRule) -> B
 
 
 def _candidates() -> Iterator[tuple[Convention, int | None]]:
-    """One for each way of reading numbers, the plainest first."""
+    """List a convention for each way of reading numbers, the plainest first."""
     ways = {(each.span, each.resize, each.y_first): each for each in reversed(CONVENTIONS.values())}
     yield from ((convention, None) for convention in CONVENTIONS.values() if convention in ways.values())
     for cap in _USUAL_CAPS:

@@ -8,7 +8,7 @@ from screengauge.runs.rows import as_rows
 
 
 def judge(labels: Labels, answers: pl.DataFrame, edges: EdgeRule) -> pl.DataFrame:
-    """``answers`` has a target's ``index``, ``failed``, ``unreadable``, and what it knows of a row."""
+    """Make rows of answers, which have a target's ``index``, ``failed``, ``unreadable``, and row columns."""
     targets = (
         labels.targets
         if answers["index"].equals(labels.targets["index"])

@@ -20,7 +20,7 @@ Rates = dict[str, Rate]
 
 
 class Cost(Struct, frozen=True):
-    """Of one path. Latency is of the answers that were not from the cache, and includes a server's queue."""
+    """One path's cost. Latency is of answers that were not from the cache, and includes a server's queue."""
 
     prompt_tokens: int | None
     completion_tokens: int | None

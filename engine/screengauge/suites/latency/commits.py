@@ -17,14 +17,14 @@ class Export:
     folder: Path
 
     def counterpart(self, path: Path) -> Path | None:
-        """Of a path in the working tree."""
+        """Find the commit's copy of a path in the working tree."""
         if not (path := path.resolve()).is_relative_to(self.repository):
             return None
         there = self.folder / path.relative_to(self.repository)
         return there if there.exists() else None
 
     def agent_file(self, file: Path) -> Path:
-        """A file that the commit lacks is copied to its place there, so that it names the commit's files."""
+        """Give the commit's agent file. One that it lacks is copied there, to name the commit's files."""
         if (file := file.resolve()).is_relative_to(self.repository) and not self.counterpart(file):
             there = self.folder / file.relative_to(self.repository)
             there.parent.mkdir(parents=True, exist_ok=True)
@@ -33,7 +33,7 @@ class Export:
 
 
 def export(revision: str, near: Path, scratch: Path, build: str | None) -> Export:
-    """From the repository that holds ``near``, or else the current folder."""
+    """Write out a commit of the repository that holds ``near``, or else the current folder."""
     top = _git(near, "rev-parse", "--show-toplevel") or _git(Path(), "rev-parse", "--show-toplevel")
     commit = top and _git(Path(top), "rev-parse", "--verify", "--end-of-options", f"{revision}^{{commit}}")
     if not top or not commit:

@@ -36,7 +36,7 @@ class Entry(Struct, frozen=True, kw_only=True):
 
 
 class History:
-    """It is read and found writable at once, so that a fault shows before the measuring."""
+    """A machine's past runs. It is read and found writable at once, so that a fault shows early."""
 
     def __init__(self, folder: Path, machine: Machine) -> None:
         self._file = folder / f"{'-'.join(re.findall(r'[a-z0-9]+', str(machine).lower()))}.jsonl"
@@ -50,7 +50,7 @@ class History:
                 raise InputError(f"{self._file}:{number}: {error}; mend or delete that line") from error
 
     def add(self, entry: Entry) -> tuple[Entry, ...]:
-        """Returns its series, which ends with it."""
+        """Store an entry, and return its series, which ends with it."""
         unended = self._file.read_bytes()[-1:] not in b"\n"
         with self._file.open("ab") as stream:
             stream.write(b"\n" * unended + msgspec.json.encode(entry) + b"\n")

@@ -48,7 +48,7 @@ def answer_counts(samples: Sequence[Sample]) -> dict[SideName, dict[str, Answers
 
 
 def pyperf_json(samples: Sequence[Sample]) -> bytes:
-    """Of one side. Each worker's own run of a call, and one more like it for each phase."""
+    """Encode one side: each worker's own run of a call, and one more like it for each phase."""
     runs: dict[str, list[pyperf.Run]] = defaultdict(list)
     phases: dict[str, list[float]] = defaultdict(list)
     for sample in samples:
@@ -66,7 +66,7 @@ def pyperf_json(samples: Sequence[Sample]) -> bytes:
 
 
 def trace_json(samples: Sequence[Sample], titles: dict[SideName, str]) -> bytes:
-    """The Trace Event Format: a process for each side, and a thread for each of its workers."""
+    """Encode in the Trace Event Format: a process for each side, and a thread for each of its workers."""
     pids = {side: pid for pid, side in enumerate(titles, 1)}
     events: list[dict[str, object]] = [
         {"ph": "M", "name": "process_name", "pid": pid, "args": {"name": f"{side}: {titles[side]}"}}

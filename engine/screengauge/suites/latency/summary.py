@@ -85,7 +85,7 @@ def summarise_timing(timing: Timing) -> LatencySummary:
 
 
 def by_phase(samples: pl.DataFrame, side: str) -> dict[str, pl.DataFrame]:
-    """Each call, and then its phases in the order in which they first ended."""
+    """Split samples by call, and then by its phases in the order in which they first ended."""
     parts = {
         str(name): part
         for (name,), part in samples.filter(side=side).partition_by("phase", as_dict=True).items()
@@ -100,7 +100,7 @@ def by_process(part: pl.DataFrame, column: str = "ms") -> Times:
 
 
 def paired(samples: pl.DataFrame) -> dict[str, tuple[Times, Times]]:
-    """The agent's times and the other's, from the calls in which both ran the phase."""
+    """Pair the agent's times with the other's, from the calls in which both ran the phase."""
     theirs, pairs = by_phase(samples, "against"), {}
     for name, ours in by_phase(samples, "agent").items():
         if name in theirs:
@@ -111,7 +111,7 @@ def paired(samples: pl.DataFrame) -> dict[str, tuple[Times, Times]]:
 
 
 def points_of(timing: Timing) -> dict[str, Point]:
-    """What the history keeps of a run."""
+    """Give what the history keeps of a run."""
     budgets, points = timing.conditions.budgets, {}
     for name, part in by_phase(timing.samples, "agent").items():
         budget = budgets.phases.get(name) if budgets else None

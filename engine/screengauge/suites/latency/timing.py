@@ -62,7 +62,7 @@ class Round(Struct, frozen=True):
 
 
 class Answers(Struct, frozen=True):
-    """Of one side's calls of one sort in which there was something to find."""
+    """A count of one side's calls of one sort in which there was something to find."""
 
     asked: int
     given: int

@@ -22,14 +22,14 @@ class Element(NamedTuple):
 
 
 def elements_of(frame: LabelledFrame) -> list[Element]:
-    """Its targets' boxes and its ``elements``. A box that is labelled twice is one element."""
+    """List a frame's targets' boxes and its ``elements``. A box that is labelled twice is one element."""
     labelled = [each._replace(box=each.box.clipped(Size(*frame.size))) for each in _labelled(frame)]
     firsts = match_to_earlier(box_array(each.box for each in labelled), _SAME_ELEMENT_IOU)
     return [labelled[i] for i in np.unique(firsts)]
 
 
 def finders(elements: Sequence[Element], marks: Sequence[Mark]) -> list[int]:
-    """For each element, its mark's place in ``marks``, or -1."""
+    """Give each element's mark, as its place in ``marks``, or -1."""
     boxes, clicks = box_array(mark.box for mark in marks), point_array(mark.click for mark in marks)
     found: list[int] = match_elements(
         box_array(e.box for e in elements), boxes, clicks, _ENOUGH_IOU, _LEAST_IOU

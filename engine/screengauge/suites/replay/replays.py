@@ -51,7 +51,7 @@ class Replayed(Struct, frozen=True):
         return next((difference for difference in self.differences if difference.diverged), None)
 
     def summary(self) -> dict[str, object]:
-        """For ``--json``."""
+        """Give its keys of ``--json``."""
         names = "reached", "duration_s", "elapsed_s", "error", "recorded_replies", "agent_changes"
         fields = {name: getattr(self, name) for name in names}
         first = self.divergence and {
@@ -64,7 +64,7 @@ class Replayed(Struct, frozen=True):
         return {"ticks": len(self.expected), **fields, "divergence": first}
 
     def action_diff(self) -> list[tuple[int, str, str]]:
-        """Each line's tick, its sign as in a diff, and its action."""
+        """List the actions as a diff: each line's tick, its sign, and its action."""
         diverged = {each.got.tick: each for each in self.differences if each.diverged}
         lines = []
         for tick in self.expected[: self.reached]:

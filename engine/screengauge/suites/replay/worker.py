@@ -56,11 +56,11 @@ class Played:
 
 
 class _Unanswered(BaseException):
-    """Not an ``Exception``, which an agent might catch round its model, and carry on."""
+    """A call with no recorded reply. It is no ``Exception``, which an agent might catch and carry on."""
 
 
 class _Answers:
-    """Those of one tick."""
+    """The replies to one tick's calls to the model."""
 
     def __init__(self, recorded: Sequence[Call], ask_again: bool) -> None:
         self._recorded, self._ask_again, self._asked = recorded, ask_again, 0
@@ -125,7 +125,7 @@ class Replayer:
                 return
 
     def _play(self, recording: Recording, wanted: Tick) -> tuple[Tick, bool]:
-        """The agent is told how the recorded actions fared, since it is their frames that follow."""
+        """Play the ticks. The agent is told how the recorded actions fared, since their frames follow."""
         agent, happened = self._agent, recording.ticks[wanted.tick]
         assert agent.act is not None
         frames = [StoredFrame(file) for file in recording.frame_files(happened)]

@@ -25,7 +25,7 @@ class _Ledger(Struct, forbid_unknown_fields=True):
 
 
 def ledger_row(location: Path, known: Mapping[str, Collection[str]]) -> dict[str, object]:
-    """``known`` is each scenario's checks. One that is run alone has the ledger of its parent folder."""
+    """Check the ledger against each scenario's ``known`` checks. One run alone has its parent's ledger."""
     home = location.resolve().parent if (location / "task.md").exists() else location
     file, found = home / "surprises.toml", []
     for each in read_toml_as(file, "ledger", _Ledger).surprise if file.exists() else ():
