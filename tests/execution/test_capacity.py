@@ -1,13 +1,14 @@
-"""Workers on a GPU, against a stand-in for NVML."""
+"""Usable cores, and workers on a GPU, against a stand-in for NVML."""
 
 from types import SimpleNamespace
 
+import psutil
 import pynvml
 import pytest
 
 from screengauge.agents.agent_file import read_agent
 from screengauge.errors import WorkerError
-from screengauge.execution.capacity import plan_workers
+from screengauge.execution.capacity import plan_workers, usable_cores
 from screengauge_reference.inference import provider_options
 
 GB = 10**9
@@ -30,6 +31,25 @@ def cards(monkeypatch):
     for name in ("CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER"):
         monkeypatch.delenv(name, raising=False)
     return found
+
+
+@pytest.mark.parametrize(
+    ("files", "cores"),
+    [
+        ({}, 3),
+        ({"cpu.max": "max 100000"}, 3),
+        ({"cpu.max": "150000 100000"}, 2),
+        ({"cpu.max": "900000 100000"}, 3),
+        ({"cpu/cpu.cfs_quota_us": "50000", "cpu/cpu.cfs_period_us": "100000"}, 1),
+        ({"cpu/cpu.cfs_quota_us": "-1", "cpu/cpu.cfs_period_us": "100000"}, 3),
+    ],
+)
+def test_cores_are_within_the_affinity_and_the_containers_quota(tmp_path, monkeypatch, files, cores):
+    monkeypatch.setattr(psutil.Process, "cpu_affinity", lambda self: [0, 5, 7])
+    (tmp_path / "cpu").mkdir()
+    for name, text in files.items():
+        (tmp_path / name).write_text(f"{text}\n")
+    assert usable_cores(tmp_path) == cores
 
 
 def workers(wanted=None):

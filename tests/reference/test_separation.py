@@ -83,7 +83,9 @@ def test_a_python_agent_does_not_load_it(imports):
 
 def test_score_does_not_load_it(imports, tmp_path):
     [frame] = map(json.loads, (tmp_path / "corpus" / "frames.jsonl").read_text().splitlines())
-    (file := tmp_path / "p.jsonl").write_text(json.dumps({"target": frame["targets"][0]["id"], "point": [0, 0]}))
+    (file := tmp_path / "p.jsonl").write_text(
+        json.dumps({"target": frame["targets"][0]["id"], "point": [0, 0]})
+    )
     outcomes, parent, logs = imports("score", predictions=str(file))
     assert (outcomes, parent.union(*logs) & OF_THE_REFERENCE) == ({"miss"}, set())
 

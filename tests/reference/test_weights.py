@@ -152,7 +152,7 @@ def test_a_download_that_fails_for_one_side_gets_no_ratio(tmp_path, hub):
     hub(
         *("run", "latency", corpus, "--out", tmp_path / "run", "--against", tmp_path / "a.toml"),
         *("--calls", "perceive", "--processes", 2, "--values", 1),
-        refused=1,
+        refused=3,  # The parent asks for each side, and then the first process asks.
     )
     [row] = open_checks(tmp_path / "run").rows.iter_rows(named=True)
     assert (row["outcome"], SWAPPED in row["reply"]) == ("error", True)

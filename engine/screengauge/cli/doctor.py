@@ -17,15 +17,15 @@ def doctor(
     """Say what this machine lacks, and the remedy. Exits 1 if something is broken."""
     from screengauge.api import doctor
     from screengauge.cli.console import show, show_json
-    from screengauge.reports.plain import plain
+    from screengauge.reports.sections import Paragraph
 
     findings = doctor.doctor(agent)
     if as_json:
         show_json({"findings": findings})
     else:
         for each in findings:
-            show(plain(f"{each.state:8}{each.name}: {each.detail}", _STYLES[each.state]), unbroken=True)
+            show([Paragraph(f"{each.state:8}{each.name}: {each.detail}", _STYLES[each.state])], unbroken=True)
             if each.remedy:
                 advice = f"{'':8}Needed for {each.needed_for}.\n{'':8}Remedy: {each.remedy}"
-                show(plain(advice), unbroken=True)
+                show([Paragraph(advice)], unbroken=True)
     raise typer.Exit(int(any(each.state == "broken" for each in findings)))

@@ -4,18 +4,18 @@ A setting ``X_weights`` says where the files come from whose roles start with ``
 source such as "auto". What a named source gives can change while the agent file stays the same.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Mapping
 from pathlib import PureWindowsPath
 
 from screengauge.protocol import ModelFile
 
-Weights = tuple[Mapping[str, object], Iterable[ModelFile]]
+Weights = tuple[Mapping[str, object], Collection[ModelFile]]
 """An agent's settings, and its files."""
 
 _SUFFIX = "_weights"
 
 
-def without_locations(settings: Mapping[str, object], models: Iterable[ModelFile]) -> dict[str, object]:
+def without_locations(settings: Mapping[str, object], models: Collection[ModelFile]) -> dict[str, object]:
     """Leave out the settings that only say where files lie, since the files' digests stand for them."""
     located = [model.source for model in models if model.sha256]
     return {name: v for name, v in settings.items() if not name.endswith(_SUFFIX) and v not in located}
@@ -43,7 +43,7 @@ def unasked_weights(before: Weights, after: Weights) -> str | None:
     return None
 
 
-def _from_named_sources(models: Iterable[ModelFile]) -> dict[str, ModelFile]:
+def _from_named_sources(models: Collection[ModelFile]) -> dict[str, ModelFile]:
     """Index by role all but the user's own files, whose sources are absolute paths on either system."""
     by_role = {model.role: model for model in models}
     return {role: model for role, model in by_role.items() if not PureWindowsPath(model.source).root}

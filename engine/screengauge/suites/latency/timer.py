@@ -17,6 +17,7 @@ from screengauge.errors import AgentError
 from screengauge.images import StoredFrame
 from screengauge.phases import Operator
 from screengauge.protocol import Perception
+from screengauge.runs.weight_sources import Weights, perception_settings, unasked_weights
 from screengauge.suites.latency.messages import Done, Ready, Series, Step, Timed
 from screengauge.suites.latency.meter import WATCHED, Meter
 from screengauge.suites.latency.records import Sample
@@ -49,6 +50,8 @@ class Timer:
         self.rounds: list[Round] = []
         self.perceptions: dict[tuple[SideName, str], Perception] = {}
         """By side and frame."""
+        self.unasked_weights: str | None = None
+        self._weights: list[Weights] = []
         self._questions: dict[str, Iterator[Question]] = {}
         self._shown: set[tuple[SideName, str, str]] = set()
         self._stamps = count(random.randrange(1, 2**23))
@@ -84,6 +87,7 @@ class Timer:
             for side in sorted(self.subjects, reverse=len(self.rounds) % 2 == 0):
                 sessions[side] = self._session(side, stack)
                 self.ready[side] = sessions[side].start()
+                self._compare_weights(side)
             groups = {str(side): [psutil.Process(each.process.pid)] for side, each in sessions.items()}
             relays = {each.process.pid for each in sessions.values() if each.subject.relayed}
             meter = Meter(groups | ({WATCHED: self._watched} if self._watched else {}), relays)
@@ -95,6 +99,14 @@ class Timer:
             self.rounds.append(meter.round)
             for session in sessions.values():
                 session.finish()
+
+    def _compare_weights(self, side: SideName) -> None:
+        """Note if a new process has other weights than an earlier one, since each finds its own."""
+        ready, settings = self.ready[side], perception_settings(self.subjects[side].spec.settings())
+        weights = settings, (ready.perception_declared or ready.declared).models
+        for earlier in self._weights:
+            self.unasked_weights = self.unasked_weights or unasked_weights(earlier, weights)
+        self._weights.append(weights)
 
     def lacking(self, call: str, side: SideName = "agent") -> str | None:
         """Why the call cannot be timed. It is known once a round has begun."""
