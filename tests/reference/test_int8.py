@@ -42,7 +42,7 @@ def mixer(channels=96, outputs=("y",), **first):
 )
 def test_only_a_plain_wide_mixer_is_rewritten_and_it_agrees_with_floats(model, products):
     runtime = Runtime(ReferenceSettings())
-    rewritten = runtime.in_integers(model)
+    rewritten = runtime.to_int8(model)
     assert sum(node.op_type == "DynamicQuantizeMatMul" for node in rewritten.graph.node) == products
     channels = model.graph.input[0].type.tensor_type.shape.dim[1].dim_value
     feed = {"x": np.random.default_rng(1).normal(size=(1, channels, 5, 7)).astype("f")}
