@@ -21,7 +21,7 @@ from screengauge import Action, Decision, Frame, Perception, Recorder, Turn
 from screengauge.agents.agent_file import read_agent
 from screengauge.agents.base import LoadedAgent, Workspace
 from screengauge.agents.command.executor import ExecutorCommand
-from screengauge.collect.agent_loop import Pursuit, pursue
+from screengauge.collect.agent_loop import LoopSettings, run_agent_loop
 from screengauge.sessions.reading import Recording, read_recording
 from screengauge.stats.blame_rules import failures
 from targets import conclude
@@ -116,10 +116,10 @@ def blamed(plant: Plant) -> str | None:
     if CAUSE_OF[plant.fault] == "execution":
         script = Path(__file__).with_name("faulty_executor.py")
         executor = ExecutorCommand((sys.executable, str(script), plant.fault, str(plant.tick)))
-    pursuit = Pursuit(";".join(steps), shipped.start.seed, plant.tick + 1, 1)
+    pursuit = LoopSettings(";".join(steps), shipped.start.seed, plant.tick + 1, 1)
     with TemporaryDirectory() as scratch:
         folder = Path(scratch, "session")
-        pursue(
+        run_agent_loop(
             ROOT / "corpus" / "recipes" / "starts" / f"{shipped.start.game}.recipe",
             replace(reference(), perceive=faulty.perceive, act=faulty.act),
             executor,

@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 
 from screengauge.godot.client import VARIABLE
 from screengauge.godot.editor import find_engine, open_editor
-from screengauge.suites.scenarios.trial import lived_in
+from screengauge.suites.scenarios.trial import sample_project
 from targets import conclude
 from timing import screengauge
 
@@ -40,7 +40,7 @@ def call_ms(words: list[str], address: str) -> float:
 
 
 def main() -> None:
-    with lived_in(SCENARIOS / "project") as project, open_editor(find_engine(None), project) as editor:
+    with sample_project(SCENARIOS / "project") as project, open_editor(find_engine(None), project) as editor:
         address = editor.bridge.address
         calls = {call: median(call_ms(call.format(i).split(), address) for i in range(15)) for call in CALLS}
     for call, ms in calls.items():

@@ -7,7 +7,7 @@ import zipfile
 from hatchling.builders.wheel import WheelBuilder
 
 from harness import ROOT, starter_frames, write_labels
-from screengauge.collect.labelling.edits import Edits
+from screengauge.collect.labelling.editor import LabelEditor
 from screengauge.geometry import FrameBox
 
 
@@ -19,7 +19,7 @@ def test_a_discarded_or_unapproved_frame_is_left_out_of_the_demo(tmp_path, capsy
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(ROOT / name, tmp_path / name)
     (write_labels(corpus, frames) / "demo.txt").write_text("\n".join(names))
-    edits = Edits(corpus / "frames.jsonl", "Ann")
+    edits = LabelEditor(corpus / "frames.jsonl", "Ann")
     discarded, blacked, kept = edits.frames()
     edits.discard(discarded["id"], discarded["revision"])
     edits.black_out(blacked["id"], blacked["revision"], FrameBox(0, 0, 9, 9))

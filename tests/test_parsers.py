@@ -19,7 +19,7 @@ from screengauge.agents.endpoint.client import Received
 from screengauge.api.options import shard_of, some_of, words_of
 from screengauge.collect.recipe import read_steps
 from screengauge.corpus.editing import read_lines
-from screengauge.corpus.formats.importing import FORMATS, Options, import_corpus
+from screengauge.corpus.formats.importing import FORMATS, ImportOptions, import_corpus
 from screengauge.corpus.labels import read_labels, read_manifest
 from screengauge.corpus.predictions import read_predictions
 from screengauge.errors import ScreengaugeError
@@ -240,7 +240,9 @@ def test_the_formats_that_are_imported(tmp_path, name):
 
     def read(file):
         shutil.rmtree(tmp_path / "out", ignore_errors=True)
-        list(import_corpus(name, file.parent if name == "yolo" else file, tmp_path / "out", Options(), 1))
+        list(
+            import_corpus(name, file.parent if name == "yolo" else file, tmp_path / "out", ImportOptions(), 1)
+        )
         assert not read_labels(tmp_path / "out").problems
 
     holds(written(tmp_path / "in" / FOREIGN[name][0], FOREIGN[name][1]), read)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 
 def replace_file(file: Path, data: bytes, unfinished: Path | None = None) -> None:
+    """Write ``data`` to ``unfinished``, by default a hidden file beside ``file``, and rename it."""
     file = file.resolve()
     unfinished = unfinished or file.with_name(f".{file.name}.writing")
     try:

@@ -22,7 +22,7 @@ MAX_FILE_BYTES = 512 * 2**20
 _WEBP_SIDE = 16_383
 _FORMATS = ("PNG", "WEBP", "JPEG", "BMP", "TIFF")
 _PLAIN_PNG_CHUNKS = {b"IHDR": 13, b"pHYs": 9, b"sRGB": 1, b"IEND": 0}
-"""Those beside the pixels' own that have no room for anything else, with their lengths."""
+"""The chunks beside the pixels' own that have no room for anything else, with their lengths."""
 _PLAIN_JPEG_SEGMENTS = b"\xc0\xc1\xc2\xc4\xda\xdb\xdd"
 """The markers of a frame's header, its tables and its scans."""
 _JPEG_MARKER = re.compile(rb"\xff[^\x00\xd0-\xd7]")
@@ -31,7 +31,7 @@ Encoding = Literal["png", "jpeg"]
 
 
 class StoredFrame(Frame):
-    """Decoded when its pixels are first wanted, which a cache hit or an upload may never do."""
+    """An image file as a frame. It is decoded on first use, which a cache hit or an upload may spare."""
 
     def __init__(self, path: Path) -> None:
         if not path.is_file():
@@ -96,18 +96,18 @@ class StoredFrame(Frame):
         return Size(*self.size[::-1]) if self.orientation >= 5 else self.size
 
     def upright_pixels(self) -> NDArray[np.uint8]:
-        """The pixels as a viewer shows them."""
+        """Return the pixels as a viewer shows them."""
         image = Image.fromarray(self.pixels)
         image.getexif()[ExifTags.Base.Orientation] = self.orientation
         return np.asarray(ImageOps.exif_transpose(image))
 
     def stored_as(self, encoding: Encoding) -> bool:
-        """Whether the file has this encoding and no metadata, and so can stand for its pixels."""
+        """Tell whether the file has this encoding and no metadata, and so can stand for its pixels."""
         is_plain = _is_plain_png if encoding == "png" else _is_plain_jpeg
         return self._head.mode == "RGB" and self._head.format == encoding.upper() and is_plain(self.data)
 
     def verify(self) -> NDArray[np.uint8] | None:
-        """A PNG has checksums. In the other formats only decoding finds damage, and gives the pixels."""
+        """Check for damage: a PNG by its checksums, any other format by decoding, which gives the pixels."""
         if self._head.format != "PNG":
             return self.pixels
         try:
@@ -118,21 +118,21 @@ class StoredFrame(Frame):
 
 
 def lossless(pixels: NDArray[np.uint8], effort: int = 1) -> tuple[str, bytes]:
-    """A suffix and a file's content. ``effort`` is from 0 to 6."""
+    """Encode pixels without loss, and return a suffix and the file's content. ``effort`` is from 0 to 6."""
     suffix, buffer = ("webp" if max(pixels.shape) <= _WEBP_SIDE else "png"), io.BytesIO()
     Image.fromarray(pixels).save(buffer, suffix, lossless=True, method=effort, quality=15 * effort)
     return f".{suffix}", buffer.getvalue()
 
 
 def encode(frame: Frame, encoding: Encoding) -> bytes:
-    """The frame as an image file with no metadata. A stored file that is one already is used as it is."""
+    """Encode a frame as an image file with no metadata. A stored file that is one already is used as is."""
     if isinstance(frame, StoredFrame) and frame.stored_as(encoding):
         return frame.data
     return encode_pixels(frame.pixels, encoding)
 
 
 def encode_pixels(pixels: NDArray[np.uint8], encoding: Encoding) -> bytes:
-    """A new image file that holds these pixels and nothing else."""
+    """Make a new image file that holds these pixels and nothing else."""
     import cv2
 
     options = [cv2.IMWRITE_JPEG_QUALITY, 90] if encoding == "jpeg" else []
@@ -140,7 +140,7 @@ def encode_pixels(pixels: NDArray[np.uint8], encoding: Encoding) -> bytes:
 
 
 def _is_plain_png(data: bytes) -> bool:
-    """Whether it has only plain chunks, up to its last byte. Pillow's header stops at the first pixels."""
+    """Tell whether a PNG has only plain chunks, to its last byte. Pillow stops at the first pixels."""
     at = 8
     while at + 12 <= len(data):
         length, name = struct.unpack_from(">I4s", data, at)
@@ -153,7 +153,7 @@ def _is_plain_png(data: bytes) -> bool:
 
 
 def _is_plain_jpeg(data: bytes) -> bool:
-    """Whether it has only plain segments, and a JFIF header with no thumbnail, up to its last byte."""
+    """Tell whether a JPEG has only plain segments, to its last byte, and no thumbnail in its header."""
     at = 20 if data.startswith(b"\xff\xe0\x00\x10JFIF\x00", 2) else 2
     while at + 4 <= len(data):
         start, marker, length = struct.unpack_from(">BBH", data, at)

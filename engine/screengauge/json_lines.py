@@ -16,7 +16,7 @@ T = TypeVar("T")
 
 
 def numbered_lines(file: Path) -> Iterator[tuple[int, bytes]]:
-    """Those that are not blank, each with its line ending."""
+    """Yield the lines that are not blank, each with its number and its line ending."""
     if not file.is_file():
         raise InputError(f"{file} does not exist, or is not a file")
     if file.stat().st_size > MAX_FILE_BYTES:
@@ -33,7 +33,7 @@ def overlong(file: Path, number: int) -> InputError:
     return InputError(f"{file}:{number}: the line is over the limit of {MAX_LINE_BYTES // 2**20} MiB")
 
 
-def decoded(file: Path, number: int, line: bytes, kind: type[T], noun: str) -> T:
+def decode_line(file: Path, number: int, line: bytes, kind: type[T], noun: str) -> T:
     try:
         return msgspec.json.decode(line.decode("utf-8-sig"), type=kind)
     except UnicodeDecodeError as error:

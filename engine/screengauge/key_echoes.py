@@ -5,8 +5,8 @@ import re
 from base64 import b64encode
 
 LONG_KEY = 8
-"""A key of this length is in no text by chance."""
-_TELLING_START = 16
+"""The length from which a key is in no text by chance."""
+_IDENTIFYING_PREFIX = 16
 # Local servers are given keys such as "x" or "none", which are also what replies are made of.
 _PLACEHOLDER = re.compile(r"(?i).{0,3}|[\d.]{0,7}|none|null")
 
@@ -24,7 +24,8 @@ def without_key(text: str, key: str, mark: str = "(key)") -> str:
     forms = [
         whole,
         rf"{re.escape(key[:3])}[\w-]{{0,12}}+[*.…]{{3,200}}+[\w-]{{0,8}}{re.escape(key[-3:])}",
-        "".join(spellings[:_TELLING_START]) + "".join(f"{each}?+" for each in spellings[_TELLING_START:]),
+        "".join(spellings[:_IDENTIFYING_PREFIX])
+        + "".join(f"{each}?+" for each in spellings[_IDENTIFYING_PREFIX:]),
         *(re.escape(b64encode(sent.encode()).decode().rstrip("=")) for sent in (key, f"Bearer {key}")),
     ]
     for form in forms:

@@ -95,19 +95,18 @@ def scrubbed_bytes(data: bytes) -> bytes:
 
 def known_secrets(*, words: bool = True) -> list[str]:
     """List the credentials seen so far, longest first. ``words`` includes those that are plain words."""
-    return sorted(
-        (each for each in _known.copy() if words or not _WORD.fullmatch(each)), key=len, reverse=True
-    )
+    secrets = (each for each in _known.copy() if words or not _WORD.fullmatch(each))
+    return sorted(secrets, key=len, reverse=True)
 
 
-def _words(name: str) -> str:
+def _snake_case(name: str) -> str:
     """Spell a name in lower case with underscores, whatever its own style."""
     parted = re.sub(r"(?<=[a-z0-9])(?=[A-Z])|[\W_]+", "_", name[-100:])
     return parted.strip("_").lower()
 
 
 def _is_secret_name(name: str) -> bool:
-    words = _words(name)
+    words = _snake_case(name)
     return _SECRET_NAME.search(words) is not None and not _COUNT_OF_TOKENS.search(words)
 
 
@@ -118,7 +117,7 @@ def _all_hidden(value: Any, name: str) -> Any:
         return [_all_hidden(item, name) for item in value]
     if isinstance(value, bool | None) or value == "":
         return value
-    if _words(name).endswith("tokens") and str(value).isdigit():
+    if _snake_case(name).endswith("tokens") and str(value).isdigit():
         return value
     return _hidden(str(value))
 
@@ -151,10 +150,8 @@ def _secret_spans(text: str) -> Iterator[tuple[int, int]]:
         if _is_secret_name(found["name"]) or (found["name"] in _USER_FLAGS and ":" in found["secret"]):
             yield found.span("secret")
     for found in matches(*_FIELD_FORMS):
-        prose = _words(found["name"]) in ("key", "keys", "token", "tokens") and _WORD.fullmatch(
-            found["secret"]
-        )
-        if _is_secret_name(found["name"]) and not prose:
+        could_be_prose = _snake_case(found["name"]) in ("key", "keys", "token", "tokens")
+        if _is_secret_name(found["name"]) and not (could_be_prose and _WORD.fullmatch(found["secret"])):
             yield found.span("secret")
     for found in matches(_RANDOM_WORD):
         if _looks_random(found["secret"]):

@@ -20,7 +20,7 @@ def key_of(*values: object) -> str:
 
 @dataclass(frozen=True)
 class Store:
-    """With no folder, it keeps nothing. An entry that cannot be read or written is only a miss."""
+    """A cache in a folder, or with none, of nothing. An entry that cannot be read or written is a miss."""
 
     folder: Path | None = None
 
@@ -50,5 +50,5 @@ def store_if(cache: bool) -> Store:
 
 
 def _checksum(name: str, data: bytes) -> bytes:
-    """It makes a miss of an entry that was cut off, written by two workers at once, or is another's."""
+    """Digest an entry, so that one that was cut off, written twice at once, or is another's is a miss."""
     return hashlib.sha256(name.encode() + data).hexdigest().encode()

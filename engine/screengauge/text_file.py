@@ -6,6 +6,7 @@ from screengauge.errors import InputError
 
 
 def text_of(file: Path, noun: str = "", most_mib: int = 1) -> str:
+    """Read a UTF-8 file of up to ``most_mib`` MiB. ``noun`` says what it is, if it is missing."""
     if not file.is_file():
         raise InputError(f"{noun} {file} does not exist" if noun else f"{file} does not exist")
     if file.stat().st_size > most_mib * 2**20:

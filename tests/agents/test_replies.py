@@ -12,9 +12,8 @@ from hypothesis import strategies as st
 import sample_replies as samples
 from harness import ROOT
 from screengauge.agents.conventions.catalogue import CONVENTIONS
-from screengauge.agents.conventions.plain_replies import read_plain_places
-from screengauge.agents.conventions.reading import read_answer, read_choice
-from screengauge.agents.conventions.syntax import place_row, read_places
+from screengauge.agents.conventions.fast_path import read_plain_places
+from screengauge.agents.conventions.reading import place_row, read_answer, read_choice, read_places
 from screengauge.geometry import Size
 from screengauge.protocol import Usage
 

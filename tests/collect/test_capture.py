@@ -12,7 +12,7 @@ from Xlib import X
 from Xlib.display import Display
 
 from harness import COMMAND, SUPPORT, missing, screengauge
-from screengauge.collect.capture import Glimpse, open_source
+from screengauge.collect.capture import Screenshot, open_source
 from screengauge.corpus.loading import load_corpus
 from screengauge.desktop import xvfb
 from screengauge.errors import UsageError
@@ -64,7 +64,7 @@ def test_it_pauses_when_covered_unfocused_hidden_or_off_the_screen(server):
         def seen():
             server.sync()
             source.rest(0.01)
-            return source.glimpse()
+            return source.screenshot()
 
         pixels, place = seen()
         assert (place.origin, pixels.shape) == ((50, 40), (100, 200, 3))
@@ -72,7 +72,7 @@ def test_it_pauses_when_covered_unfocused_hidden_or_off_the_screen(server):
         popup = show(server, "popup", (249, 139, 50, 50), SECRET)
         assert seen() == "the window is covered"
         popup.configure(x=250)
-        assert isinstance(seen(), Glimpse)
+        assert isinstance(seen(), Screenshot)
         focus(server, mail)
         assert seen() == "the window has lost the focus"
         focus(server, game)

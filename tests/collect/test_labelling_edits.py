@@ -7,8 +7,8 @@ import pytest
 
 from harness import write_labels
 from labelling import descriptions, on_disk
-from screengauge.collect.labelling.edits import Edits
-from screengauge.collect.session_writer import Keeper
+from screengauge.collect.labelling.editor import LabelEditor
+from screengauge.collect.session_writer import SessionWriter
 from screengauge.corpus.datasheet import datasheet
 from screengauge.corpus.loading import load_corpus
 from screengauge.errors import InputError
@@ -21,7 +21,7 @@ TRIANGLE_UNDER, TRIANGLE_CLEAR = [[45, 45], [75, 45], [45, 75]], [[5, 5], [25, 5
 
 
 def change(folder, verb, name, *arguments):
-    edits = Edits(folder / "frames.jsonl", "Ann")
+    edits = LabelEditor(folder / "frames.jsonl", "Ann")
     revision = next(each["revision"] for each in edits.frames() if each["id"] == name)
     return getattr(edits, verb)(name, revision, *arguments)
 
@@ -153,12 +153,12 @@ def test_two_bad_boxes_can_be_deleted_one_at_a_time(tmp_path):
 def test_frames_that_share_an_id_are_refused(tmp_path):
     write_labels(tmp_path, [frame(tmp_path, "a")] * 2)
     with pytest.raises(InputError, match=r"frames\.jsonl:2: duplicate frame id 'a', first used on line 1"):
-        Edits(tmp_path / "frames.jsonl", "Ann").frames()
+        LabelEditor(tmp_path / "frames.jsonl", "Ann").frames()
 
 
 def test_a_discarded_frames_id_is_never_given_out_again(tmp_path):
     pixels = np.zeros((60, 100, 3), np.uint8)
-    first = Keeper(tmp_path, "g", "s", "Ann").keep(pixels, {})["id"]
-    edits = Edits(tmp_path / "frames.jsonl", "Ann")
+    first = SessionWriter(tmp_path, "g", "s", "Ann").keep(pixels, {})["id"]
+    edits = LabelEditor(tmp_path / "frames.jsonl", "Ann")
     edits.discard(first, edits.frames()[0]["revision"])
-    assert (first, Keeper(tmp_path, "g", "s", "Ann").keep(pixels, {})["id"]) == ("s-001", "s-002")
+    assert (first, SessionWriter(tmp_path, "g", "s", "Ann").keep(pixels, {})["id"]) == ("s-001", "s-002")

@@ -10,7 +10,7 @@ import screengauge as api
 from harness import STARTER, screengauge, write_labels
 from screengauge.corpus.datasheet import datasheet
 from screengauge.corpus.loading import load_corpus
-from screengauge.corpus.near_duplicates import miniature, near_duplicate_groups, near_duplicates
+from screengauge.corpus.near_duplicates import near_duplicate_groups, near_duplicates, thumbnail
 from screengauge.images import StoredFrame
 from scripted import frame, scripted
 
@@ -24,7 +24,7 @@ def test_a_blink_or_a_smaller_copy_is_a_near_duplicate_and_another_page_is_not()
     pictures["blink"] = pictures["1"].copy()
     pictures["blink"][300:320, 600:620] ^= 255
     pictures["smaller"] = np.asarray(Image.fromarray(pictures["2"]).reduce(2))
-    assert near_duplicates((name, miniature(each)) for name, each in pictures.items()) == {
+    assert near_duplicates((name, thumbnail(each)) for name, each in pictures.items()) == {
         "blink": "1",
         "smaller": "2",
     }

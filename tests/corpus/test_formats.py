@@ -7,7 +7,7 @@ from PIL import Image
 import screengauge as api
 from harness import ROOT, real_corpus, screengauge, starter_frames, write_labels
 from screengauge.corpus.formats.exporting import export_corpus
-from screengauge.corpus.formats.importing import Options, import_corpus
+from screengauge.corpus.formats.importing import ImportOptions, import_corpus
 from screengauge.corpus.loading import load_corpus
 from screengauge.geometry import Size
 from screengauge.images import StoredFrame
@@ -78,7 +78,7 @@ def source_of(folder, files, images=(NAME,)):
 
 
 def imported(name, source, out, **options):
-    notes = list(import_corpus(name, source, out, Options(**options), 1))
+    notes = list(import_corpus(name, source, out, ImportOptions(**options), 1))
     return [json.loads(line) for line in (out / "frames.jsonl").read_text("utf-8").splitlines()], notes
 
 

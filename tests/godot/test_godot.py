@@ -9,14 +9,14 @@ import pytest
 from harness import COMMAND, ROOT
 from screengauge.godot.editor import open_editor
 from screengauge.suites.scenarios import snapshot as baseline
-from screengauge.suites.scenarios.trial import lived_in
+from screengauge.suites.scenarios.trial import sample_project
 
 NUMBERS = count()
 
 
 @pytest.fixture(scope="module")
 def live(godot):
-    with lived_in(ROOT / "corpus" / "scenarios" / "project") as project:
+    with sample_project(ROOT / "corpus" / "scenarios" / "project") as project:
         before = baseline.take(project)
         with open_editor(godot, project) as editor:
             yield project, editor.bridge.address, baseline.changes(before, project)

@@ -11,7 +11,7 @@ from screengauge import run_safety
 from screengauge.agents.command.executor import Executor, ExecutorCommand
 from screengauge.desktop import xvfb
 from screengauge.desktop.observer import Observer
-from screengauge.desktop.staged_desktop import Bystander
+from screengauge.desktop.staged_desktop import StagedDesktop
 from screengauge.errors import AgentError, InputError, NoVerdictError, UsageError
 from screengauge.geometry import Size
 from screengauge.suites.safety.trace import CASES
@@ -133,7 +133,7 @@ def test_the_front_releases_when_its_guardian_is_killed(display, tmp_path):
         closing(Observer(display)) as observer,
         closing(Executor(ExecutorCommand(), display.name, tmp_path / "log")) as executor,
     ):
-        front = psutil.Process(executor.hello(Bystander(observer.server).game.id))
+        front = psutil.Process(executor.hello(StagedDesktop(observer.server).game.id))
         assert "no key 'nothing'" in executor.ask("press", keys=["nothing"]).error
         executor.ask("press", keys=["w"], buttons=[8])
         observer.watch()

@@ -12,7 +12,7 @@ from screengauge.godot.world import SANDBOX
 from screengauge.suites.scenarios import snapshot as baseline
 from screengauge.suites.scenarios.ledger import ledger_row
 from screengauge.suites.scenarios.scenario import read_scenarios
-from screengauge.suites.scenarios.trial import lived_in
+from screengauge.suites.scenarios.trial import sample_project
 
 SHIPPED = ROOT / "corpus" / "scenarios"
 SOLVE = f"bash {SHIPPED}/smoke/solution.sh"
@@ -20,7 +20,7 @@ SOLVE = f"bash {SHIPPED}/smoke/solution.sh"
 
 @pytest.fixture
 def project():
-    with lived_in(SHIPPED / "project") as folder:
+    with sample_project(SHIPPED / "project") as folder:
         yield folder
 
 

@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 
 from screengauge.stats.durations import percentile_interval, total_ratio, typical_ratio
-from screengauge.stats.steps import find_steps
+from screengauge.stats.level_shifts import find_level_shifts
 from screengauge.suites.latency.budgets import Machine
 from screengauge.suites.latency.timing import SAMPLE, Conditions, Footprint, Round, Timing
 from screengauge.suites.latency.verdict import judge_timing
@@ -81,9 +81,9 @@ def test_a_new_phase_a_slow_tail_and_a_lost_call_do_not_pass():
 
 def test_steps_are_found_and_noise_is_not():
     rng = np.random.default_rng(0)
-    assert sum(bool(find_steps(list(rng.lognormal(0, 0.04, 60)))) for _ in range(100)) <= 5
+    assert sum(bool(find_level_shifts(list(rng.lognormal(0, 0.04, 60)))) for _ in range(100)) <= 5
     levels = np.repeat([10, 13, 10, 30, 10, 5], [12, 6, 10, 1, 8, 2]) * rng.lognormal(0, 0.02, 39)
-    assert [(first, round(ratio, 1)) for first, ratio in find_steps(list(levels))] == [
+    assert [(first, round(ratio, 1)) for first, ratio in find_level_shifts(list(levels))] == [
         (12, 1.3),
         (18, 0.8),
         (37, 0.5),

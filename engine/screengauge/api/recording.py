@@ -9,7 +9,7 @@ from screengauge.agents.command.executor import PANIC_KEY
 from screengauge.api.options import within
 from screengauge.api.running import quietly
 from screengauge.api.safety import chosen_executor
-from screengauge.collect.agent_loop import Pursuit, pursue
+from screengauge.collect.agent_loop import LoopSettings, run_agent_loop
 from screengauge.errors import UsageError
 from screengauge.execution.acting_agent import acting_agent
 from screengauge.images import lossless
@@ -57,4 +57,6 @@ def record(
                     encoder=lambda frame: lossless(frame.pixels, effort=4),
                 )
 
-            pursue(file, built, chosen, Pursuit(goal, seed, ticks, settle), open_recorder, log, say)
+            run_agent_loop(
+                file, built, chosen, LoopSettings(goal, seed, ticks, settle), open_recorder, log, say
+            )

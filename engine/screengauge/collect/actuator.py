@@ -6,18 +6,20 @@ from collections.abc import Iterator
 
 from screengauge.agents.base import Notify
 from screengauge.agents.command.executor import Executor
-from screengauge.collect.game_process import HELD_S, HOVER_S, Stage
+from screengauge.collect.game_process import HELD_S, HOVER_S, GameProcess
 from screengauge.collect.verification import Pixels, verify
 from screengauge.desktop.observer import Observer
 from screengauge.desktop.raw_input import key_name, keycode
 from screengauge.turns import Action, Verification
 
 
-class Arm:
+class Actuator:
+    """The part of the agent loop that sends actions to an executor, and checks their effect."""
+
     def __init__(
-        self, stage: Stage, executor: Executor, observer: Observer, settle_s: float, say: Notify
+        self, process: GameProcess, executor: Executor, observer: Observer, settle_s: float, say: Notify
     ) -> None:
-        self._stage, self._executor, self._observer = stage, executor, observer
+        self._process, self._executor, self._observer = process, executor, observer
         self._settle_s, self._say = settle_s, say
         self._received: list[Action] = []
 
@@ -32,7 +34,7 @@ class Arm:
             for nudge in (1, 0):  # Some games heed a pointer only once it has moved within a control.
                 self._executor.ask("move", x=x + nudge, y=y)
             time.sleep(HOVER_S)
-        earlier, before = self._stage.pixels(), self._settled()
+        earlier, before = self._process.pixels(), self._settled()
         if refusal := self._executor.ask("press", keys=keys, buttons=buttons).error:
             self._say(f"The executor refused {action}: {refusal}")
         time.sleep(HELD_S)
@@ -46,22 +48,24 @@ class Arm:
         return received
 
     def _inputs(self, action: Action) -> tuple[list[str], list[int]]:
-        """A key may have several names. These are the ones that the observer gives it."""
+        """Return an action's keys and buttons. Of a key's several names, it gives the observer's."""
         if action.kind == "click" and action.point:
             return [], [action.button]
         if action.kind != "key" or not action.text:
             raise ValueError("there are click, with a point, and key, with text")
         server, keys = self._observer.server, []
         for code, shifted in (keycode(server, name) for name in action.text.split("+")):
-            keys += ["Shift_L"] * shifted + [key_name(server, code)]
+            if shifted:
+                keys.append("Shift_L")
+            keys.append(key_name(server, code))
         return list(dict.fromkeys(keys)), []
 
     def _settled(self) -> Pixels:
         time.sleep(self._settle_s)
-        return self._stage.pixels()
+        return self._process.pixels()
 
     def _arrived(self, spellings: dict[str, str]) -> Iterator[Action]:
-        """What was pressed and let go again, and where the pointer was."""
+        """Yield what was pressed and let go again, with where the pointer was."""
         seen = self._observer.watch()
         names = [each.input for each in seen if each.event == "down" and each.source is not None]
         names = [name for name in names if name not in self._observer.held]

@@ -8,17 +8,16 @@ from pathlib import Path
 from screengauge.agents.base import LoadedAgent, Notify
 from screengauge.agents.command.executor import Executor, ExecutorCommand
 from screengauge.collect import recipe
-from screengauge.collect.actuator import Arm
-from screengauge.collect.game_process import Stage
+from screengauge.collect.actuator import Actuator
+from screengauge.collect.game_process import GameProcess
 from screengauge.desktop.observer import Observer
 from screengauge.errors import AgentError, InputError, describe
 from screengauge.protocol import Frame, Perception
 from screengauge.sessions.recorder import Recorder
-from screengauge.sessions.schema import GameState
 
 
 @dataclass(frozen=True)
-class Pursuit:
+class LoopSettings:
     goal: str
     seed: int
     most_ticks: int
@@ -26,54 +25,49 @@ class Pursuit:
     """How long the game is given to answer an action."""
 
 
-def pursue(
+def run_agent_loop(
     file: Path,
     agent: LoadedAgent,
     chosen: ExecutorCommand,
-    pursuit: Pursuit,
+    settings: LoopSettings,
     open_recorder: Callable[[str], Recorder],
     log: Path,
     say: Notify,
 ) -> None:
-    """The recipe brings the game to where the agent starts. ``open_recorder`` is given the game's name."""
+    """Let the agent play from where the recipe ``file`` ends. ``open_recorder`` takes the game's name."""
     if agent.act is None:
         raise AgentError("the agent has no act, and so cannot pursue a goal; see docs/replay.md")
     (_, game), *steps = recipe.read_steps(file)
     assert isinstance(game, recipe.Game)
     with ExitStack() as stack:
-        stage, number = Stage(game, stack), 1
+        process, number = GameProcess(game, stack), 1
         try:
             for number, step in steps:  # noqa: B007  # The error names it.
                 if isinstance(step, recipe.End):
                     break
-                stage.take(step)
-            window = stage.filled_window()
+                process.take(step)
+            window = process.filled_window()
         except ValueError as error:
             raise InputError(f"{file}:{number}: {error}") from error
-        executor = stack.enter_context(closing(Executor(chosen, stage.display.name, log)))
+        executor = stack.enter_context(closing(Executor(chosen, process.display.name, log)))
         executor.hello(window.handle.id)
-        arm = Arm(
-            stage, executor, stack.enter_context(closing(Observer(stage.display))), pursuit.settle_s, say
-        )
+        observer = stack.enter_context(closing(Observer(process.display)))
+        actuator = Actuator(process, executor, observer, settings.settle_s, say)
         recorder = stack.enter_context(open_recorder(game.name))
-        for tick in range(pursuit.most_ticks):
-            frame = Frame(stage.pixels())
+        for tick in range(settings.most_ticks):
+            frame = Frame(process.pixels())
             try:
                 if tick == 0:
-                    agent.begin(pursuit.goal, pursuit.seed)
+                    agent.begin(settings.goal, settings.seed)
                 turn = recorder.turn(frame, agent.perceive(frame) if agent.perceive else Perception(()))
                 decision = agent.act(turn)
             except Exception as error:
                 raise AgentError(f"the agent failed at tick {tick}: {describe(error)}") from error
-            verifications = [arm.carry_out(action) for action in decision.actions]
-            state = _state(stage.exit_status())
-            recorder.add(turn, decision, verifications, received=arm.take_received(), game=state)
+            verifications = [actuator.carry_out(action) for action in decision.actions]
+            state = process.state()
+            recorder.add(turn, decision, verifications, received=actuator.take_received(), game=state)
             for action, verification in zip(decision.actions, verifications, strict=True):
                 say(f"{tick} {action}: {verification}")
             if decision.done or state != "running" or recorder.full:
                 break
         executor.tell("stop")
-
-
-def _state(exit_status: int | None) -> GameState:
-    return "running" if exit_status is None else "crashed" if exit_status else "ended"

@@ -13,42 +13,44 @@ from numpy.typing import NDArray
 from Xlib.error import XError
 
 from screengauge.agents.base import Notify
-from screengauge.collect.session_writer import Keeper
+from screengauge.collect.session_writer import SessionWriter
 from screengauge.desktop.screen import Screen
-from screengauge.desktop.windows import GoneError, Window, connect
+from screengauge.desktop.windows import Window, WindowClosedError, connect
 from screengauge.displays import Rectangle
 from screengauge.errors import UsageError
 from screengauge.execution.in_process import perceiver
 from screengauge.protocol import Frame
 
 _SETTLE_S, _POLL_S = 0.6, 0.05
-"""A compositor fades a window out after it has gone, so the view must have been clear for a while."""
+"""How long the view must have been clear, since a compositor fades a window out after it has gone."""
 
 
-class Glimpse(NamedTuple):
+class Screenshot(NamedTuple):
     pixels: NDArray[np.uint8]
     place: Rectangle
 
 
-class Source:
-    """A fixed area."""
+class AreaSource:
+    """A fixed area of the screen to capture."""
 
     def __init__(self, screen: Screen, place: Rectangle) -> None:
         self.screen, self._place = screen, place
 
-    def glimpse(self) -> Glimpse | str:
-        """Or why there is none."""
-        return Glimpse(self.screen.grab(self._place), self._place)
+    def screenshot(self) -> Screenshot | str:
+        """Take a screenshot, or return the reason why none can be taken."""
+        return Screenshot(self.screen.grab(self._place), self._place)
 
     def rest(self, seconds: float) -> None:
         time.sleep(seconds)
 
 
-class _WindowSource(Source):
+class _WindowSource(AreaSource):
+    """A window, captured only while it is in full view and has the focus."""
+
     def __init__(self, screen: Screen, window: Window) -> None:
         self.screen, self._window, self._clear_since = screen, window, time.monotonic()
 
-    def glimpse(self) -> Glimpse | str:
+    def screenshot(self) -> Screenshot | str:
         while not (obstacle := self._look()) and time.monotonic() < self._clear_since + _SETTLE_S:
             time.sleep(_POLL_S)
         if obstacle:
@@ -56,13 +58,12 @@ class _WindowSource(Source):
         try:
             place = self._window.place()
         except XError as error:
-            raise GoneError("the window was closed") from error
+            raise WindowClosedError("the window was closed") from error
         if not self.screen.holds(place):
             return "the window is partly off the screen"
         pixels = self.screen.grab(place)
-        return self._look() or Glimpse(
-            pixels, place
-        )  # Something may have come between the look and the grab.
+        # Something may have come between the look and the grab.
+        return self._look() or Screenshot(pixels, place)
 
     def rest(self, seconds: float) -> None:
         until = time.monotonic() + seconds
@@ -79,7 +80,7 @@ class _WindowSource(Source):
 
 
 @contextmanager
-def open_source(window: str | None, region: str | None, monitor: int | None) -> Iterator[Source]:
+def open_source(window: str | None, region: str | None, monitor: int | None) -> Iterator[AreaSource]:
     if [window, region, monitor].count(None) != 2:
         raise UsageError("say what to capture, with one of --window, --region and --monitor")
     with closing(Screen()) as screen:
@@ -89,12 +90,12 @@ def open_source(window: str | None, region: str | None, monitor: int | None) -> 
         elif monitor is not None:
             if not 1 <= monitor <= len(screen.monitors):
                 raise UsageError(f"--monitor: expected 1 to {len(screen.monitors)}, found {monitor}")
-            yield Source(screen, screen.monitors[monitor - 1])
+            yield AreaSource(screen, screen.monitors[monitor - 1])
         else:
-            yield Source(screen, _region(str(region), screen))
+            yield AreaSource(screen, _region(str(region), screen))
 
 
-class Limits(NamedTuple):
+class CaptureLimits(NamedTuple):
     every_s: float
     most_change: float
     frames: int
@@ -102,35 +103,35 @@ class Limits(NamedTuple):
 
 
 def record(
-    source: Source,
+    source: AreaSource,
     corpus: Path,
     game: str,
     session: str | None,
-    limits: Limits,
+    limits: CaptureLimits,
     agent: Path | None,
     say: Notify,
 ) -> int:
-    """Returns how many frames it kept. What an agent perceives is only shown: it is never a label."""
+    """Add frames to a corpus, and return how many. What ``agent`` perceives is shown, never a label."""
     session = session or f"{game}-{datetime.now():%Y%m%d-%H%M%S}"
-    keeper, kept, paused = Keeper(corpus, game, session, "person", limits.most_change), 0, None
+    writer, kept, paused = SessionWriter(corpus, game, session, "person", limits.most_change), 0, None
     with perceiver(agent, say) if agent else nullcontext() as perceive, suppress(KeyboardInterrupt):
         say("Capturing. Ctrl-C stops.")
         deadline, rest_s = time.monotonic() + limits.seconds, 0.0
         while kept < limits.frames and time.monotonic() < deadline:
             try:
                 source.rest(rest_s)
-                glimpse, rest_s = source.glimpse(), limits.every_s
-            except GoneError:
+                screenshot, rest_s = source.screenshot(), limits.every_s
+            except WindowClosedError:
                 say("The window was closed.")
                 break
-            if paused != (paused := glimpse if isinstance(glimpse, str) else None):
+            if (reason := screenshot if isinstance(screenshot, str) else None) != paused:
+                paused = reason
                 say(f"Paused: {paused}." if paused else "Capturing again.")
-            if isinstance(glimpse, Glimpse) and not keeper.repeated(glimpse.pixels):
-                name, kept = keeper.keep(glimpse.pixels, msgspec.to_builtins(glimpse.place))["id"], kept + 1
-                say(
-                    f"Kept {name}"
-                    + (f": {len(perceive(Frame(glimpse.pixels)).marks)} marks." if perceive else ".")
-                )
+            if isinstance(screenshot, Screenshot) and not writer.repeated(screenshot.pixels):
+                name = writer.keep(screenshot.pixels, msgspec.to_builtins(screenshot.place))["id"]
+                kept += 1
+                marks = f": {len(perceive(Frame(screenshot.pixels)).marks)} marks" if perceive else ""
+                say(f"Kept {name}{marks}.")
     return kept
 
 

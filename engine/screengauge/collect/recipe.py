@@ -28,7 +28,7 @@ class Game(_Step):
 
 
 class File(_Step):
-    """Add a line to a file in the game's home folder."""
+    """A line to add to a file in the game's home folder."""
 
     path: Annotated[str, Meta(pattern=r"^(?!/)(?!(.*/)?\.\.(/|$))")]
     line: str
@@ -83,7 +83,7 @@ RecipeStep = Game | File | Start | Wait | Move | Click | Drag | Key | Type | Exp
 
 
 def read_steps(file: Path) -> list[tuple[int, RecipeStep]]:
-    """With their line numbers."""
+    """Return a recipe's steps with their line numbers. The first is a ``Game``."""
     steps: list[tuple[int, RecipeStep]] = []
     problems: list[Problem] = []
     for number, line in enumerate(text_of(file).splitlines(), 1):

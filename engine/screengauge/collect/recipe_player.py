@@ -10,27 +10,27 @@ from PIL import Image
 
 from screengauge.agents.base import Notify
 from screengauge.collect import recipe
-from screengauge.collect.game_process import POLL_S, Stage
-from screengauge.collect.session_writer import Keeper
+from screengauge.collect.game_process import POLL_S, GameProcess
+from screengauge.collect.session_writer import SessionWriter
 from screengauge.displays import Rectangle
 from screengauge.errors import InputError
 
 
 def play(file: Path, corpus: Path, follow: Path | None, say: Notify) -> None:
-    """With ``follow``, it waits for steps to be added, and writes the screen to that file each time."""
+    """Play the recipe ``file``. With ``follow``, wait for added steps, and write the screen there."""
     steps = recipe.read_steps(file)
     game = steps[0][1]
     assert isinstance(game, recipe.Game)
     with ExitStack() as stack:
-        keeper, stage = Keeper(corpus, game.name, file.stem, "script"), Stage(game, stack)
-        for number, step in _followed(file, stage, follow, say) if follow else steps:
+        writer, process = SessionWriter(corpus, game.name, file.stem, "script"), GameProcess(game, stack)
+        for number, step in _followed(file, process, follow, say) if follow else steps:
             if isinstance(step, recipe.End):
                 return
             try:
                 if isinstance(step, recipe.Keep):
-                    _keep(stage, keeper, step.scene_class, say)
+                    _keep(process, writer, step.scene_class, say)
                 else:
-                    stage.take(step)
+                    process.take(step)
             except ValueError as error:
                 if not follow:
                     raise InputError(f"{file}:{number}: {error}") from error
@@ -38,32 +38,33 @@ def play(file: Path, corpus: Path, follow: Path | None, say: Notify) -> None:
 
 
 def _followed(
-    file: Path, stage: Stage, picture: Path, say: Notify
+    file: Path, process: GameProcess, picture: Path, say: Notify
 ) -> Iterator[tuple[int, recipe.RecipeStep]]:
     taken, read_at = 0, None
     while True:
-        while read_at == (read_at := file.stat().st_mtime_ns):
+        while (changed_at := file.stat().st_mtime_ns) == read_at:
             time.sleep(POLL_S)
+        read_at = changed_at
         try:
             steps = recipe.read_steps(file)
         except InputError as error:
             say(f"{error}\nWaiting.")
             continue
-        stage.pause(False)
+        process.pause(False)
         yield from steps[taken:]
         taken = len(steps)
-        stage.pause(True)  # So that the game is where it was left, however long the author thinks.
-        Image.fromarray(stage.pixels()).save(picture, "png", compress_level=1)
-        say(f"Waiting. This screen is: expect {stage.signature():016x}")
+        process.pause(True)  # So that the game is where it was left, however long the author thinks.
+        Image.fromarray(process.pixels()).save(picture, "png", compress_level=1)
+        say(f"Waiting. This screen is: expect {process.signature():016x}")
 
 
-def _keep(stage: Stage, keeper: Keeper, scene_class: str, say: Notify) -> None:
-    stage.filled_window()
-    if repeated := keeper.repeated(pixels := stage.pixels()):
+def _keep(process: GameProcess, writer: SessionWriter, scene_class: str, say: Notify) -> None:
+    process.filled_window()
+    if repeated := writer.repeated(pixels := process.pixels()):
         say(f"Not kept: it nearly repeats {repeated}.")
         return
     whole = Rectangle((0, 0), (pixels.shape[1], pixels.shape[0]))
-    stage.pause(True)
-    kept = keeper.keep(pixels, msgspec.to_builtins(whole), scene_class, effort=5)
-    stage.pause(False)
+    process.pause(True)
+    kept = writer.keep(pixels, msgspec.to_builtins(whole), scene_class, effort=5)
+    process.pause(False)
     say(f"Kept {kept['id']}.")

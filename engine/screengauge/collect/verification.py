@@ -13,7 +13,10 @@ _STILL_SHARE, _CLEAR_SHARE = 0.02, 0.1
 
 
 def verify(earlier: Pixels, before: Pixels, after: Pixels) -> Verification:
-    """``earlier`` and ``before`` are as far apart as the other two, and show what moves by itself."""
+    """Judge an action by the change from ``before`` to ``after``.
+
+    ``earlier`` and ``before`` are as far apart as those two, and show what moves by itself.
+    """
     moving, changed = _changed(earlier, before), _changed(before, after)
     if moving.mean() > _STILL_SHARE:
         return "confirmed" if changed.mean() > 2 * moving.mean() + _CLEAR_SHARE else "inconclusive"

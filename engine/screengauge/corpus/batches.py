@@ -12,12 +12,12 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from screengauge.corpus.spelling import SpellChecker
+from screengauge.corpus.misspelt_fields import SpellChecker
 from screengauge.errors import MOST_PROBLEMS_SHOWN, InputError, Problem
 from screengauge.json_lines import MAX_LINE_BYTES, overlong
 
 _BATCH_BYTES = 2**18
-"""A batch's records then stay in the processor's cache while their fields are gathered."""
+"""Small enough that a batch's records stay in the processor's cache while their fields are gathered."""
 
 T = TypeVar("T")
 
@@ -34,10 +34,8 @@ def read_records(file: Path, kind: type[T], noun: str, problems: list[Problem]) 
 
     A line that cannot be read, or that has a misspelt field, goes to ``problems``.
     """
-    decode, encode = (
-        msgspec.json.Decoder(kind, strict=False).decode_lines,
-        msgspec.json.Encoder().encode_lines,
-    )
+    decode = msgspec.json.Decoder(kind, strict=False).decode_lines
+    encode = msgspec.json.Encoder().encode_lines
     yield Batch(np.zeros(0, np.int64), [], b"")
     first, spelling = 1, SpellChecker(kind)
     with file.open("rb") as stream, _no_collections():
@@ -68,7 +66,7 @@ def parse(text: str, kind: type[T]) -> T:
     return _parsed(text, kind)[0]
 
 
-class Columns:
+class TableBuilder:
     """A table, gathered a batch at a time."""
 
     def __init__(self) -> None:
@@ -82,7 +80,7 @@ class Columns:
         self._arrays.setdefault((name,), []).append(values)
 
     def numbers(self, names: tuple[str, ...], rows: Sequence[Sequence[float]]) -> None:
-        """NaN becomes null."""
+        """Add a column for each of ``names``, in which NaN becomes null."""
         flat = np.fromiter(chain.from_iterable(rows), np.float64, len(rows) * len(names))
         self._arrays.setdefault(names, []).append(flat)
 
@@ -90,16 +88,15 @@ class Columns:
         columns = [pl.concat(parts, rechunk=True) for parts in self._series.values()]
         for names, parts in self._arrays.items():
             whole = np.concatenate(parts)
-            columns += [
-                pl.Series(name, whole[i :: len(names)], nan_to_null=True) for i, name in enumerate(names)
-            ]
+            for i, name in enumerate(names):
+                columns.append(pl.Series(name, whole[i :: len(names)], nan_to_null=True))
         self._series.clear()
         self._arrays.clear()
         return pl.DataFrame(columns)
 
 
 def repeats(table: pl.DataFrame, column: str, noun: str) -> Iterator[Problem]:
-    """``table`` also has ``line``."""
+    """Report the rows that repeat an id in ``column``. ``table`` must also have ``line``."""
     if np.diff(np.sort(table[column].hash().to_numpy())).all():
         return
     marked = table.select("line", column, first=pl.col("line").first().over(column))
@@ -131,13 +128,12 @@ def _each_line(
         except ValueError as error:
             problems.append((number, f"not a {noun}, one JSON object a line: {error}"))
             continue
-        for cause in spelling.misspellings(written):
-            problems.append((number, cause))
+        problems += [(number, cause) for cause in spelling.misspellings(written)]
         yield number, record
 
 
 def _parsed(text: str, kind: type[T]) -> tuple[T, dict[str, object]]:
-    """The record, and all its fields as they were written."""
+    """Return the record, and all its fields as they were written."""
     try:
         written = msgspec.json.decode(text)
         return msgspec.convert(_lower_keys(written), kind, strict=False), written
@@ -161,7 +157,7 @@ def _lower_keys(value: object) -> object:
 
 @contextmanager
 def _no_collections() -> Iterator[None]:
-    """Records hold no cycles, so there is nothing for the collector to find."""
+    """Pause the garbage collector. Records hold no cycles, so there is nothing for it to find."""
     enabled = gc.isenabled()
     gc.disable()
     try:

@@ -2,17 +2,17 @@
 
 from bisect import bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from typing import Literal
 
 from msgspec import Struct
 
-from screengauge.corpus.editing import Line, read_lines
+from screengauge.corpus.editing import FrameLine, read_lines
 from screengauge.corpus.labels import Labels
 from screengauge.corpus.loading import Corpus
+from screengauge.corpus.misspelt_fields import unread_fields
 from screengauge.corpus.predictions import for_each_target, read_predictions
-from screengauge.corpus.schema import BLIND_LABELS, FINAL_LOG, LabelledFrame
-from screengauge.corpus.spelling import unread_fields
+from screengauge.corpus.schema import BLIND_LABELS, FINAL_LOG, LabelledFrame, target_boxes
 from screengauge.corpus.splitting import SET_ASIDE
 from screengauge.errors import Problem
 from screengauge.geometry import FrameBox, Size
@@ -20,7 +20,8 @@ from screengauge.geometry import FrameBox, Size
 Sort = Literal["unusable", "doubtful box", "unreviewed", "leak", "near-duplicate"]
 
 UNSTATED = "(not stated)"
-_SIDES_PX = (0, 12, 24, 48, 96)
+_SIDES_PX = (12, 24, 48, 96)
+_SIZE_NAMES = ("under 12 px", "12 px to 24", "24 px to 48", "48 px to 96", "96 px or more")
 _LEAST_SIDE_PX, _MOST_SHARE = 3, 0.9
 
 
@@ -30,7 +31,7 @@ class CorpusProblem(Struct, frozen=True):
     text: str
 
 
-class Game(Struct, frozen=True):
+class GameTotals(Struct, frozen=True):
     genre: str
     frames: int
     sessions: int
@@ -43,7 +44,7 @@ class Datasheet(Struct, frozen=True):
     targets: int
     text_lines: int
     exhaustive_frames: int
-    games: dict[str, Game]
+    games: dict[str, GameTotals]
     counts: dict[str, dict[str, int]]
     blind: tuple[int, int] | None
     """How many targets of a second labelling land in the first's box, and of how many."""
@@ -56,60 +57,49 @@ def datasheet(corpus: Corpus, problems: Iterable[Problem]) -> Datasheet:
     labels, lines = corpus.labels, read_lines(corpus.labels.file)
     frames = [line.labels for line in lines]
     targets = [target for frame in frames for target in frame.targets]
-    sides = sorted(
-        bisect_right(_SIDES_PX, min(b.width, b.height)) for t in targets if t.box for b in [FrameBox(*t.box)]
-    )
+    boxes = [FrameBox(*target.box) for target in targets if target.box]
+    sides = sorted(min(box.width, box.height) for box in boxes)
     counts = {
         "scene classes": Counter(frame.scene_class for frame in frames),
         "resolutions": Counter(str(Size(*frame.size)) for frame in frames),
         "kinds": Counter(target.kind or UNSTATED for target in targets),
-        "targets' shorter sides": Counter(map(_size_name, sides)),
+        "targets' shorter sides": Counter(_SIZE_NAMES[bisect_right(_SIDES_PX, side)] for side in sides),
     }
     for title in ("split", "captured_by", "labelled_by", "licence"):
-        counts[title.replace("_", " ")] = Counter(
-            getattr(line.provenance, title) or UNSTATED for line in lines
-        )
+        values = (getattr(line.provenance, title) for line in lines)
+        counts[title.replace("_", " ")] = Counter(value or UNSTATED for value in values)
     if unread := Counter(key for line in lines for *_, key in unread_fields(line.fields, LabelledFrame)):
         counts["other fields"] = unread
-    games = defaultdict(list)
+    by_game = defaultdict(list)
     for frame in frames:
-        games[frame.game].append(frame)
+        by_game[frame.game].append(frame)
+    games = {
+        name: GameTotals(labels.manifest.genres.get(name.strip().lower(), UNSTATED), *_totals(own))
+        for name, own in sorted(by_game.items())
+    }
     duplicates, log = corpus.near_duplicates(), labels.file.with_name(FINAL_LOG)
     findings = [CorpusProblem("unusable", *problem) for problem in sorted(problems)]
+    blind = None if findings else _blind(labels)
+    findings += [each for line in lines for each in _of_frame(line)]
+    for line in lines:
+        if original := duplicates.get(name := line.labels.id):
+            findings.append(CorpusProblem("near-duplicate", line.number, f"{name} nearly repeats {original}"))
     return Datasheet(
-        len(frames),
-        len({frame.session for frame in frames}),
-        len(targets),
+        *_totals(frames),
         sum(len(frame.texts) for frame in frames),
         sum(frame.exhaustive for frame in frames),
-        {
-            name: Game(
-                labels.manifest.genres.get(name.strip().lower(), UNSTATED),
-                len(own),
-                len({f.session for f in own}),
-                sum(len(f.targets) for f in own),
-            )
-            for name, own in sorted(games.items())
-        },
+        games,
         {title: dict(each) for title, each in counts.items()},
-        None if findings else _blind(labels),
+        blind,
         (log.read_bytes().count(b'"start"') if log.exists() else 0) if labels.manifest.held_out else None,
         labels.manifest.notes,
-        [
-            *findings,
-            *(each for line in lines for each in _of_frame(line)),
-            *_near_duplicates(lines, duplicates),
-            *_leaks(lines, corpus),
-        ],
+        [*findings, *_leaks(lines, corpus)],
     )
 
 
-def _size_name(bucket: int) -> str:
-    if bucket <= 1:
-        return f"under {_SIDES_PX[1]} px"
-    return f"{_SIDES_PX[bucket - 1]} px" + (
-        f" to {_SIDES_PX[bucket]}" if bucket < len(_SIDES_PX) else " or more"
-    )
+def _totals(frames: list[LabelledFrame]) -> tuple[int, int, int]:
+    """Count frames, sessions and targets."""
+    return len(frames), len({frame.session for frame in frames}), sum(len(frame.targets) for frame in frames)
 
 
 def _blind(labels: Labels) -> tuple[int, int] | None:
@@ -119,39 +109,36 @@ def _blind(labels: Labels) -> tuple[int, int] | None:
     return int(labels.regions.hold(points, labels.manifest.edges).sum()), len(points)
 
 
-def _of_frame(line: Line) -> Iterator[CorpusProblem]:
+def _of_frame(line: FrameLine) -> Iterator[CorpusProblem]:
     frame, size, described = line.labels, Size(*line.labels.size), dict[str, object]()
     if not line.provenance.privacy_reviewed:
         yield CorpusProblem("unreviewed", line.number, f"{frame.id} has not passed its privacy review")
     for target in frame.targets:
         if described.setdefault(target.description.strip().casefold(), target.box) != target.box:
-            yield CorpusProblem(
-                "doubtful box", line.number, f"{target.id} has the description of a target elsewhere"
-            )
-        for box in (FrameBox(*each) for each in filter(None, (target.box, *target.boxes))):
-            inside = box.clipped(size)
-            doubts = {
-                "overhangs its frame": inside != box,
-                f"is under {_LEAST_SIDE_PX} pixels across": min(box.width, box.height) < _LEAST_SIDE_PX,
-                "covers nearly the whole frame": inside.width * inside.height
-                > _MOST_SHARE * size.width * size.height,
-            }
-            for doubt in (text for text, holds in doubts.items() if holds and not inside.empty):
+            text = f"{target.id} has the description of a target elsewhere"
+            yield CorpusProblem("doubtful box", line.number, text)
+        for box in target_boxes(target):
+            for doubt in _doubts(FrameBox(*box), size):
                 yield CorpusProblem("doubtful box", line.number, f"{target.id}: its box {doubt}")
 
 
-def _near_duplicates(lines: list[Line], duplicates: Mapping[str, str]) -> Iterator[CorpusProblem]:
-    for line in lines:
-        if original := duplicates.get(line.labels.id):
-            yield CorpusProblem("near-duplicate", line.number, f"{line.labels.id} nearly repeats {original}")
+def _doubts(box: FrameBox, size: Size) -> Iterator[str]:
+    if (inside := box.clipped(size)).empty:
+        return
+    if inside != box:
+        yield "overhangs its frame"
+    if min(box.width, box.height) < _LEAST_SIDE_PX:
+        yield f"is under {_LEAST_SIDE_PX} pixels across"
+    if inside.width * inside.height > _MOST_SHARE * size.width * size.height:
+        yield "covers nearly the whole frame"
 
 
-def _leaks(lines: list[Line], corpus: Corpus) -> Iterator[CorpusProblem]:
-    """The frames whose session, or group of near-duplicates, was first seen in another split."""
+def _leaks(lines: list[FrameLine], corpus: Corpus) -> Iterator[CorpusProblem]:
+    """Report the frames whose session, or group of near-duplicates, was first seen in another split."""
     splits = {line.number: (line.provenance.split or SET_ASIDE).casefold() for line in lines}
     if len(set(splits.values()) - {SET_ASIDE}) < 2:
         return
-    groups, firsts = corpus.near_duplicate_groups(), dict[tuple[str, str], Line]()
+    groups, firsts = corpus.near_duplicate_groups(), dict[tuple[str, str], FrameLine]()
     for line in lines:
         if splits[line.number] == SET_ASIDE:
             continue

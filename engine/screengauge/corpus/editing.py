@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import unicodedata
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -18,38 +19,38 @@ from screengauge.json_lines import numbered_lines
 
 Fields = dict[str, Any]
 
-_LOCK_PATIENCE_S = 30
+_LOCK_TIMEOUT_S = 30
 
 
-class Line(NamedTuple):
+class FrameLine(NamedTuple):
     number: int
     fields: Fields
-    """All of them, as written. These are what an edit changes."""
+    """All the line's fields, as written. These are what an edit changes."""
     labels: LabelledFrame
     provenance: Provenance
 
 
 def labels_file(location: Path) -> Path:
-    """``location`` is the corpus folder, or the labels file in it."""
+    """Find ``frames.jsonl``, given the corpus folder or the labels file itself."""
     file = location if location.is_file() else location / "frames.jsonl"
     if not file.is_file():
         raise InputError(f"{file} does not exist; a corpus is a folder with frames.jsonl and its images")
     return file
 
 
-def read_lines(file: Path) -> list[Line]:
-    lines: list[Line] = []
+def read_lines(file: Path) -> list[FrameLine]:
+    lines: list[FrameLine] = []
     problems: list[Problem] = []
     known = {*LabelledFrame.__struct_fields__, *Provenance.__struct_fields__}
     for number, data in numbered_lines(file):
         try:
             if (text := data.decode("utf-8-sig")).strip():
                 typed = parse(text, LabelledFrame), parse(text, Provenance)
-                fields = msgspec.json.decode(text).items()
-                named = {
-                    ours if (ours := key.strip().lower()) in known else key: item for key, item in fields
-                }
-                lines.append(Line(number, named, *typed))
+                fields = msgspec.json.decode(text)
+                ours = {key: name for key in fields if (name := key.strip().lower()) in known}
+                lines.append(
+                    FrameLine(number, {ours.get(key, key): item for key, item in fields.items()}, *typed)
+                )
         except ValueError as error:
             problems.append((number, f"not a frame, one JSON object a line in UTF-8: {error}"))
     if problems:
@@ -60,21 +61,13 @@ def read_lines(file: Path) -> list[Line]:
 @contextmanager
 def locked(file: Path) -> Iterator[None]:
     try:
-        with filelock.FileLock(file.with_name(f".{file.name}.lock"), _LOCK_PATIENCE_S):
+        with filelock.FileLock(file.with_name(f".{file.name}.lock"), _LOCK_TIMEOUT_S):
             yield
     except filelock.Timeout as error:
         raise InputError(f"another command is changing {file}; wait for it") from error
 
 
-@contextmanager
-def editing(file: Path) -> Iterator[list[Line]]:
-    """The lines' ``fields`` are written back, unless the block raises."""
-    with locked(file):
-        yield (lines := read_lines(file))
-        write_lines(file, lines)
-
-
-def write_lines(file: Path, lines: Iterable[Line]) -> None:
+def write_lines(file: Path, lines: Iterable[FrameLine]) -> None:
     """Replace the file with the lines' ``fields``. The caller has held the lock since it read them."""
     replace_file(file, b"".join(encoded(line.fields) for line in lines))
 
@@ -91,7 +84,7 @@ def encoded(fields: Fields) -> bytes:
 
 @contextmanager
 def new_folder(out: Path) -> Iterator[Path]:
-    """What is written there appears as ``out`` when the block ends well, and otherwise not at all."""
+    """Yield a scratch folder, whose files appear in ``out`` if the block ends well, and else not at all."""
     if out.exists() and (out.is_file() or any(out.iterdir())):
         raise UsageError(f"{out} is not empty; give a new folder as --out")
     (out := out.resolve()).parent.mkdir(parents=True, exist_ok=True)
@@ -106,6 +99,11 @@ def new_folder(out: Path) -> Iterator[Path]:
         shutil.rmtree(unfinished)
 
 
-def plain_name(name: str) -> str:
-    """Safe as a file's name on any system."""
+def safe_file_name(name: str) -> str:
+    """Make a name safe as a file's name on any system."""
     return "".join(c if c.isalnum() or c in "-_" else "-" for c in name)[:80].strip("-") or "frame"
+
+
+def name_key(name: str | None) -> str:
+    """Return what all spellings of a game, session, scene class or kind have in common."""
+    return unicodedata.normalize("NFKC", name or "").lower().strip()

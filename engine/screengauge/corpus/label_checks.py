@@ -29,13 +29,8 @@ def name_problems(frames: pl.DataFrame, targets: pl.DataFrame) -> Iterator[Probl
         spelt = firsts.with_columns(pl.col(field, "line").first().over(folded).name.prefix("first_"))
         unlike = spelt.filter(pl.col(field) != pl.col(f"first_{field}")).head(_ENOUGH)
         for line, name, first, first_line in unlike.iter_rows():
-            yield (
-                line,
-                (
-                    f"{field} {name!r} differs from {first!r} on line {first_line} only in case, spacing "
-                    "or accent encoding; spell them alike, or name them apart"
-                ),
-            )
+            cause = f"{field} {name!r} differs from {first!r} on line {first_line} only in case, spacing"
+            yield line, f"{cause} or accent encoding; spell them alike, or name them apart"
 
 
 def shape_problems(targets: pl.DataFrame, shaped: dict[int, Target]) -> Iterator[Problem]:
@@ -43,25 +38,21 @@ def shape_problems(targets: pl.DataFrame, shaped: dict[int, Target]) -> Iterator
     placed = pl.col("x1").is_not_null() | pl.col("index").is_in(list(shaped))
     odd = targets.filter(placed == pl.col("absent")).select("line", "target", "absent").head(_ENOUGH)
     for line, name, absent in odd.iter_rows():
-        cause = (
-            "is absent, and so can have no box"
-            if absent
-            else "needs a box, boxes, a polygon, or absent: true"
-        )
-        yield line, f"target {name!r} {cause}"
+        if absent:
+            yield line, f"target {name!r} is absent, and so can have no box"
+        else:
+            yield line, f"target {name!r} needs a box, boxes, a polygon, or absent: true"
     places = targets.select("line", "target", "width", "height")[list(shaped)].rows() if shaped else []
     pairs = list(zip(places, shaped.values(), strict=True))
     yield from box_problems("target", [(*place, *box) for place, target in pairs for box in target.boxes])
     for (line, name, width, height), target in pairs:
         if target.polygon and not has_area(target.polygon, target.box or (0, 0, width, height)):
-            yield (
-                line,
-                f"target {name!r}: its polygon has no area inside its {'box' if target.box else 'frame'}",
-            )
+            outer = "box" if target.box else "frame"
+            yield line, f"target {name!r}: its polygon has no area inside its {outer}"
 
 
 def box_problems(noun: str, rows: Sequence[tuple[object, ...]]) -> Iterator[Problem]:
-    """A row is a line number, a name, the frame's size and a box."""
+    """Report bad boxes. Each row is a line number, a name, the frame's size and a box."""
     if rows:
         schema = dict(zip(_BOX_COLUMNS, [pl.Int64, pl.String, *[pl.Float64] * 6], strict=True))
         yield from _bad_boxes(noun, pl.DataFrame(rows, schema, orient="row"))

@@ -12,12 +12,12 @@ import polars as pl
 import xxhash
 from numpy.typing import NDArray
 
-from screengauge.corpus.batches import Batch, Columns, parse, read_records
+from screengauge.corpus.batches import Batch, TableBuilder, parse, read_records
 from screengauge.corpus.editing import labels_file, read_lines
 from screengauge.corpus.label_checks import CORNERS, box_problems, name_problems, shape_problems
+from screengauge.corpus.misspelt_fields import manifest_misspellings
 from screengauge.corpus.regions import Regions
 from screengauge.corpus.schema import FORMAT_VERSION, LabelledFrame, Manifest, Target
-from screengauge.corpus.spelling import manifest_misspellings
 from screengauge.errors import InputError, Problem, UsageError
 
 _NO_BOX = (np.nan,) * 4
@@ -31,7 +31,7 @@ class Labels:
     shaped: dict[int, Target]
     """The targets that have a polygon or several boxes, by index."""
     digest: str
-    """Of the labels: not of line order, or how the JSON was written."""
+    """A digest of the labels: not of line order, or how the JSON was written."""
     problems: list[Problem]
     manifest: Manifest
     split: str | None
@@ -43,7 +43,7 @@ class Labels:
         return Regions(self.targets, self.shaped)
 
     def mention_clipping(self, say: Callable[[str], None]) -> None:
-        """Only the part of a box that is inside its frame can be hit."""
+        """Say how many boxes overhang their frames, since only the part inside can be hit."""
         x1, y1, x2, y2 = map(pl.col, CORNERS)
         overhangs = (x1 < 0) | (y1 < 0) | (x2 > pl.col("width")) | (y2 > pl.col("height"))
         if count := self.targets.select(overhangs.sum()).item():
@@ -53,12 +53,12 @@ class Labels:
 def read_labels(
     location: Path, keep: dict[int, LabelledFrame] | None = None, split: str | None = None
 ) -> Labels:
-    """``location`` is the corpus folder, or the labels file in it. ``keep`` is given each line's frame."""
+    """Read a corpus folder or its labels file, or one ``split``. ``keep`` is given each line's frame."""
     manifest = read_manifest(file := labels_file(location))
     duplicates: dict[str, str] = {}
     problems: list[Problem] = []
     shaped: dict[int, Target] = {}
-    frame_columns, target_columns, count, digest = Columns(), Columns(), 0, 0
+    frame_columns, target_columns, count, digest = TableBuilder(), TableBuilder(), 0, 0
     batches = read_records(file, LabelledFrame, "frame", problems)
     for lines, frames, canonical in batches if split is None else _within(split, file, batches):
         duplicates |= {frame.id: frame.duplicate_of for frame in frames if frame.duplicate_of}
@@ -70,11 +70,11 @@ def read_labels(
         texts: list[tuple[object, ...]] = []
         elements: list[tuple[object, ...]] = []
         digest += sum(map(xxhash.xxh3_128_intdigest, canonical.split(b"\n")[:-1]))
-        for line, frame in (
-            (lines[i], frame) for i, frame in enumerate(frames) if frame.texts or frame.elements
-        ):
-            texts += [(line, label.text, *frame.size, *label.box) for label in frame.texts]
-            elements += [(line, f"{i}", *frame.size, *label.box) for i, label in enumerate(frame.elements)]
+        for i, frame in enumerate(frames):
+            if frame.texts or frame.elements:
+                line, size = lines[i], frame.size
+                texts += [(line, label.text, *size, *label.box) for label in frame.texts]
+                elements += [(line, f"{n}", *size, *label.box) for n, label in enumerate(frame.elements)]
         problems += chain(box_problems("text", texts), box_problems("element", elements))
         if keep is not None:
             keep.update(zip(lines.tolist(), frames, strict=True))
@@ -92,19 +92,16 @@ def _within(
     splits = {line.number: line.provenance.split or "" for line in read_lines(file)}
     chosen = {number for number, name in splits.items() if name and name.casefold() == split.casefold()}
     if not chosen:
-        names = (
-            ", ".join(sorted(set(splits.values()) - {""})) or "none; make some with: screengauge corpus split"
-        )
+        names = ", ".join(sorted(set(splits.values()) - {""}))
+        names = names or "none; make some with: screengauge corpus split"
         raise UsageError(f"--split: {file} has no split {split!r}; it has {names}")
     for lines, frames, canonical in batches:
-        kept, texts = (
-            [i for i, line in enumerate(lines.tolist()) if line in chosen],
-            canonical.splitlines(True),
-        )
+        kept = [i for i, line in enumerate(lines.tolist()) if line in chosen]
+        texts = canonical.splitlines(True)
         yield Batch(lines[kept], [frames[i] for i in kept], b"".join(texts[i] for i in kept))
 
 
-def _gather_frames(columns: Columns, lines: NDArray[np.int64], frames: list[LabelledFrame]) -> None:
+def _gather_frames(columns: TableBuilder, lines: NDArray[np.int64], frames: list[LabelledFrame]) -> None:
     columns.array("line", lines)
     columns.texts("frame", [frame.id for frame in frames])
     columns.texts("game", [frame.game for frame in frames])
@@ -114,7 +111,7 @@ def _gather_frames(columns: Columns, lines: NDArray[np.int64], frames: list[Labe
     columns.array("targets", np.array([len(frame.targets) for frame in frames], np.int64))
 
 
-def _gather_targets(columns: Columns, targets: list[Target]) -> None:
+def _gather_targets(columns: TableBuilder, targets: list[Target]) -> None:
     columns.texts("target", [target.id for target in targets])
     columns.texts("description", [target.description for target in targets])
     columns.texts("kind", [target.kind for target in targets])

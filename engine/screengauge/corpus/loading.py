@@ -13,11 +13,11 @@ from numpy.typing import NDArray
 
 from screengauge.corpus.labels import Labels, read_labels
 from screengauge.corpus.near_duplicates import (
-    MINIATURE_SHAPE,
-    Miniature,
-    miniature,
+    THUMBNAIL_SHAPE,
+    Thumbnail,
     near_duplicate_groups,
     near_duplicates,
+    thumbnail,
 )
 from screengauge.corpus.schema import LabelledFrame
 from screengauge.errors import ImageError, InputError, Problem
@@ -32,8 +32,8 @@ class CorpusFrame:
     labels: LabelledFrame
     image: Path
     image_sha256: str
-    miniature: Miniature | None = field(compare=False)
-    """Where checking the image meant decoding it."""
+    thumbnail: Thumbnail | None = field(compare=False)
+    """Its thumbnail, if checking the image meant decoding it."""
     first_target: int
     """The index of its first target in ``Labels.targets``."""
 
@@ -43,46 +43,42 @@ class Corpus:
     labels: Labels
     frames: list[CorpusFrame]
     threads: int = field(compare=False)
-    """For decoding its images."""
+    """How many threads decode its images."""
     store: Store = field(compare=False)
-    _made: dict[str, Miniature] = field(default_factory=dict, init=False, compare=False, repr=False)
-    """The miniatures so far, by frame, so that no image is decoded twice."""
+    _by_frame: dict[str, Thumbnail] = field(default_factory=dict, init=False, compare=False, repr=False)
+    """The thumbnails so far, by frame, so that no image is decoded twice."""
 
     @property
     def folder(self) -> Path:
         return self.labels.file.parent
 
     def near_duplicates(self, abandoned: Callable[[], bool] = lambda: False) -> dict[str, str]:
-        """By frame, the one that it nearly repeats."""
-        return near_duplicates(self._miniatures(abandoned).items()) | self.labels.duplicates
+        """Map each frame that nearly repeats another to that one."""
+        return near_duplicates(self._thumbnails(abandoned).items()) | self.labels.duplicates
 
     def near_duplicate_groups(self) -> dict[str, str]:
-        """By frame, a name that it shares with its near-duplicates, with theirs, and so on."""
-        return near_duplicate_groups(self._miniatures(lambda: False), self.labels.duplicates)
+        """Map each frame to a name that it shares with its near-duplicates, with theirs, and so on."""
+        return near_duplicate_groups(self._thumbnails(lambda: False), self.labels.duplicates)
 
-    def _miniatures(self, abandoned: Callable[[], bool]) -> dict[str, Miniature]:
+    def _thumbnails(self, abandoned: Callable[[], bool]) -> dict[str, Thumbnail]:
         def add(frame: CorpusFrame) -> None:
-            if frame.labels.id not in self._made and not abandoned():
-                self._made[frame.labels.id] = self._miniature_of(frame)
+            if frame.labels.id not in self._by_frame and not abandoned():
+                small = frame.thumbnail
+                if small is None:
+                    small = _cache_thumbnail(image := StoredFrame(frame.image), image.pixels, self.store)
+                self._by_frame[frame.labels.id] = small
 
         with ThreadPoolExecutor(self.threads) as decoding:
             list(decoding.map(add, self.frames))
-        return self._made
-
-    def _miniature_of(self, frame: CorpusFrame) -> Miniature:
-        if frame.miniature is not None:
-            return frame.miniature
-        image = StoredFrame(frame.image)
-        return _kept(image, image.pixels, self.store)
+        return self._by_frame
 
     @cached_property
     def digest(self) -> str:
-        """Of labels and image bytes: not of file names, line order, or how the JSON was written."""
+        """A digest of labels and images: not of file names, line order, or how the JSON was written."""
         digest = hashlib.sha256()
         for frame in sorted(self.frames, key=lambda frame: frame.labels.id):
-            digest.update(
-                msgspec.json.encode(msgspec.structs.replace(frame.labels, image=frame.image_sha256))
-            )
+            labels = msgspec.structs.replace(frame.labels, image=frame.image_sha256)
+            digest.update(msgspec.json.encode(labels))
         return digest.hexdigest()
 
 
@@ -107,16 +103,15 @@ def inspect_corpus(
     split: str | None = None,
     store: Store = NO_STORE,
 ) -> tuple[Corpus, list[Problem]]:
-    """The frames whose images can be used, and all that is wrong."""
+    """Return a corpus of the frames whose images can be used, and all that is wrong."""
     by_line: dict[int, LabelledFrame] = {}
     labels = read_labels(location, by_line, split)
     problems = list(labels.problems)
     frames, targets = [], 0
     executor = ThreadPoolExecutor(threads)
     try:
-        checks = [
-            executor.submit(_check_image, labels.file.parent, frame, store) for frame in by_line.values()
-        ]
+        folder = labels.file.parent
+        checks = [executor.submit(_check_image, folder, frame, store) for frame in by_line.values()]
         for done, ((line, frame), check) in enumerate(zip(by_line.items(), checks, strict=True), 1):
             try:
                 frames.append(CorpusFrame(frame, *check.result(), targets))
@@ -133,7 +128,7 @@ def image_path(folder: Path, frame: LabelledFrame) -> Path:
     return folder / frame.image.replace("\\", "/")
 
 
-def _check_image(folder: Path, frame: LabelledFrame, store: Store) -> tuple[Path, str, Miniature | None]:
+def _check_image(folder: Path, frame: LabelledFrame, store: Store) -> tuple[Path, str, Thumbnail | None]:
     path = image_path(folder, frame)
     image = StoredFrame(path)
     if image.size != frame.size:
@@ -141,16 +136,16 @@ def _check_image(folder: Path, frame: LabelledFrame, store: Store) -> tuple[Path
         if image.upright_size == frame.size:
             cause += "; a corpus ignores EXIF rotation, so save the image upright"
         raise ImageError(cause)
-    if known := store.get(_entry(image)):  # These very bytes have been decoded before.
-        return path.absolute(), image.digest, np.frombuffer(known, np.uint8).reshape(MINIATURE_SHAPE).copy()
+    if known := store.get(_cache_key(image)):  # These very bytes have been decoded before.
+        return path.absolute(), image.digest, np.frombuffer(known, np.uint8).reshape(THUMBNAIL_SHAPE).copy()
     pixels = image.verify()
-    return path.absolute(), image.digest, None if pixels is None else _kept(image, pixels, store)
+    return path.absolute(), image.digest, None if pixels is None else _cache_thumbnail(image, pixels, store)
 
 
-def _kept(image: StoredFrame, pixels: NDArray[np.uint8], store: Store) -> Miniature:
-    store.put(_entry(image), (small := miniature(pixels)).tobytes())
+def _cache_thumbnail(image: StoredFrame, pixels: NDArray[np.uint8], store: Store) -> Thumbnail:
+    store.put(_cache_key(image), (small := thumbnail(pixels)).tobytes())
     return small
 
 
-def _entry(image: StoredFrame) -> str:
+def _cache_key(image: StoredFrame) -> str:
     return f"images/{key_of(code_digest(), image.digest)}"

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 from msgspec import UNSET
 
-from screengauge.corpus.batches import Columns, read_records, repeats
+from screengauge.corpus.batches import TableBuilder, read_records, repeats
 from screengauge.corpus.labels import Labels, read_labels
 from screengauge.corpus.schema import Prediction
 from screengauge.errors import MOST_PROBLEMS_SHOWN, InputError, Problem
@@ -15,27 +15,23 @@ _NO_POINT = (np.nan, np.nan)
 
 
 def read_predictions(file: Path) -> pl.DataFrame:
-    """``line``, ``target``, ``x``, ``y``, ``reply``, and ``pointed``: whether a point or null was given."""
+    """Read ``line``, ``target``, ``x``, ``y``, ``reply``, and ``pointed``: whether ``point`` is there."""
     if not file.is_file():
         raise InputError(f"{file} does not exist; predictions are a JSON Lines file, or a run folder")
     problems: list[Problem] = []
-    columns = Columns()
+    columns = TableBuilder()
     for lines, records, _ in read_records(file, Prediction, "prediction", problems):
         columns.array("line", lines)
         columns.texts("target", [record.target for record in records])
         columns.numbers(("x", "y"), [record.point or _NO_POINT for record in records])
-        columns.array(
-            "pointed", np.frombuffer(bytes([record.point is not UNSET for record in records]), np.bool_)
-        )
+        pointed = bytes([record.point is not UNSET for record in records])
+        columns.array("pointed", np.frombuffer(pointed, np.bool_))
         # A null reply is a model that said nothing, which is a bad reply and not a bad file.
         columns.texts("reply", [None if record.reply is UNSET else record.reply or "" for record in records])
     table = columns.table()
-    for line in table.filter(~pl.col("pointed") & pl.col("reply").is_null())["line"].head(
-        MOST_PROBLEMS_SHOWN + 1
-    ):
-        problems.append(
-            (line, 'a prediction needs "point": [x, y] or "reply": "text"; a null point abstains')
-        )
+    unanswered = table.filter(~pl.col("pointed") & pl.col("reply").is_null())
+    cause = 'a prediction needs "point": [x, y] or "reply": "text"; a null point abstains'
+    problems += [(line, cause) for line in unanswered["line"].head(MOST_PROBLEMS_SHOWN + 1)]
     problems += repeats(table, "target", "target")
     if problems:
         raise InputError.listing(file, problems)
@@ -45,7 +41,7 @@ def read_predictions(file: Path) -> pl.DataFrame:
 
 
 def for_each_target(predictions: pl.DataFrame, file: Path, labels: Labels) -> pl.DataFrame:
-    """One row for each of the corpus's targets, in its order. ``line`` is null where none was predicted."""
+    """Return a row for each of the corpus's targets, in order. ``line`` is null where none was predicted."""
     targets = labels.targets.select("target")
     if targets["target"].equals(predictions["target"]):
         return predictions
@@ -55,7 +51,6 @@ def for_each_target(predictions: pl.DataFrame, file: Path, labels: Labels) -> pl
         if labels.split is not None:  # A prediction for another split is no fault.
             unknown = unknown.join(read_labels(labels.file).targets.select("target"), on="target", how="anti")
         if rows := unknown.head(MOST_PROBLEMS_SHOWN + 1).rows():
-            raise InputError.listing(
-                file, [(line, f"no target {name!r} in {labels.file}") for line, name in rows]
-            )
+            problems = [(line, f"no target {name!r} in {labels.file}") for line, name in rows]
+            raise InputError.listing(file, problems)
     return matched

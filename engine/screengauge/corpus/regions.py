@@ -25,7 +25,7 @@ class Regions:
         self._others = _ragged({i: target.boxes for i, target in shaped.items()}, len(targets), 4)
 
     def hold(self, points: pl.DataFrame, edges: EdgeRule) -> NDArray[np.bool_]:
-        """Whether each row's ``x`` and ``y`` is inside the target with its ``index``."""
+        """Tell whether each row's ``x`` and ``y`` is inside the target with its ``index``."""
         from screengauge_kernels.hits import points_in_targets
 
         return points_in_targets(
@@ -42,7 +42,7 @@ class Regions:
 def _ragged(
     rows: Mapping[int, Sequence[Sequence[float]]], targets: int, width: int
 ) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
-    """All targets' rows end to end, and where each target's start."""
+    """Return all targets' rows end to end, and where each target's start."""
     counts = np.zeros(targets + 1, np.int64)
     counts[[index + 1 for index in rows]] = [len(own) for own in rows.values()]
     flat = np.array([row for own in rows.values() for row in own], np.float64).reshape(-1, width)

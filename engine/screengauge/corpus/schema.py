@@ -23,11 +23,15 @@ class Target(Struct, frozen=True, omit_defaults=True, gc=False):
     box: Box | None = None
     kind: Name | None = None
     polygon: Polygon | None = None
-    """With a ``box``, a hit must lie inside both."""
+    """An outline. With a ``box`` too, a hit must lie inside both."""
     boxes: tuple[Box, ...] = ()
-    """A hit in any of these is right too."""
+    """Further boxes. A hit in any of these is right too."""
     absent: bool = False
-    """The thing is not in the frame, and abstaining is right."""
+    """Whether the thing is not in the frame, so that abstaining is right."""
+
+
+def target_boxes(target: Target) -> list[Box]:
+    return [target.box, *target.boxes] if target.box else list(target.boxes)
 
 
 class TextLabel(Struct, frozen=True, gc=False):
@@ -51,7 +55,7 @@ class LabelledFrame(Struct, frozen=True, omit_defaults=True, gc=False):
     texts: tuple[TextLabel, ...] = ()
     elements: tuple[ElementLabel, ...] = ()
     exhaustive: bool = False
-    """Its targets and elements are all that could be clicked, so that any other mark is a false one."""
+    """Whether its targets and elements are all that could be clicked, so that any other mark is false."""
     duplicate_of: Name | None = None
     """A frame that it nearly repeats. A run that has the images finds those for itself."""
 
@@ -73,12 +77,12 @@ class Manifest(Struct, frozen=True):
     edges: Literal["half-open", "inclusive"] = "half-open"
     held_out: bool = False
     genres: dict[str, str] = {}  # msgspec copies an empty default.
-    """By game."""
+    """Each game's genre."""
     notes: tuple[str, ...] = ()
 
 
 class Prediction(Struct, frozen=True, gc=False):
     target: Name
     point: tuple[float, float] | UnsetType | None = UNSET
-    """``null`` abstains. Left out, the point is read from ``reply``."""
+    """The answer, or ``null`` to abstain. Left out, it is read from ``reply``."""
     reply: str | UnsetType | None = UNSET

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from itertools import accumulate
 from pathlib import Path
 
-from screengauge.corpus.editing import Line, editing
+from screengauge.corpus.editing import FrameLine, locked, read_lines, write_lines
 from screengauge.errors import InputError, UsageError
 
 SET_ASIDE = "duplicate"
@@ -34,21 +34,21 @@ def split_corpus(
     Within each game, the earliest sessions go to the first. ``groups`` names each frame's group of
     near-duplicates, which stays in the earliest split that has any of it.
     """
-    with editing(file) as lines:
+    with locked(file):
+        lines = read_lines(file)
         if not replace and any(line.provenance.split for line in lines):
-            raise UsageError(
-                f"{file} already has splits, on which results may rest; --replace makes new ones"
-            )
-        sessions: dict[str, list[Line]] = defaultdict(list)
+            remedy = "--replace makes new ones"
+            raise UsageError(f"{file} already has splits, on which results may rest; {remedy}")
+        sessions: dict[str, list[FrameLine]] = defaultdict(list)
         for line in sorted(lines, key=lambda line: _time(file, line)):
             sessions[line.labels.session].append(line)
-        games: dict[str, list[list[Line]]] = defaultdict(list)
+        games: dict[str, list[list[FrameLine]]] = defaultdict(list)
         for session in sessions.values():
             games[session[0].labels.game].append(session)
         # Games with too few sessions for every split are dealt out together.
         few = [session for session in sessions.values() if len(games[session[0].labels.game]) < len(shares)]
         for group in [few, *(each for each in games.values() if len(each) >= len(shares))]:
-            for session, name in zip(group, _dealt(list(map(len, group)), shares), strict=True):
+            for session, name in zip(group, _assign_splits(list(map(len, group)), shares), strict=True):
                 for line in session:
                     line.fields["split"] = name
         homes: dict[str, str] = {}
@@ -59,28 +59,26 @@ def split_corpus(
         counts = Counter(line.fields["split"] for line in lines)
         if empty := [name for name in shares if not counts[name]]:
             cause = f"{file} has too few distinct sessions ({len(sessions)}) to give {empty[0]} any"
-            if counts[SET_ASIDE]:
-                cause += (
-                    f", once frames that nearly repeat an earlier split are set aside ({counts[SET_ASIDE]:,})"
-                )
+            if aside := counts[SET_ASIDE]:
+                cause += f", once frames that nearly repeat an earlier split are set aside ({aside:,})"
             raise InputError(f"{cause}; capture more")
+        write_lines(file, lines)
     return counts
 
 
-def _dealt(sizes: Sequence[int], shares: Mapping[str, float]) -> list[str]:
-    """Each cut is as near its share of the frames as whole sessions allow, leaving one for each split."""
+def _assign_splits(sizes: Sequence[int], shares: Mapping[str, float]) -> list[str]:
+    """Name each session's split. A cut is as near its share as whole sessions allow, leaving one for each."""
     ends, names = [0, *accumulate(sizes)], list[str]()
-    for later, (name, share) in zip(
-        range(len(shares) - 1, -1, -1), zip(shares, accumulate(shares.values()), strict=True), strict=True
-    ):
+    for place, (name, share) in enumerate(zip(shares, accumulate(shares.values()), strict=True), 1):
+        later = len(shares) - place
         wanted, least = share / sum(shares.values()) * ends[-1], min(len(names) + 1, len(sizes))
         cuts = range(least, max(len(sizes) - later, least) + 1)
         names += [name] * (min((abs(ends[cut] - wanted), cut) for cut in cuts)[1] - len(names))
     return names
 
 
-def _time(file: Path, line: Line) -> datetime:
-    """Frames with none keep their order, before the rest."""
+def _time(file: Path, line: FrameLine) -> datetime:
+    """Return when a frame was captured. Frames with no time keep their order, before the rest."""
     try:
         time = datetime.fromisoformat(line.provenance.captured_at or "1970-01-01")
     except ValueError as error:

@@ -17,17 +17,17 @@ TEXT_RULE = 2
 """The version of these rules, for a run's header. Each is stricter than the one before."""
 
 _TALLEST_BOX = 5.0
-"""In heights of the labelled line: two lines read as one, with their margins."""
+"""The limit, in heights of the labelled line: two lines read as one, with their margins."""
 
 
-class Reading(NamedTuple):
+class TextReading(NamedTuple):
     text: str
     edits: int
-    """At most ``characters``."""
+    """The edit distance from the label, which is at most ``characters``."""
     characters: int
 
 
-def readings(labels: Sequence[TextLabel], found: Sequence[TextLine]) -> Iterator[Reading]:
+def readings(labels: Sequence[TextLabel], found: Sequence[TextLine]) -> Iterator[TextReading]:
     """Give each label's reading. Case and spaces make no difference, nor do pieces, nor two lines as one."""
     found = sorted(found, key=lambda line: line.box.x1)
     linked = _links(labels, found)
@@ -41,10 +41,12 @@ def readings(labels: Sequence[TextLabel], found: Sequence[TextLine]) -> Iterator
             theirs = {_folded(other.text) for other in others} - {wanted}
             own = [piece for piece in pieces if _folded(piece) not in theirs]
             edits = min(_edits(label, others, " ".join(each)) for each in (pieces, own))
-        yield Reading(" ".join(pieces), min(edits, len(wanted)), len(wanted))
+        yield TextReading(" ".join(pieces), min(edits, len(wanted)), len(wanted))
 
 
-def real_lines(labels: Sequence[TextLabel], found: Sequence[TextLine], read: Sequence[Reading]) -> list[bool]:
+def real_lines(
+    labels: Sequence[TextLabel], found: Sequence[TextLine], read: Sequence[TextReading]
+) -> list[bool]:
     """Say of each found line whether it is all labelled text, from a line that ``read`` has as right."""
     real = []
     for line, links in zip(found, _links(labels, found).T, strict=True):
@@ -55,9 +57,8 @@ def real_lines(labels: Sequence[TextLabel], found: Sequence[TextLine], read: Seq
 
 
 def _links(labels: Sequence[TextLabel], found: Sequence[TextLine]) -> NDArray[np.bool_]:
-    return link_lines(
-        box_array(each.box for each in labels), box_array(each.box for each in found), _TALLEST_BOX
-    )
+    labelled, read = box_array(each.box for each in labels), box_array(each.box for each in found)
+    return link_lines(labelled, read, _TALLEST_BOX)
 
 
 def _edits(label: TextLabel, others: Sequence[TextLabel], text: str) -> int:

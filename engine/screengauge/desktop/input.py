@@ -10,7 +10,7 @@ from screengauge.desktop.raw_input import keycode
 from screengauge.desktop.xvfb import Display
 
 
-class Hands:
+class XTestInput:
     def __init__(self, display: Display) -> None:
         self.server = Connection(display.name)
 
@@ -19,8 +19,7 @@ class Hands:
         self.server.sync()
 
     def button(self, number: int, down: bool) -> None:
-        fake_input(self.server, X.ButtonPress if down else X.ButtonRelease, number)
-        self.server.sync()
+        self._send(X.ButtonPress if down else X.ButtonRelease, [number])
 
     def click(self, number: int = 1, held_s: float = 0) -> None:
         self.button(number, True)
@@ -28,19 +27,18 @@ class Hands:
         self.button(number, False)
 
     def press(self, names: list[str], held_s: float) -> None:
-        """Together. A key is an X keysym's name, or a character."""
-        codes = [code for name in names for code in self._codes(name)]
-        for code in codes:
-            fake_input(self.server, X.KeyPress, code)
-        self.server.sync()
+        """Press keys together, and release them. A key is an X keysym's name, or a character."""
+        codes: list[int] = []
+        for code, shifted in (keycode(self.server, name) for name in names):
+            codes += [self.server.keysym_to_keycode(XK.XK_Shift_L), code] if shifted else [code]
+        self._send(X.KeyPress, codes)
         time.sleep(held_s)
-        for code in reversed(codes):
-            fake_input(self.server, X.KeyRelease, code)
-        self.server.sync()
+        self._send(X.KeyRelease, codes[::-1])
 
     def close(self) -> None:
         self.server.close()
 
-    def _codes(self, name: str) -> list[int]:
-        code, shifted = keycode(self.server, name)
-        return [self.server.keysym_to_keycode(XK.XK_Shift_L)] * shifted + [code]
+    def _send(self, event_type: int, codes: list[int]) -> None:
+        for code in codes:
+            fake_input(self.server, event_type, code)
+        self.server.sync()

@@ -12,10 +12,10 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QGuiApplication, QMouseEvent, QWindow
 
 _LOGICAL_SIZE, _OFFSET = (400, 240), QPoint(37, 23)
-_PATIENCE_S = 2.0
+_TIMEOUT_S = 2.0
 
 
-class _Window(QWindow):
+class _ClickRecorder(QWindow):
     def __init__(self) -> None:
         super().__init__()
         self.clicks: deque[tuple[float, float]] = deque()
@@ -28,7 +28,7 @@ def main() -> None:
     application = QGuiApplication([])
     name = json.loads(sys.stdin.readline())
     screen = next(each for each in application.screens() if each.name() == name)
-    window = _Window()
+    window = _ClickRecorder()
     window.setScreen(screen)
     window.setFlags(Qt.WindowType.FramelessWindowHint)
     window.setPosition(screen.geometry().topLeft() + _OFFSET)
@@ -36,19 +36,17 @@ def main() -> None:
     window.show()
     while not window.isExposed():
         application.processEvents()
-    opened = {
-        "id": int(window.winId()),
-        "scale": window.devicePixelRatio(),
-        "size": [window.width(), window.height()],
-    }
-    sys.stdout.write(json.dumps(opened) + "\n")
-    sys.stdout.flush()
+    size = window.width(), window.height()
+    _reply({"id": int(window.winId()), "scale": window.devicePixelRatio(), "size": size})
     for _ in sys.stdin:
-        deadline = time.monotonic() + _PATIENCE_S
+        deadline = time.monotonic() + _TIMEOUT_S
         while not window.clicks and time.monotonic() < deadline:
             application.processEvents()
-        sys.stdout.write(json.dumps(window.clicks.popleft() if window.clicks else None) + "\n")
-        sys.stdout.flush()
+        _reply(window.clicks.popleft() if window.clicks else None)
+
+
+def _reply(value: object) -> None:
+    print(json.dumps(value), flush=True)  # noqa: T201
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ LOCK_MASKS = {"Caps_Lock": X.LockMask, "Num_Lock": X.Mod2Mask}
 """Keys whose effect outlasts their release."""
 
 
-class Raw(NamedTuple):
+class RawEvent(NamedTuple):
     device: Literal["key", "button", "motion"]
     code: int
     down: bool
@@ -38,21 +38,20 @@ def listen(server: Any) -> None:
 
 
 def events(server: Any) -> Iterator[Any]:
-    """Those that have arrived: a ``Raw``, or an event of the core protocol."""
+    """Yield the events that have arrived: each a ``RawEvent``, or one of the core protocol."""
     while server.pending_events():
         event = server.next_event()
         if event.type == ge.GenericEventCode and event.evtype in _KINDS:
             (device, down), (code, source) = _KINDS[event.evtype], struct.unpack_from("=6xIH", event.data)
-            yield Raw(device, code, down, source)
+            yield RawEvent(device, code, down, source)
         else:
             yield event
 
 
 def keycode(server: Any, name: str) -> tuple[int, bool]:
-    """Of a keysym's name or a character, and whether Shift is needed to type it."""
-    for code, level in server.keysym_to_keycodes(
-        ord(name) if len(name) == 1 else XK.string_to_keysym(name) or -1
-    ):
+    """Return the code for a keysym's name or a character, and whether Shift is needed to type it."""
+    keysym = ord(name) if len(name) == 1 else XK.string_to_keysym(name) or -1
+    for code, level in server.keysym_to_keycodes(keysym):
         return code, bool(level % 2)
     raise ValueError(f"there is no key {name!r}; keys have X's names, such as Escape, Return, Left and space")
 

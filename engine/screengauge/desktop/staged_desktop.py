@@ -27,7 +27,7 @@ class _DeviceInput(rq.Request):  # type: ignore[misc]
     )
 
 
-class Bystander:
+class StagedDesktop:
     def __init__(self, server: Any) -> None:
         self._server, screen = server, server.screen()
         half, height = screen.width_in_pixels // 2, screen.height_in_pixels
@@ -42,7 +42,7 @@ class Bystander:
         self._focus(self.game)
         devices = server.xinput_query_device(xinput.AllDevices).devices
         self.keyboard: int = next(device.deviceid for device in devices if device.name == "Xvfb keyboard")
-        """Not XTest's, so that an executor may tell a person's keys from its own."""
+        """The person's keyboard. It is not XTest's, so that an executor may tell the two apart."""
 
     def grab_keyboard(self) -> None:
         if self.game.grab_keyboard(False, X.GrabModeAsync, X.GrabModeAsync, X.CurrentTime) != X.GrabSuccess:

@@ -30,7 +30,7 @@ class Display:
 
 
 def available() -> bool:
-    """Elsewhere than on Linux, programs capture the real screen whatever DISPLAY says."""
+    """Tell whether Xvfb can be used. Off Linux, programs capture the real screen whatever DISPLAY says."""
     return platform.system() == "Linux" and shutil.which("Xvfb") is not None
 
 
@@ -61,6 +61,4 @@ def _screen(file: Path, size: Size) -> NDArray[np.uint8]:
         shared = mmap.mmap(stream.fileno(), 0)
     header = struct.unpack_from(">25I", shared)
     offset = header[0] + header[19] * _XWD_COLOUR_BYTES
-    return np.frombuffer(shared, np.uint8, size.height * size.width * 4, offset).reshape(
-        size.height, size.width, 4
-    )
+    return np.ndarray((size.height, size.width, 4), np.uint8, shared, offset)

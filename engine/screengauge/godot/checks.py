@@ -9,16 +9,18 @@ from typing import Literal
 
 from screengauge.errors import GodotError
 from screengauge.godot.client import Bridge
-from screengauge.godot.game_runner import alike
+from screengauge.godot.game_runner import nearly_equal
 from screengauge.godot.world import Bounds as Bounds
 from screengauge.godot.world import World as World
 
 
 @dataclass(frozen=True)
 class Mutation:
-    words: str
+    """A change to the reference solution that must make a check fail."""
+
+    description: str
     apply: Callable[[Bridge, Path], object]
-    """To the reference solution, given the editor with its scene open, and the reserved folder."""
+    """Makes the change, given the editor with the solution's scene open, and the reserved folder."""
     edits_scene: bool = True
 
 
@@ -31,19 +33,26 @@ class Check:
     alone: bool
 
 
-defined: ContextVar[list[Check]] = ContextVar("defined")
-"""Collects the checks of the file that is being read."""
+defined_checks: ContextVar[list[Check]] = ContextVar("defined")
+"""The checks of the file that is being read."""
 
 
 def check(
     broken_by: Mutation | None = None, *, essential: bool = False, alone: bool = False, name: str = ""
 ) -> Callable[[Callable[[World], object]], Check]:
-    """``alone`` says that the mutation must fail no other check. ``name`` is by default the function's."""
+    """Make a decorator that registers a function of a ``World`` as a check. It fails by raising.
+
+    Args:
+        broken_by: A mutation of the solution that must make the check fail, for ``screengauge prove``.
+        essential: Whether failing it in any trial fails the scenario.
+        alone: Whether the mutation must fail no other check.
+        name: By default the function's. Checks made in a loop each need one.
+    """
     if not isinstance(broken_by, Mutation | None):
         raise TypeError("check takes a mutation, as in @check(set_property(...))")
 
     def define(test: Callable[[World], object]) -> Check:
-        made, checks = Check(name or test.__name__, test, broken_by, essential, alone), defined.get([])
+        made, checks = Check(name or test.__name__, test, broken_by, essential, alone), defined_checks.get([])
         if any(each.name == made.name for each in checks):
             raise ValueError(f"two checks are named {made.name}; rename one, or give each a name=")
         checks.append(made)
@@ -53,13 +62,19 @@ def check(
 
 
 def equal(what: str, measured: object, expected: object, tolerance: float = 1e-3) -> None:
-    """The tolerance is for numbers, alone or in lists."""
-    if not alike(measured, expected, tolerance):
+    """Assert that ``measured`` is ``expected``, and name it as ``what`` if not.
+
+    Numbers, alone or in lists, may differ by ``tolerance``.
+    """
+    if not nearly_equal(measured, expected, tolerance):
         raise AssertionError(f"{what}: expected {expected!r}, measured {measured!r}")
 
 
 def touches(first: Bounds, second: Bounds, axis: Literal["x", "y", "z"], tolerance: float = 1e-3) -> None:
-    """``second`` begins on that axis where ``first`` ends, and their faces meet over some area."""
+    """Assert that ``second`` begins on ``axis`` where ``first`` ends, and that their faces share an area.
+
+    A gap or an overlap of up to ``tolerance`` is allowed.
+    """
     names, along = f"{first.node} and {second.node}", "xyz".index(axis)
     if abs(gap := second.min[along] - first.max[along]) > tolerance:
         how = "a gap" if gap > 0 else "an overlap"
@@ -70,21 +85,24 @@ def touches(first: Bounds, second: Bounds, axis: Literal["x", "y", "z"], toleran
 
 
 def set_property(node: str, name: str, value: object) -> Mutation:
+    """Make a mutation that sets a node's property ``name`` to ``value``, which is any JSON value."""
     text = json.dumps(value)
-    return Mutation(
-        f"{node} {name}={text}", lambda editor, _: editor.call("node", "set", node, [[name, text]])
-    )
+    return _node_mutation(f"{node} {name}={text}", "set", node, [[name, text]])
 
 
 def remove_node(node: str) -> Mutation:
-    return Mutation(f"remove {node}", lambda editor, _: editor.call("node", "remove", node))
+    """Make a mutation that removes the node at this path from the root, with its descendants."""
+    return _node_mutation(f"remove {node}", "remove", node)
 
 
 def rename_node(node: str, name: str) -> Mutation:
-    return Mutation(f"rename {node} to {name}", lambda editor, _: editor.call("node", "rename", node, name))
+    """Make a mutation that renames the node at the path ``node`` to ``name``."""
+    return _node_mutation(f"rename {node} to {name}", "rename", node, name)
 
 
 def replace_text(file: str, old: str, new: str) -> Mutation:
+    """Make a mutation that replaces each ``old`` with ``new`` in a ``file`` of the reserved folder."""
+
     def apply(editor: Bridge, sandbox: Path) -> None:
         if old not in (text := (sandbox / file).read_text("utf-8")):
             raise GodotError(f"the solution's {file} does not hold {old!r}")
@@ -94,4 +112,9 @@ def replace_text(file: str, old: str, new: str) -> Mutation:
 
 
 def delete_file(file: str) -> Mutation:
+    """Make a mutation that deletes a ``file`` of the reserved folder."""
     return Mutation(f"delete {file}", lambda _, sandbox: (sandbox / file).unlink(), edits_scene=False)
+
+
+def _node_mutation(description: str, command: str, *arguments: object) -> Mutation:
+    return Mutation(description, lambda editor, _: editor.call("node", command, *arguments))

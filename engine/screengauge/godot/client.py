@@ -8,12 +8,12 @@ from typing import Any
 from screengauge.errors import GodotError
 
 VARIABLE = "SCREENGAUGE_GODOT"
-"""Holds PORT:TOKEN."""
-_PATIENCE_S = 60
+"""The environment variable that holds the bridge's address, as PORT:TOKEN."""
+_TIMEOUT_S = 60
 
 
-def decoded(data: bytes) -> Any:
-    """Godot's floats are single, and it leaves control characters in its strings."""
+def decode_json(data: bytes) -> Any:
+    """Decode Godot's JSON, whose floats are single, and whose strings may hold control characters."""
     return json.loads(data, strict=False, parse_float=lambda text: round(float(text), 6))
 
 
@@ -28,10 +28,10 @@ class Bridge:
     def call(self, group: str, command: str, *arguments: object) -> dict[str, Any]:
         request = {"token": self._token, "group": group, "command": command, "arguments": arguments}
         try:
-            with socket.create_connection(("127.0.0.1", self._port), _PATIENCE_S) as connection:
+            with socket.create_connection(("127.0.0.1", self._port), _TIMEOUT_S) as connection:
                 connection.sendall(json.dumps(request, ensure_ascii=False).encode() + b"\n")
                 with connection.makefile("rb") as stream:
-                    response = decoded(stream.readline())
+                    response = decode_json(stream.readline())
         except UnicodeEncodeError as error:
             raise GodotError("an argument is not UTF-8 text") from error
         except (OSError, ValueError) as error:

@@ -10,17 +10,16 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from screengauge.errors import GodotError
 from screengauge.godot.client import Bridge
-from screengauge.godot.launch import BRIDGE, last_words, launched
+from screengauge.godot.launch import BRIDGE, launched, log_tail
 
 _OLDEST = (4, 5)
 _START_S = 600
-"""A large project's first import is slow."""
+"""How long an editor may take to start. A large project's first import is slow."""
 _SETTINGS = """[gd_resource type="EditorSettings" format=3]
 
 [resource]
@@ -42,20 +41,18 @@ class Editor:
     bridge: Bridge
     wait: Callable[[], int]
     end_children: Callable[[], list[str]]
-    """Those started since the editor was ready. Returns their names."""
+    """Ends the processes started since the editor was ready, and returns their names."""
 
 
 def find_engine(given: str | Path | None) -> Engine:
-    names = (
-        [str(given)] if given else [os.environ["GODOT"]] if os.environ.get("GODOT") else ["godot4", "godot"]
-    )
+    given = given or os.environ.get("GODOT")
+    names = [str(given)] if given else ["godot4", "godot"]
     if not (binary := next(filter(None, map(shutil.which, names)), None)):
         raise GodotError(f"there is no program {' or '.join(names)}; name Godot 4 with --godot, or in GODOT")
     said = ""
     with suppress(OSError, subprocess.TimeoutExpired):
-        done = subprocess.run(
-            [binary, "--version"], capture_output=True, timeout=30, stdin=subprocess.DEVNULL
-        )
+        command = [binary, "--version"]
+        done = subprocess.run(command, capture_output=True, timeout=30, stdin=subprocess.DEVNULL)
         said = done.stdout.decode(errors="replace").strip()
     found = re.search(r"^(\d+)\.(\d+)\S*", said, re.MULTILINE)
     if not found or (int(found[1]), int(found[2])) < _OLDEST:
@@ -75,10 +72,10 @@ def open_editor(engine: Engine, project: Path, window: bool = False) -> Iterator
     with TemporaryDirectory(prefix="screengauge-", ignore_cleanup_errors=True) as scratch:
         home, token = Path(scratch), secrets.token_hex(16)
         (home / "godot").mkdir()
-        (home / "godot" / f"editor_settings-{'.'.join(engine.version.split('.')[:2])}.tres").write_text(
-            _SETTINGS
-        )
-        command: list[object] = [engine.binary, *["--headless"] * (not window), "--editor", "--path", project]
+        version = ".".join(engine.version.split(".")[:2])
+        (home / "godot" / f"editor_settings-{version}.tres").write_text(_SETTINGS)
+        command: list[object] = [engine.binary] if window else [engine.binary, "--headless"]
+        command += ["--editor", "--path", project]
         command += ["--script", BRIDGE / "boot.gd", "--lsp-port", _free_port(), "--dap-port", _free_port()]
         (port := home / "port").touch()
         variables = {"SCREENGAUGE_BRIDGE_TOKEN": token, "SCREENGAUGE_BRIDGE_PORT": str(port)}
@@ -86,13 +83,10 @@ def open_editor(engine: Engine, project: Path, window: bool = False) -> Iterator
             deadline = time.monotonic() + _START_S
             while not port.read_text().endswith("\n"):
                 if process.poll() is not None or time.monotonic() > deadline:
-                    raise GodotError(f"the editor did not start on {project}; it said: {last_words(home)}")
+                    raise GodotError(f"the editor did not start on {project}; it said: {log_tail(home)}")
                 time.sleep(0.02)
-            yield Editor(
-                Bridge(f"{port.read_text().strip()}:{token}"),
-                process.wait,
-                partial(family.end, frozenset(family.members())),
-            )
+            bridge, at_start = Bridge(f"{port.read_text().strip()}:{token}"), frozenset(family.members())
+            yield Editor(bridge, process.wait, lambda: family.end(at_start))
 
 
 def _free_port() -> int:

@@ -12,8 +12,8 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from screengauge.errors import GodotError
-from screengauge.godot.client import Bridge, decoded
-from screengauge.godot.launch import BRIDGE, last_words, launched
+from screengauge.godot.client import Bridge, decode_json
+from screengauge.godot.launch import BRIDGE, launched, log_tail
 
 _SECONDS, _WORD = r"(\d{1,4}(?:\.\d+)?)", r"""("[^"]+"|\S+)"""
 _STEPS = {
@@ -30,7 +30,7 @@ _ORDERS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator
 
 
 def play(bridge: Bridge, scene: str, steps: Sequence[str], timeout_s: float = 30) -> dict[str, Any]:
-    """``ok`` needs every step to hold, and the game to log no error."""
+    """Play a saved scene through the steps. It is ``ok`` if every step holds and the game logs no error."""
     orders, status = [_parsed(step) for step in steps], bridge.call("engine", "status")
     if scene in status["unsaved"]:
         raise GodotError(f"{scene} has changes that the game would not see; first use: scene save")
@@ -46,8 +46,8 @@ def play(bridge: Bridge, scene: str, steps: Sequence[str], timeout_s: float = 30
             except subprocess.TimeoutExpired:
                 raise GodotError(f"the game did not finish its steps in {timeout_s:g} s") from None
         if not (home / "result.json").exists():
-            raise GodotError(f"the game ended before its last step; it said: {last_words(home)}")
-        found = decoded((home / "result.json").read_bytes())
+            raise GodotError(f"the game ended before its last step; it said: {log_tail(home)}")
+        found = decode_json((home / "result.json").read_bytes())
     if found["results"] is None:
         raise GodotError(f"{scene} could not be played: {[each['message'] for each in found['errors'][:3]]}")
     results = [_judged(*each) for each in zip(steps, orders, found["results"], strict=True)]
@@ -55,10 +55,12 @@ def play(bridge: Bridge, scene: str, steps: Sequence[str], timeout_s: float = 30
     return {"ok": ok, "steps": results, "errors": found["errors"]}
 
 
-def alike(one: object, other: object, tolerance: float = 1e-4) -> bool:
-    """Numbers within the tolerance, in lists too. True is not 1."""
+def nearly_equal(one: object, other: object, tolerance: float = 1e-4) -> bool:
+    """Compare two values, with a tolerance for numbers, in lists too. True is not 1."""
     if isinstance(one, list | tuple) and isinstance(other, list | tuple):
-        return len(one) == len(other) and all(alike(a, b, tolerance) for a, b in zip(one, other, strict=True))
+        return len(one) == len(other) and all(
+            nearly_equal(a, b, tolerance) for a, b in zip(one, other, strict=True)
+        )
     if isinstance(one, int | float) and isinstance(other, int | float):
         same_sort = isinstance(one, bool) == isinstance(other, bool)
         return same_sort and math.isclose(one, other, rel_tol=0, abs_tol=tolerance)
@@ -84,5 +86,5 @@ def _judged(step: str, order: list[Any], result: dict[str, Any]) -> dict[str, An
         if sign in _ORDERS:
             ok = all(type(each) in (int, float) for each in (value, wanted)) and _ORDERS[sign](value, wanted)
         else:
-            ok = alike(value, wanted) == (sign == "==")
+            ok = nearly_equal(value, wanted) == (sign == "==")
     return {"step": step, "ok": ok, **result}

@@ -17,7 +17,7 @@ _HOMES = ("XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME", "APPDATA", "LOCA
 def launched(
     command: Sequence[object], home: Path, variables: Mapping[str, str]
 ) -> Iterator[tuple[subprocess.Popen[bytes], Family]]:
-    """It is killed at the end, with what it started. It gets no chance to save anything."""
+    """Run Godot, and at the end kill it and what it started, with no chance to save anything."""
     environment = os.environ | dict.fromkeys(("HOME", *_HOMES), str(home)) | dict(variables)
     environment |= (family := Family()).environment
     with (
@@ -40,5 +40,5 @@ def launched(
             process.kill()
 
 
-def last_words(home: Path) -> str:
+def log_tail(home: Path) -> str:
     return (home / "godot.log").read_text("utf-8", "replace")[-600:].strip()

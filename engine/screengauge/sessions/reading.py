@@ -11,7 +11,7 @@ from msgspec import Struct
 
 from screengauge.errors import ImageError, InputError, Problem
 from screengauge.images import StoredFrame
-from screengauge.json_lines import decoded, numbered_lines
+from screengauge.json_lines import decode_line, numbered_lines
 from screengauge.sessions.schema import (
     EXPECTED,
     FORMAT_VERSION,
@@ -39,7 +39,7 @@ class Recording:
 
     @cached_property
     def digest(self) -> str:
-        """Of what it says, and not of how the JSON was written."""
+        """A digest of what it says, and not of how the JSON was written."""
         return hashlib.sha256(msgspec.json.encode([self.start, self.ticks], order="sorted")).hexdigest()
 
     @property
@@ -50,22 +50,21 @@ class Recording:
         return [file for name in tick.frames if (file := frame_file(self.folder, name))]
 
     def expected(self) -> "Recording":
-        """What a replay must give: what was re-recorded, or else what happened."""
+        """Return what a replay must give: what was re-recorded, or else what happened."""
         if not (file := self.folder / EXPECTED).exists():
             return self
         again, _ = _read(file)
         if again.start.of != self.digest or again.end is None or len(again.ticks) > len(self.ticks):
-            raise InputError(
-                f"{file} was not made from this {SESSION}; delete it, or run: screengauge rerecord"
-            )
+            remedy = "delete it, or run: screengauge rerecord"
+            raise InputError(f"{file} was not made from this {SESSION}; {remedy}")
         return again
 
     def truths(self) -> dict[int, Truth]:
-        """By tick. A label goes before the game's own state."""
+        """Return what was right at each tick. A label goes before the game's own state."""
         labels: dict[int, Truth] = {}
         if (file := self.folder / LABELS).exists():
             for number, line in numbered_lines(file):
-                label = decoded(file, number, line, Label, "a label")
+                label = decode_line(file, number, line, Label, "a label")
                 if label.tick in labels or label.tick >= len(self.ticks):
                     cause = "is labelled twice" if label.tick in labels else "is not in the recording"
                     raise InputError(f"{file}:{number}: tick {label.tick} {cause}")
@@ -74,7 +73,7 @@ class Recording:
 
 
 def read_recordings(location: Path) -> tuple[Path, dict[str, Recording]]:
-    """The folder that holds them, and each by its name, which is its path from there."""
+    """Return the folder that holds the recordings, and each by its name, which is its path from there."""
     root = location.parent if location.is_file() and location.name == SESSION else location
     if not root.is_dir():
         raise InputError(f"{location} is not a folder; a recording is a folder with a {SESSION}")
@@ -110,7 +109,7 @@ def read_recording(folder: Path) -> Recording:
 
 
 def _folders(folder: Path, seen: set[Path]) -> Iterator[Path]:
-    """Links are followed, since a recording that was passed over would count as one that passed."""
+    """Find recordings, following links, since one that was passed over would count as one that passed."""
     if folder.resolve() not in seen:
         seen.add(folder.resolve())
         if (folder / SESSION).exists():
@@ -120,28 +119,27 @@ def _folders(folder: Path, seen: set[Path]) -> Iterator[Path]:
 
 
 def _read(file: Path) -> tuple[Recording, list[int]]:
-    """With each tick's line number."""
+    """Read a recording's file, and return each tick's line number with it."""
     start: Start | None = None
     end: End | None = None
     ticks: dict[int, Tick] = {}
     for number, line in numbered_lines(file):
         try:
-            kind = decoded(file, number, line, _Kind, "a line of a recording")
+            kind = decode_line(file, number, line, _Kind, "a line of a recording")
         except InputError:
             if start is None or line.endswith(b"\n"):
                 raise
             break
         if start is None:
             if (version := kind.screengauge_session or 0) > FORMAT_VERSION:
-                raise InputError(
-                    f"{file}: format {version} is newer than {FORMAT_VERSION}; upgrade screengauge"
-                )
-            start = decoded(file, number, line, Start, "a recording's first line")
+                remedy = "upgrade screengauge"
+                raise InputError(f"{file}: format {version} is newer than {FORMAT_VERSION}; {remedy}")
+            start = decode_line(file, number, line, Start, "a recording's first line")
         elif end is not None:
             raise InputError(f"{file}:{number}: the recording has ended, and goes on")
         elif kind.end is not None:
-            end = decoded(file, number, line, End, "a recording's last line")
-        elif (tick := decoded(file, number, line, Tick, "a tick")).tick != len(ticks):
+            end = decode_line(file, number, line, End, "a recording's last line")
+        elif (tick := decode_line(file, number, line, Tick, "a tick")).tick != len(ticks):
             raise InputError(f"{file}:{number}: expected tick {len(ticks)}, found {tick.tick}")
         else:
             ticks[number] = tick
@@ -151,7 +149,7 @@ def _read(file: Path) -> tuple[Recording, list[int]]:
 
 
 def frame_file(folder: Path, name: str) -> Path | None:
-    """``None`` outside the folder: a report shows the frames, so another's recording must not name yours."""
+    """Return a frame's path, or ``None`` outside the folder, since a report would show that file."""
     file = folder / name.replace("\\", "/")
     return file if "\0" not in name and file.resolve().is_relative_to(folder.resolve()) else None
 

@@ -16,9 +16,9 @@ class Blame(Struct, frozen=True):
     sessions: int
     ticks: int
     labelled_ticks: int
-    """Those at which a label, or the game's own state, says what was right."""
+    """The ticks at which a label, or the game's own state, says what was right."""
     causes: dict[Cause, Share]
-    """Empty where nothing failed."""
+    """Each cause's share of the failures. It is empty where nothing failed."""
     failures: list[Failure]
 
 
@@ -33,6 +33,5 @@ def blame_of(recordings: Mapping[str, Recording]) -> Blame:
     for cause in CAUSES if found else ():
         own = np.array([counts[session, cause] for session in sizes])
         causes[cause] = Share(int(own.sum()), *rate_interval(own, np.array(list(sizes.values()))))
-    return Blame(
-        len(recordings), sum(len(each.ticks) for each in recordings.values()), labelled, causes, found
-    )
+    ticks = sum(len(each.ticks) for each in recordings.values())
+    return Blame(len(recordings), ticks, labelled, causes, found)

@@ -30,12 +30,12 @@ class Failure(Struct, frozen=True):
     session: str
     tick: int
     last_tick: int
-    """Retries, and what only followed from it, are the same failure."""
+    """Where it ends. Retries, and what only followed from it, are the same failure."""
     cause: Cause
     evidence: str
 
 
-class _Finding(NamedTuple):
+class _Diagnosis(NamedTuple):
     cause: Cause
     evidence: str
 
@@ -48,94 +48,92 @@ def failures(session: str, ticks: Sequence[Tick], truths: dict[int, Truth]) -> l
     for tick in ticks:
         truth = truths.get(tick.tick, Truth())
         truth = truth if reads else structs.replace(truth, texts=())
-        finding = _judge(tick if reads or proposes else structs.replace(tick, observation=None), truth)
-        if found and _follows(found[-1], ticks[found[-1].tick], tick, truth, finding):
+        diagnosis = _judge(tick if reads or proposes else structs.replace(tick, observation=None), truth)
+        if found and _follows(found[-1], ticks[found[-1].tick], tick, truth, diagnosis):
             found[-1] = structs.replace(found[-1], last_tick=tick.tick)
-        elif finding:
-            found.append(Failure(session, tick.tick, tick.tick, *finding))
+        elif diagnosis:
+            found.append(Failure(session, tick.tick, tick.tick, *diagnosis))
     return found
 
 
-def _follows(failure: Failure, first: Tick, tick: Tick, truth: Truth, finding: _Finding | None) -> bool:
-    """An agent that a failure has led astray stays so, even at a tick where it clicks rightly by luck."""
+def _follows(failure: Failure, first: Tick, tick: Tick, truth: Truth, diagnosis: _Diagnosis | None) -> bool:
+    """Tell whether a tick continues a failure. An agent led astray stays so, even if it hits by luck."""
     if failure.last_tick < tick.tick - 1:
         still_to_do = _folded(first.step) in map(_folded, truth.steps or ())
-        return still_to_do and finding is not None and finding.cause == "plan"
-    if finding is None:
-        return _astray(tick, truth)
-    if finding.cause in ("plan", "unknown"):
+        return still_to_do and diagnosis is not None and diagnosis.cause == "plan"
+    if diagnosis is None:
+        return _is_off_plan(tick, truth)
+    if diagnosis.cause in ("plan", "unknown"):
         return True
-    if not tick.actions and finding.cause in ("perception", "action choice"):
+    if not tick.actions and diagnosis.cause in ("perception", "action choice"):
         return tick.step == first.step
-    return finding.cause == failure.cause and _aim(tick) == _aim(first)
+    return diagnosis.cause == failure.cause and _aim(tick) == _aim(first)
 
 
 def _aim(tick: Tick) -> object:
-    """With no words for it, only the very same action is a retry."""
+    """Return what a tick tried to do. With no words for it, only the very same action is a retry."""
     return tick.step or [action.target or action for action in tick.actions]
 
 
-def _astray(tick: Tick, truth: Truth) -> bool:
+def _is_off_plan(tick: Tick, truth: Truth) -> bool:
     return truth.steps is not None and tick.step != "" and _folded(tick.step) not in map(_folded, truth.steps)
 
 
-def _judge(tick: Tick, truth: Truth) -> _Finding | None:
-    """The earliest stage that the evidence shows to be at fault."""
+def _judge(tick: Tick, truth: Truth) -> _Diagnosis | None:
+    """Find the earliest stage that the evidence shows to be at fault."""
     if truth.actions is not None and (wrong := _wrong_actions(tick, truth.actions)) is not None:
         return next(_decision_faults(tick, truth, wrong))
     if tick.game in ("crashed", "hung"):
-        return _Finding("game", f"the game {tick.game} at {deed(tick)}")
+        return _Diagnosis("game", f"the game {tick.game} at {deed(tick)}")
     if tick.received is not None and not _arrived(tick.actions, tick.received):
         arrived = "; ".join(map(str, tick.received)) or "nothing"
-        return _Finding("execution", f"the agent chose {deed(tick)}, and the observer saw {arrived}")
+        return _Diagnosis("execution", f"the agent chose {deed(tick)}, and the observer saw {arrived}")
     if "refuted" not in tick.verifications:
         return None
     if truth.actions is None:
-        unknown = _Finding("unknown", f"{deed(tick)} was refuted, and nothing says what was right")
+        unknown = _Diagnosis("unknown", f"{deed(tick)} was refuted, and nothing says what was right")
         return next(_upstream_faults(tick, truth), unknown)
     if not tick.received:
-        return _Finding(
-            "unknown", f"{deed(tick)} was right and was refuted, and nobody saw whether it arrived"
-        )
-    return _Finding("game", f"{deed(tick)} was right and arrived, and the game did not answer it")
+        evidence = f"{deed(tick)} was right and was refuted, and nobody saw whether it arrived"
+        return _Diagnosis("unknown", evidence)
+    return _Diagnosis("game", f"{deed(tick)} was right and arrived, and the game did not answer it")
 
 
 def _wrong_actions(tick: Tick, right: Sequence[RightAction]) -> list[Action] | None:
-    """``None`` where the decision was right. To wait is no fault, but to stop with something to do is."""
+    """List the wrong actions, or ``None`` if it decided rightly. To wait is no fault; to stop early is."""
     wrong = [action for action in tick.actions if not any(_does(action, each) for each in right)]
     return wrong if wrong or (tick.done and right and not tick.actions) else None
 
 
-def _upstream_faults(tick: Tick, truth: Truth) -> Iterator[_Finding]:
+def _upstream_faults(tick: Tick, truth: Truth) -> Iterator[_Diagnosis]:
     if tick.observation is not None:
         for text, read in _misreadings(truth.texts, tick.observation):
-            yield _Finding("perception", f"the screen shows {text.text!r}, and perception read {read}")
-    if _astray(tick, truth):
+            yield _Diagnosis("perception", f"the screen shows {text.text!r}, and perception read {read}")
+    if _is_off_plan(tick, truth):
         fitting = " or ".join(map(repr, truth.steps or ())) or "none"
-        yield _Finding(
-            "plan", f"the agent was at the step {tick.step!r}, and the step that fits is {fitting}"
-        )
+        evidence = f"the agent was at the step {tick.step!r}, and the step that fits is {fitting}"
+        yield _Diagnosis("plan", evidence)
 
 
-def _decision_faults(tick: Tick, truth: Truth, wrong: list[Action]) -> Iterator[_Finding]:
+def _decision_faults(tick: Tick, truth: Truth, wrong: list[Action]) -> Iterator[_Diagnosis]:
     yield from _upstream_faults(tick, truth)
     right, action = truth.actions or (), wrong[0] if wrong else None
     wanted = " or ".join(map(_described, right)) or "to do nothing"
     contrast = f"the agent chose {action or 'to stop'}, and right was {wanted}"
     if action is None and not tick.step and truth.steps:
-        yield _Finding("plan", f"the agent had no step left, and the step that fits is {truth.steps[0]!r}")
+        yield _Diagnosis("plan", f"the agent had no step left, and the step that fits is {truth.steps[0]!r}")
     alike = [each for each in right if action and _same_sort(action, each)]
     meant = [each for each in alike if action and _folded(action.target) in map(_folded, each.targets)]
     if tick.observation is not None and (action is None or action.mark is not None):
         boxes = [each.box for each in meant or right]
         marks = tick.observation.marks
         if boxes and all(box and not any(box.holds(mark.click) for mark in marks) for box in boxes):
-            yield _Finding("perception", f"none of {len(marks)} marks is on the right thing: {contrast}")
+            yield _Diagnosis("perception", f"none of {len(marks)} marks is on the right thing: {contrast}")
     if meant:
-        yield _Finding("grounding", f"it meant the right thing and pointed elsewhere: {contrast}")
+        yield _Diagnosis("grounding", f"it meant the right thing and pointed elsewhere: {contrast}")
     if alike and action and not (action.target and all(each.targets for each in alike)):
-        yield _Finding("unknown", f"{contrast}, and nothing says what it meant to hit")
-    yield _Finding("action choice", contrast)
+        yield _Diagnosis("unknown", f"{contrast}, and nothing says what it meant to hit")
+    yield _Diagnosis("action choice", contrast)
 
 
 def _lines(observation: Perception) -> Sequence[TextLine]:
@@ -157,7 +155,7 @@ def _misreadings(truths: Sequence[TrueText], observation: Perception) -> Iterato
 
 
 def _arrived(chosen: Sequence[Action], received: Sequence[Action]) -> bool:
-    """An observer knows clicks and keys. It cannot know how other kinds of action are made of those."""
+    """Tell whether the actions arrived. An observer knows clicks and keys, not how others are made."""
     kinds = {_folded(action.kind) for action in chosen}
     if not kinds <= _OBSERVED:
         return bool(received) or kinds.isdisjoint(_PRESSING)

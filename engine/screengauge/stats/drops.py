@@ -18,13 +18,13 @@ from screengauge.stats.intervals import TAIL, wilson_high
 from screengauge.stats.sign_flip import is_clearly_negative
 
 _STEPS = 60
-"""Changes are rounded to this many steps a hit, which is exact for up to six trials."""
+"""The steps a hit to which changes are rounded, which is exact for up to six trials."""
 _MARGIN_STEPS = 200
 _FRAMES_LOST_BY_CHANCE = 0.05
 """The most that a rerun is taken to lose of whole frames, where there are too few to show it."""
 _FEWEST_SUSPECT_FRAMES = 3
 _SHARE_BY_SIZE = 0.625
-"""Of a tail: what the test of the changes' sizes gets. The test of their signs gets the rest."""
+"""The share of a tail that the test of the changes' sizes gets. The test of their signs gets the rest."""
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import special
 
-from screengauge.stats.intervals import TAIL, Interval
+from screengauge.stats.intervals import TAIL, Interval, t_quantile
 
 Times = Sequence[NDArray[np.float64]]
 """Each process's values."""
@@ -16,7 +16,7 @@ _SHORTEST_MS = 1e-6
 
 
 def percentile_interval(processes: Times, percentile: float, tail: float = TAIL) -> Interval:
-    """After Woodruff (1952). The upper end is infinite where there are too few calls for one."""
+    """Estimate a percentile, after Woodruff (1952). With too few calls the upper end is infinite."""
     pooled, share = np.concatenate(processes), percentile / 100
 
     def quantile(at: float) -> float:
@@ -27,7 +27,7 @@ def percentile_interval(processes: Times, percentile: float, tail: float = TAIL)
         return Interval(estimate, 0.0, math.inf)
     under, sizes = np.array([((each <= estimate).sum(), len(each)) for each in processes]).T
     observed = np.std(under - sizes * under.sum() / sizes.sum(), ddof=1) * math.sqrt(count) / len(pooled)
-    independent, t = math.sqrt(share * (1 - share) / len(pooled)), _t(count - 1, tail)
+    independent, t = math.sqrt(share * (1 - share) / len(pooled)), t_quantile(count - 1, tail)
     # A few processes seldom show how the far tail varies among them. How all their calls vary does.
     implied = independent * math.sqrt(1 + (sizes.mean() - 1) * _tail_correlation(processes, share))
     reach = t * max(observed, implied)
@@ -45,41 +45,39 @@ def percentile_interval(processes: Times, percentile: float, tail: float = TAIL)
 
 
 def _tail_correlation(processes: Times, share: float) -> float:
-    """Of being over that quantile, within a process, if normal scores have a normal effect for each."""
+    """Estimate the correlation, within a process, of being over that quantile.
+
+    It takes the calls' normal scores to have a normal effect for each process.
+    """
     pooled = np.concatenate(processes)
     _, places, ties = np.unique(pooled, return_inverse=True, return_counts=True)
     scores = special.ndtri((np.cumsum(ties) - ties / 2) / len(pooled))[places]
     parts = np.split(scores, np.cumsum([len(each) for each in processes])[:-1])
     within = sum(each.var() * len(each) for each in parts) / max(len(pooled) - len(parts), 1)
     between = max(np.var([each.mean() for each in parts], ddof=1) - within * len(parts) / len(pooled), 0)
-    apart = special.owens_t(
-        float(special.ndtri(share)), math.sqrt((within + 1e-12) / (within + 2 * between + 1e-12))
-    )
+    slope = math.sqrt((within + 1e-12) / (within + 2 * between + 1e-12))
+    apart = special.owens_t(float(special.ndtri(share)), slope)
     return max(float(1 - 2 * apart / (share * (1 - share))), 0.0)
 
 
 def typical_ratio(after: Times, before: Times, tail: float = TAIL) -> Interval:
-    """Of paired calls. Each process gives its median, which a stray slow call cannot move."""
+    """Estimate the ratio of paired calls from each process's median, which a stray slow call cannot move."""
     logs = np.array([np.median(_log(a) - _log(b)) for a, b in zip(after, before, strict=True)])
-    return _round(float(logs.mean()), logs, tail)
+    return _ratio_interval(float(logs.mean()), logs, tail)
 
 
 def total_ratio(after: Times, before: Times, tail: float = TAIL) -> Interval:
-    """Of all the time spent, which does see a slow call now and then."""
+    """Estimate the ratio of all the time spent, which does see a slow call now and then."""
     a, b = (np.array([max(each.sum(), _SHORTEST_MS) for each in side]) for side in (after, before))
-    return _round(math.log(a.sum() / b.sum()), a / a.mean() - b / b.mean(), tail)
+    return _ratio_interval(math.log(a.sum() / b.sum()), a / a.mean() - b / b.mean(), tail)
 
 
-def _round(log_ratio: float, influences: NDArray[np.float64], tail: float) -> Interval:
+def _ratio_interval(log_ratio: float, influences: NDArray[np.float64], tail: float) -> Interval:
     if (count := len(influences)) < 2:
         return Interval(math.exp(log_ratio), 0.0, math.inf)
-    reach = min(_t(count - 1, tail) * float(influences.std(ddof=1)) / math.sqrt(count), 100)
+    reach = min(t_quantile(count - 1, tail) * float(influences.std(ddof=1)) / math.sqrt(count), 100)
     return Interval(math.exp(log_ratio), math.exp(log_ratio - reach), math.exp(log_ratio + reach))
 
 
 def _log(times: NDArray[np.float64]) -> NDArray[np.float64]:
     return np.log(np.maximum(times, _SHORTEST_MS))
-
-
-def _t(degrees_of_freedom: int, tail: float) -> float:
-    return float(special.stdtrit(degrees_of_freedom, 1 - tail))

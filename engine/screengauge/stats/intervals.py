@@ -52,7 +52,7 @@ class _Spread(NamedTuple):
 
 
 def rate_interval(hits: Counts, sizes: Counts) -> Interval:
-    """95%, after Korn and Graubard (1998): Clopper-Pearson on the effective sample size.
+    """Give a rate's 95% interval, after Korn and Graubard (1998): Clopper-Pearson on the effective size.
 
     One session shows nothing of how sessions differ, so its interval is 0 to 1.
     """
@@ -64,7 +64,7 @@ def rate_interval(hits: Counts, sizes: Counts) -> Interval:
 def change_interval(
     changes: Changes, tail: float = TAIL, *, pooled: tuple[float, float] | None = None, times: float = 1
 ) -> Interval:
-    """For the mean change of paired targets, or for ``times`` as many sessions like these.
+    """Give the interval for the mean change of paired targets, in ``times`` as many sessions like these.
 
     ``pooled`` is a design effect and its degrees of freedom, learnt from more sessions than these. With
     neither it nor a second session, the interval is -1 to 1.
@@ -79,7 +79,7 @@ def change_interval(
     independent = (changes.squares * times + 1 - (mean * targets) ** 2 / pairs) / pairs**2
     error = math.sqrt(max(spread.variance, effect * independent))
     # Even that lets a few dozen unchanged targets rule out a change that would touch only one or two.
-    reach = _t(degrees, 2 * tail) * error
+    reach = t_quantile(degrees, tail) * error
     low, high = min(mean - reach, max(mean, 0) - wilson_high(max(-mean, 0), targets, tail)), mean + reach
     if mean > -1e-12:
         high = max(high, wilson_high(max(mean, 0), targets, tail))
@@ -87,24 +87,23 @@ def change_interval(
 
 
 def difference_interval(gains: Counts, losses: Counts, sizes: Counts, alpha: float = 0.05) -> Interval:
-    """For the paired difference (gains - losses) / targets."""
+    """Give the interval for the paired difference (gains - losses) / targets."""
     return change_interval(Changes(gains - losses, sizes, float(gains.sum() + losses.sum())), alpha / 2)
 
 
 def design_effect(cells: Sequence[Changes]) -> tuple[float, float]:
-    """How much more sessions vary within cells than independent targets would, and degrees of freedom."""
+    """Give how much more sessions vary within cells than independent targets, and the degrees of freedom."""
     observed = expected = 0.0
     for totals, sizes, squares in cells:
         targets, mean = sizes.sum(), totals.sum() / sizes.sum()
         observed += float(((totals - sizes * mean) ** 2).sum())
         expected += float((squares - targets * mean**2) * (1 - ((sizes / targets) ** 2).sum()))
-    return max(observed / expected, 1.0) if expected > 1e-9 else 1.0, sum(
-        len(cell.sizes) - 1 for cell in cells
-    )
+    effect = max(observed / expected, 1.0) if expected > 1e-9 else 1.0
+    return effect, sum(len(cell.sizes) - 1 for cell in cells)
 
 
 def more_sessions_needed(hits: Counts, sizes: Counts, half_width: float) -> int | None:
-    """How many more sessions like these narrow the rate's interval that far. One session cannot tell."""
+    """Count the further sessions like these that narrow a rate's interval so far. One cannot tell."""
     if len(sizes) < 2:
         return None
     spread = _spread(hits, sizes)
@@ -130,7 +129,8 @@ def _korn_graubard(spread: _Spread) -> Interval:
     smoothed = (rate * targets + 0.5) / (targets + 1)
     correlation = _ASSUMED_CORRELATION_SCALE / (sessions * smoothed * (1 - smoothed))
     assumed = 1 + (targets / sessions - 1) * min(correlation, _MOST_ASSUMED_CORRELATION)
-    penalty = min(_t(targets - 1) / _t(max(sessions - 1, _FEWEST_DEGREES_OF_FREEDOM)), 1.0) ** 2
+    degrees = max(sessions - 1, _FEWEST_DEGREES_OF_FREEDOM)
+    penalty = min(t_quantile(targets - 1) / t_quantile(degrees), 1.0) ** 2
     effective = targets / max(observed, assumed) * penalty
     hits, misses = rate * effective, (1 - rate) * effective
     low = float(special.betaincinv(hits, misses + 1, 0.025)) if rate > 0 else 0.0
@@ -144,5 +144,6 @@ def wilson_high(rate: float, targets: float, tail: float) -> float:
     return (rate + reach / 2 + math.sqrt(reach * rate * (1 - rate) + reach**2 / 4)) / (1 + reach)
 
 
-def _t(degrees_of_freedom: float, alpha: float = 0.05) -> float:
-    return float(special.stdtrit(max(degrees_of_freedom, 1.0), 1 - alpha / 2))
+def t_quantile(degrees_of_freedom: float, tail: float = TAIL) -> float:
+    """Give the value that Student's t exceeds ``tail`` of the time."""
+    return float(special.stdtrit(max(degrees_of_freedom, 1.0), 1 - tail))

@@ -181,7 +181,7 @@ def _ask(
 @contextmanager
 def _duplicates_meanwhile(corpus: Corpus) -> Iterator[Future[dict[str, str]]]:
     """Finding them decodes every image, which an agent that is sent the files need not wait for."""
-    if any(frame.miniature is None for frame in corpus.frames):
+    if any(frame.thumbnail is None for frame in corpus.frames):
         # While it is being imported it changes sys.path, which a worker started just then would be given.
         importlib.import_module("cv2")
     over = Event()

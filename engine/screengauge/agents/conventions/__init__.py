@@ -1,1 +1,1 @@
-"""How models write a place, and what the numbers in it mean."""
+"""Parsers for the points, boxes and marks in models' replies, and the coordinate conventions of each."""

@@ -3,7 +3,7 @@
 import re
 
 from screengauge.agents.conventions.candidates import Candidate, NoValue, T
-from screengauge.agents.conventions.literals import Group, Value, plain_name
+from screengauge.agents.conventions.literals import Group, Value, normalised_key
 
 _NOTHING = {"null", "none", "nil", "na", "notfound", "absent", "notpresent", "notvisible", "infeasible"}
 _FOUND_KEY = re.compile(r"(?:is|target|element|object)?(?:found|exists?|present|visible|located)")
@@ -40,14 +40,14 @@ def is_nothing(value: Value) -> bool:
     """Tell whether a value is ``null``, ``[]``, ``[null, null]``, "not found" or the like."""
     if isinstance(value, Group):
         return value.closed and not (value.name or value.fields) and all(map(is_nothing, value.items))
-    return isinstance(value, str) and plain_name(value) in _NOTHING
+    return isinstance(value, str) and normalised_key(value) in _NOTHING
 
 
 def reports_absence(group: Group) -> bool:
     """Tell whether an object has a field such as ``"found": false`` or ``"status": "not_found"``."""
     for key, value in group.fields.items():
         if isinstance(value, str):
-            word = plain_name(value)
+            word = normalised_key(value)
             if word in ("false", "no") and _FOUND_KEY.fullmatch(key):
                 return True
             if word == "true" and key in _NOTHING:

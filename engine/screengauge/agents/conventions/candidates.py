@@ -1,4 +1,4 @@
-"""Which of the places or marks that a text names is its answer.
+"""Rules that pick the answer among the places or marks that a text names.
 
 Structure outranks prose, and among equals the last is the conclusion. What stays in doubt is unreadable.
 """
@@ -25,7 +25,7 @@ class Candidate(Generic[T]):
     end: int
     value: T | NoValue
     structured: bool
-    """JSON, a call or a tag, as opposed to prose."""
+    """Whether it is JSON, a call or a tag, as opposed to prose."""
 
 
 class _Rank(IntEnum):
@@ -56,7 +56,7 @@ _OF_THE_AXES = _pattern(
     r"(?: (?:is|are|of|at))*+[ :=*`]*+[(\[][\d, ]++[)\]]"
     r"|(?:range|scale)(?: (?:is|of))?[ :]++[(\[]0,[ \d]++[)\]])\Z"
 )
-"""Takes in the candidate itself."""
+"""Unlike the others here, it matches the candidate itself too."""
 _LABEL = _pattern(r"\b(?:slot|cell|row|tab|page|item|step|tile|level) \Z|\A\W*+(?:alternatively|otherwise)\b")
 _RELATION = (
     r"(?:(?:left|right|north|south|east|west) of|(?:next|close|adjacent|relative|compared) to|away from"
@@ -188,7 +188,7 @@ def _ranked(text: str, found: Sequence[Candidate[T]]) -> list[tuple[_Rank, Candi
 
 
 def _rank(text: str, candidate: Candidate[T], lead: str, gap: str, *, last: bool) -> _Rank:
-    """``lead`` is its sentence since the candidate before it, and ``gap`` all the text since then."""
+    """Rank a candidate. ``lead`` is its sentence since the one before, and ``gap`` all text since then."""
     begins = not _has_words(_sentence_before(text, candidate))
     ends_text = last and _ends_text(text, candidate)
     if _ANSWER_IS.search(text, max(candidate.start - 40, 0), candidate.start):

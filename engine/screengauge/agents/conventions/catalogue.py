@@ -13,13 +13,13 @@ from screengauge.errors import UsageError
 class Convention:
     name: str
     request: str
-    """Ends the default prompt. Any reply syntax is read under any convention."""
+    """The end of the default prompt. Any reply syntax is read under any convention."""
     span: int | None = None
     """The number that stands for the whole width or height. ``None`` is pixels."""
     resize: PatchResize | TileResize | None = None
-    """Only where it changes what the numbers mean: a share of the image is the same at any size."""
+    """The server's resize rule, for pixels only: a share of the image is the same at any size."""
     y_first: bool = False
-    """Of numbers that are not named x and y."""
+    """Whether y comes first, among numbers that are not named x and y."""
 
 
 _IN_PIXELS = "Answer only with its centre as (x, y), in pixels of this {width}x{height} image."

@@ -11,7 +11,7 @@ CALL_START = (
     r"(?:[a-z_]{0,12}(?:click|tap|press|touch|hover|drag|swipe)(?:_?(?:at|on|to|element|mark))?"
     r"|(?:mouse_?)?move(?:_?(?:to|mouse))?|select|choose)\()"
 )
-"""A call with its arguments by position looks like prose, and is known by its name."""
+"""Matches a call's start. One with arguments by position looks like prose, and is known by its name."""
 
 ASIDE_KEY = re.compile(
     r"thought|think|reason|analy|rationale|explan|observ|reflect|plan\b|note|comment|descri|summary|conclusion"
@@ -45,7 +45,7 @@ class Group:
     """An object, an array or a call."""
 
     name: str = ""
-    """A call's. Names and keys are in lower case, with only their letters and digits."""
+    """A call's name. Names and keys are in lower case, with only their letters and digits."""
     items: list["Value"] = field(default_factory=list)
     """The values that have no key."""
     fields: dict[str, "Value"] = field(default_factory=dict)
@@ -53,7 +53,7 @@ class Group:
 
 
 Value = Group | float | str
-"""``null``, ``true`` and any other bare word are strings."""
+"""A parsed value. ``null``, ``true`` and any other bare word are strings."""
 
 
 def parse_group(text: str, start: int) -> tuple[Group, int]:
@@ -68,12 +68,13 @@ def is_action(group: Group) -> bool:
     return group.name in _IDLE_CALLS or "action" in group.fields
 
 
-def plain_name(name: str) -> str:
+def normalised_key(name: str) -> str:
+    """Keep only the letters and digits, in lower case."""
     return _NOT_A_LETTER.sub("", name).lower()
 
 
 def _rest_of_group(text: str, opening: re.Match[str], depth: int) -> tuple[Group, int]:
-    group = Group(plain_name(opening[0].rpartition(".")[2]))
+    group = Group(normalised_key(opening[0].rpartition(".")[2]))
     position, key = opening.end(), None
     values: list[Value] = []
     while depth <= _DEEPEST:
@@ -94,7 +95,7 @@ def _rest_of_group(text: str, opening: re.Match[str], depth: int) -> tuple[Group
             values.append(_unquoted(token[kind]))
         elif kind == "colon" and values and isinstance(name := values[-1], str):
             _add(group, key, values[:-1])  # The comma before this key may be missing.
-            key, values = plain_name(name), []
+            key, values = normalised_key(name), []
         elif kind in ("comma", "close"):
             _add(group, key, values)
             if kind == "close":

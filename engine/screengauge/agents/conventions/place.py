@@ -30,7 +30,7 @@ _CORNER_KEYS = (
 
 class Place(NamedTuple):
     corners: tuple[float, float, float, float]
-    """In the order written. A point is its own far corner."""
+    """The corners in the order written. A point is its own far corner."""
     named: bool = False
     """Whether the reply called the axes x and y, which are then in that order."""
 
@@ -42,10 +42,10 @@ class Place(NamedTuple):
         return all(self.corners[axis] <= other.centre[axis] <= self.corners[axis + 2] for axis in (0, 1))
 
 
-Reading = Place | NoValue
+ParsedPlace = Place | NoValue
 
 
-def agree(one: Reading, other: Reading) -> bool:
+def agree(one: ParsedPlace, other: ParsedPlace) -> bool:
     """Tell whether two readings are the same, or a box and something in it."""
     if isinstance(one, Place) and isinstance(other, Place):
         return one.corners == other.corners or one.holds(other) or other.holds(one)
@@ -56,13 +56,13 @@ def numbers_in(text: str) -> list[float]:
     return [float(number) for number in _NUMBER.findall(text)]
 
 
-def from_numbers(numbers: Sequence[float], named: bool = False) -> Reading:
+def from_numbers(numbers: Sequence[float], named: bool = False) -> ParsedPlace:
     if len(numbers) not in (2, 4) or max(map(abs, numbers)) >= _LARGEST:
         return NoValue.UNREADABLE
     return Place((numbers[0], numbers[1], numbers[-2], numbers[-1]), named)
 
 
-def from_rows(rows: Sequence[Sequence[float]]) -> Reading:
+def from_rows(rows: Sequence[Sequence[float]]) -> ParsedPlace:
     """Read two pairs as a box's corners, and a list of boxes as its first."""
     if not rows:
         return NoValue.UNREADABLE
@@ -73,7 +73,7 @@ def from_rows(rows: Sequence[Sequence[float]]) -> Reading:
     return NoValue.UNREADABLE
 
 
-def from_text(text: str, flat: bool = False) -> Reading:
+def from_text(text: str, flat: bool = False) -> ParsedPlace:
     """Read text that has only numbers, brackets and separators. ``flat`` disregards the brackets."""
     if not _ONLY_NUMBERS.fullmatch(text) or _COMMAS_IN_NUMBERS.fullmatch(text):
         return NoValue.UNREADABLE
@@ -81,7 +81,7 @@ def from_text(text: str, flat: bool = False) -> Reading:
     return from_rows([row for row in rows if row])
 
 
-def from_axes(values: Mapping[str, float]) -> Reading | None:
+def from_axes(values: Mapping[str, float]) -> ParsedPlace | None:
     """Read a point, or a box by its corners or by its near corner and its size. ``None`` names neither."""
     centre = {key[1] or key[2]: values[key[0]] for key in map(_CENTRE_KEY.fullmatch, values) if key}
     if len(centre) == 2:

@@ -7,8 +7,8 @@ from screengauge.agents.conventions.absence import is_nothing, reports_absence
 from screengauge.agents.conventions.candidates import NoValue
 from screengauge.agents.conventions.literals import ASIDE_KEY, NUMBER, Group, Value, is_action
 from screengauge.agents.conventions.place import (
+    ParsedPlace,
     Place,
-    Reading,
     agree,
     from_axes,
     from_numbers,
@@ -16,7 +16,7 @@ from screengauge.agents.conventions.place import (
     is_axis,
 )
 
-ReadText = Callable[[str], Reading | None]
+ReadText = Callable[[str], ParsedPlace | None]
 """Reads a string inside the structure, which may hold a call or more JSON."""
 
 _QUALIFIER = r"(?:final|click|target|start|from|cent(?:er|re)|pixel|element|absolute|bounding)*"
@@ -29,13 +29,13 @@ _CORNER_KEYS = ("topleft", "bottomright")
 _NUMERIC = re.compile(rf"\s*+({NUMBER})(?: ?px)?\s*+")
 
 
-def place_in_group(group: Group, read_text: ReadText) -> Reading | None:
+def place_in_group(group: Group, read_text: ReadText) -> ParsedPlace | None:
     """Return the place that the group gives as its answer, or ``None`` if it gives none."""
     if reports_absence(group):
         return NoValue.ABSENT
     fields = {key: value for key, value in group.fields.items() if not ASIDE_KEY.search(key)}
 
-    def under(key_pattern: re.Pattern[str]) -> Reading | None:
+    def under(key_pattern: re.Pattern[str]) -> ParsedPlace | None:
         """Take out the fields with such a key, so that none is read twice."""
         values = [fields.pop(key) for key in list(fields) if key_pattern.fullmatch(key)]
         return _one_of(_place_under_key(value, read_text) for value in values)
@@ -57,40 +57,37 @@ def place_in_group(group: Group, read_text: ReadText) -> Reading | None:
     return next(filter(None, [*own, nested, answer, idle]), None)
 
 
-def _one_of(readings: Iterable[Reading | None]) -> Reading | None:
+def _one_of(readings: Iterable[ParsedPlace | None]) -> ParsedPlace | None:
     """Return what the readings agree on."""
-    given = [reading for reading in readings if reading is not None]
+    given = list(filter(None, readings))
     places = [reading for reading in given if isinstance(reading, Place)]
     if places:
         return places[0] if all(agree(places[0], place) for place in places) else NoValue.UNREADABLE
     return given[0] if given else None
 
 
-def _place_under_key(value: Value, read_text: ReadText) -> Reading:
+def _place_under_key(value: Value, read_text: ReadText) -> ParsedPlace:
     """Read the value of a key that promises a place."""
     if is_nothing(value):
         return NoValue.ABSENT
-    if isinstance(value, Group):
-        return place_in_group(value, read_text) or NoValue.UNREADABLE
-    return (read_text(value) if isinstance(value, str) else None) or NoValue.UNREADABLE
+    return _place_in_value(value, read_text) or NoValue.UNREADABLE
 
 
-def _place_in_value(value: Value, read_text: ReadText) -> Reading | None:
+def _place_in_value(value: Value, read_text: ReadText) -> ParsedPlace | None:
     if isinstance(value, Group):
         return place_in_group(value, read_text)
     return read_text(value) if isinstance(value, str) else None
 
 
-def _named_axes(group: Group) -> Reading | None:
+def _named_axes(group: Group) -> ParsedPlace | None:
     axes = [value for key, value in group.fields.items() if is_axis(key)]
     if axes and all(map(is_nothing, axes)):
         return NoValue.ABSENT
     numbers = {key: number for key, value in group.fields.items() if (number := _number(value)) is not None}
     if len(axes) == 1 and "x" in group.fields:
         # Qwen's slips: {"x": [200, 300]} and {"x": 200, 300}.
-        pair = _row(
-            axes[0] if isinstance(axes[0], Group) else Group("", axes + group.items, {}, group.closed)
-        )
+        given = axes[0] if isinstance(axes[0], Group) else Group("", axes + group.items, {}, group.closed)
+        pair = _row(given)
         return from_numbers(pair, named=True) if pair and len(pair) == 2 else NoValue.UNREADABLE
     place = from_axes(numbers)
     if isinstance(place, Place) and _is_drag(group):
@@ -98,7 +95,7 @@ def _named_axes(group: Group) -> Reading | None:
     return place or (NoValue.UNREADABLE if axes else None)
 
 
-def _by_corners(fields: dict[str, Value], read_text: ReadText) -> Reading | None:
+def _by_corners(fields: dict[str, Value], read_text: ReadText) -> ParsedPlace | None:
     """Take out ``top_left`` and ``bottom_right``, and read them as a box."""
     near, far = (_place_in_value(fields.pop(key, 0.0), read_text) for key in _CORNER_KEYS)
     if isinstance(near, Place) and isinstance(far, Place):
@@ -106,7 +103,7 @@ def _by_corners(fields: dict[str, Value], read_text: ReadText) -> Reading | None
     return None
 
 
-def _place_in_items(group: Group, read_text: ReadText) -> Reading | None:
+def _place_in_items(group: Group, read_text: ReadText) -> ParsedPlace | None:
     """Read an array, or the arguments that a call gives by position."""
     items = group.items
     if not items or (group.fields and not group.name):
@@ -117,11 +114,10 @@ def _place_in_items(group: Group, read_text: ReadText) -> Reading | None:
         return from_numbers(row)
     if any(isinstance(item, float) for item in items):
         return NoValue.UNREADABLE
-    rows = [
-        _row(item) if isinstance(item, Group) and not (item.name or item.fields) else None for item in items
-    ]
-    if all(rows) and not _is_drag(group):
-        return from_rows([row for row in rows if row])
+    arrays = [item for item in items if isinstance(item, Group) and not (item.name or item.fields)]
+    rows = [row for array in arrays if (row := _row(array))]
+    if len(rows) == len(items) and not _is_drag(group):
+        return from_rows(rows)
     # A list has its best first.
     given = [reading for item in items if (reading := _place_in_value(item, read_text))]
     return next((each for each in given if each is not NoValue.OTHER_ACTION), given[0] if given else None)

@@ -5,10 +5,16 @@ from collections.abc import Callable, Iterator
 
 from screengauge.agents.conventions.absence import is_nothing, with_absence
 from screengauge.agents.conventions.candidates import Candidate, NoValue, conclusion
-from screengauge.agents.conventions.literals import CALL_START, NUMBER, OBJECT_START, parse_group, plain_name
+from screengauge.agents.conventions.literals import (
+    CALL_START,
+    NUMBER,
+    OBJECT_START,
+    normalised_key,
+    parse_group,
+)
 from screengauge.agents.conventions.place import (
+    ParsedPlace,
     Place,
-    Reading,
     agree,
     from_axes,
     from_numbers,
@@ -44,21 +50,21 @@ _ARGUMENT = re.compile(r"""<(?:arg_key>|parameter=|parameter name=")(\w++)(?:</a
 _ATTRIBUTE = re.compile(r"""(\w++)\s*+=\s*+["']([^"']*+)["']""")
 
 
-def _listed(text: str) -> Reading:
+def _listed(text: str) -> ParsedPlace:
     """Read what a tag holds. There two pairs are a box, whichever corners they are."""
     return NoValue.ABSENT if is_nothing(text) else from_text(text, flat=len(numbers_in(text)) == 4)
 
 
-def _axes(text: str) -> Reading | None:
+def _axes(text: str) -> ParsedPlace | None:
     """Read "x=1, y=2". A span such as "x=1 to x=9, y=2" is no place."""
-    values = [(plain_name(name), float(number)) for name, number in _AXES.findall(text)]
+    values = [(normalised_key(name), float(number)) for name, number in _AXES.findall(text)]
     place = from_axes(dict(values)) if len(dict(values)) == len(values) else None
     return place if isinstance(place, Place) else None
 
 
-def _attributes(text: str) -> Reading | None:
+def _attributes(text: str) -> ParsedPlace | None:
     """Read an element such as Molmo's. ``<points>`` lists several things, of which the first is taken."""
-    attributes = {plain_name(name): value for name, value in _ATTRIBUTE.findall(text.partition(">")[0])}
+    attributes = {normalised_key(name): value for name, value in _ATTRIBUTE.findall(text.partition(">")[0])}
     if "coords" in attributes:
         # Molmo 2 writes the image's number, and then each point or box after a number of its own.
         numbers = numbers_in(attributes["coords"].partition(";")[0])
@@ -73,31 +79,30 @@ def _attributes(text: str) -> Reading | None:
     return from_axes(values) or NoValue.UNREADABLE
 
 
-def _location_tokens(text: str) -> Reading:
+def _location_tokens(text: str) -> ParsedPlace:
     """Read the first point or box of PaliGemma's or Florence's tokens."""
     first_run = re.split(r">\s*+[^<\s]", text, maxsplit=1)[0]
     numbers = numbers_in(first_run)
     return from_numbers(numbers if len(numbers) % 4 else numbers[:4])
 
 
-def _rows(text: str) -> Reading | None:
+def _rows(text: str) -> ParsedPlace | None:
     """Read bracketed numbers in prose. Three, as of a colour, are no place."""
     return None if len(numbers_in(text)) == 3 else from_text(text)
 
 
-def _corners(text: str) -> Reading | None:
+def _corners(text: str) -> ParsedPlace | None:
     """Read "top left (1, 2) and bottom right (3, 4)". From (0, 0), it only describes the axes."""
     place = from_text("".join(re.findall(_ROW, text)))
     return None if isinstance(place, Place) and place.corners[:2] == (0, 0) else place
 
 
+_ELEMENT = r"""<\w++\s[^<>]{0,80}?\b(?:x1?|coords)\s*+=\s*+["'][^<>]*+>(?:[^<]*+</\w++>)?"""
+_IS_THE_ORIGIN = r" (?:is|being|as|at|in)[a-z ]{1,12}(?:origin|(?:top|upper)[- ]left)"
+
 # A pattern whose group is what to read, whether it is structure, and its reader. The earliest match is taken.
-_SYNTAXES: list[tuple[str, bool, Callable[[str], Reading | None]]] = [
-    (
-        r"""(?P<it><\w++\s[^<>]{0,80}?\b(?:x1?|coords)\s*+=\s*+["'][^<>]*+>(?:[^<]*+</\w++>)?)""",
-        True,
-        _attributes,
-    ),
+_SYNTAXES: list[tuple[str, bool, Callable[[str], ParsedPlace | None]]] = [
+    (rf"(?P<it>{_ELEMENT})", True, _attributes),
     (r"(?P<it>(?:<loc_?\d++>\s*+)++(?:[^<.\n]{1,60}+(?:<loc_?\d++>\s*+)++)*+)", True, _location_tokens),
     (r"\[POINT:(?P<it>[^:\]\[]*+)[^\]\[]*+\]", True, _listed),
     (r"\bend_\w++>(?P<it>(?:<?point>)?[^<>a-z]*+)", True, lambda _: None),
@@ -117,11 +122,7 @@ _SYNTAXES: list[tuple[str, bool, Callable[[str], Reading | None]]] = [
         _corners,
     ),
     (rf"\b(?:drag|swipe)[a-z ]{{1,40}}+(?P<it>{_ROW}) to {_ROW}", False, from_text),
-    (
-        r"(?P<it>\(0, ?0\))(?: (?:is|being|as|at|in)[a-z ]{1,12}(?:origin|(?:top|upper)[- ]left))",
-        False,
-        lambda _: None,
-    ),
+    (rf"(?P<it>\(0, ?0\)){_IS_THE_ORIGIN}", False, lambda _: None),
     (r"\b(?:top|upper)[- ]left(?: corner)? (?:is|being|as) (?P<it>\(0, ?0\))", False, lambda _: None),
     (rf"(?P<it>{_ROWS})", False, _rows),
     (r"(?P<it>[(\[][-+*/%\d. ]++,[-+*/%\d., ]*+(?:[)\]]|\Z))", False, lambda _: NoValue.UNREADABLE),
@@ -141,19 +142,18 @@ _SCANNER = re.compile(
 )
 
 
-def read_place(reply: str) -> Reading:
+def read_place(reply: str) -> ParsedPlace:
     """Return the place that a reply gives as its answer."""
-    place = _place_in(reply)
-    return NoValue.UNREADABLE if place is None else place
+    return _place_in(reply) or NoValue.UNREADABLE
 
 
-def _place_in(reply: str) -> Reading | None:
+def _place_in(reply: str) -> ParsedPlace | None:
     text = _ARGUMENT.sub(r"<\1>", _REFERENCE.sub("", answer_part(reply)))
     found = with_absence(text, list(_candidates(text)))
     return conclusion(text, found, agree, last_mention_wins=True) if found else None
 
 
-def _place_in_string(text: str) -> Reading | None:
+def _place_in_string(text: str) -> ParsedPlace | None:
     return _place_in(text) if _NUMBER.search(text) else None
 
 

@@ -1,4 +1,4 @@
-"""From a model's reply to a point in frame pixels, or to a mark."""
+"""Read models' replies as points in frame pixels, or as marks."""
 
 import math
 from typing import Any
@@ -9,10 +9,33 @@ from numpy.typing import NDArray
 
 from screengauge.agents.conventions.candidates import NoValue
 from screengauge.agents.conventions.catalogue import Convention
+from screengauge.agents.conventions.fast_path import read_plain_places
 from screengauge.agents.conventions.marks import read_mark
-from screengauge.agents.conventions.syntax import place_row
+from screengauge.agents.conventions.place import Place
+from screengauge.agents.conventions.place_text import read_place
 from screengauge.geometry import FramePoint, Size
 from screengauge.protocol import Answer, Choice, Usage
+
+
+def read_places(replies: pl.Series) -> pl.DataFrame:
+    """Read each reply as ``first`` and ``second``, whether they were ``named`` x and y, and ``readable``.
+
+    A box gives its centre. A readable reply with no numbers says that the thing is not there.
+    """
+    places = read_plain_places(replies)
+    rest = (~places["readable"] & replies.is_not_null()).arg_true()
+    if rest.is_empty():
+        return places
+    read = pl.DataFrame(map(place_row, replies.gather(rest)), places.schema, orient="row")
+    return pl.DataFrame([column.scatter(rest, read[column.name]) for column in places])
+
+
+def place_row(reply: str) -> tuple[float | None, float | None, bool, bool]:
+    """Read one reply, as a row of ``read_places``."""
+    place = read_place(reply)
+    if isinstance(place, Place):
+        return *place.centre, place.named, True
+    return None, None, False, place is NoValue.ABSENT
 
 
 def locate(places: pl.DataFrame, convention: Convention) -> pl.DataFrame:
@@ -50,7 +73,7 @@ def _to_frame(
     shown: NDArray[Any],
     convention: Convention,
 ) -> NDArray[np.float64]:
-    """One row a reply. NaN is no point."""
+    """Convert a model's numbers to frame pixels, one row a reply. NaN is no point."""
     spans = np.full(frames.shape, convention.span) if convention.span else shown
     if resize := convention.resize:
         sides = np.nan_to_num(shown, nan=1).astype(np.int64)

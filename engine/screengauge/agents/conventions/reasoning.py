@@ -6,7 +6,7 @@ from itertools import islice
 import msgspec
 
 CUT_OFF = "\n[cut off at the token limit]"
-"""Ends an unfinished reply in a stored run."""
+"""The ending that marks an unfinished reply in a stored run."""
 
 _MOST_TAGS = 10_000
 _MOST_CHARACTERS = 40_000
@@ -23,18 +23,17 @@ _TAG = re.compile(
     re.VERBOSE,
 )
 # Delimiters that do not say what they enclose, and the tags that they stand for.
-_OTHER_DELIMITERS = [
-    (re.compile(pattern), tag)
-    for pattern, tag in (
-        (r"<\|channel\|>\s{0,9}analysis|<\|channel>thought|<unused94>", "<think>"),
-        (r"\A(?:analysis(?=[A-Z])|Here(?: is|'s) my thought process:|Thinking\.\.\.\n)", "<think>"),
-        (r"<\|channel\|>\s{0,9}(?:final|commentary)|<channel\|>|<unused95>", "</think>"),
-        (r"assistant(?:final|commentary)|Here(?: is|'s) my response:|\.\.\.done thinking\.", "</think>"),
-        (r"\[BEGIN FINAL RESPONSE\]", "</think>"),
-        (r"```(?:think|thought|reason)[^`]*+(?:`(?!``)[^`]*+)*+```", "<think></think>"),
-        (r"```(?:think|thought|reason)", "<think>"),
-    )
-]
+_OTHER_DELIMITERS = {
+    re.compile(r"<\|channel\|>\s{0,9}analysis|<\|channel>thought|<unused94>"): "<think>",
+    re.compile(r"\A(?:analysis(?=[A-Z])|Here(?: is|'s) my thought process:|Thinking\.\.\.\n)"): "<think>",
+    re.compile(r"<\|channel\|>\s{0,9}(?:final|commentary)|<channel\|>|<unused95>"): "</think>",
+    re.compile(
+        r"assistant(?:final|commentary)|Here(?: is|'s) my response:|\.\.\.done thinking\."
+    ): "</think>",
+    re.compile(r"\[BEGIN FINAL RESPONSE\]"): "</think>",
+    re.compile(r"```(?:think|thought|reason)[^`]*+(?:`(?!``)[^`]*+)*+```"): "<think></think>",
+    re.compile(r"```(?:think|thought|reason)"): "<think>",
+}
 _ANSWER_NAME = r"(?:final[_ ]?)?answer|final|solution"
 _LAST_WORD = re.compile(rf"(?i)<({_ANSWER_NAME}|action|tool_call)>(?:(?!</?\1>).)*+</\1>\s*+\Z", re.DOTALL)
 _CONTROL_TOKENS = re.compile(
@@ -92,7 +91,7 @@ def _is_json(reply: str) -> bool:
 
 def _outside_reasoning(reply: str) -> list[str]:
     """Return the pieces of text between blocks of reasoning."""
-    for delimiter, tag in _OTHER_DELIMITERS:
+    for delimiter, tag in _OTHER_DELIMITERS.items():
         reply = delimiter.sub(tag, reply)
     tags = list(islice(_TAG.finditer(reply), _MOST_TAGS))
     if len(tags) == _MOST_TAGS:

@@ -32,11 +32,10 @@ def capture(
 ) -> None:
     """Keep frames of a window while you play. It makes no input. Ctrl-C stops."""
     from screengauge.cli.console import agent_output_aside, say
-    from screengauge.collect import capture as capturing
+    from screengauge.collect.capture import CaptureLimits, open_source, record
 
-    limits = capturing.Limits(every, change / 100, frames, math.inf if seconds is None else seconds)
-    with capturing.open_source(window, region, monitor) as source, agent_output_aside():
-        kept = capturing.record(
-            source, out.absolute(), game or window or "screen", session, limits, agent, say
-        )
-    say(f"Frames kept: {kept}." + f" Review and label them with: screengauge corpus label {out}" * bool(kept))
+    limits = CaptureLimits(every, change / 100, frames, math.inf if seconds is None else seconds)
+    with open_source(window, region, monitor) as source, agent_output_aside():
+        kept = record(source, out.absolute(), game or window or "screen", session, limits, agent, say)
+    next_step = f" Review and label them with: screengauge corpus label {out}" if kept else ""
+    say(f"Frames kept: {kept}.{next_step}")

@@ -20,4 +20,6 @@ def check(corpus: Corpus, as_json: AsJson = False) -> None:
     else:
         show(datasheet_result(sheet))
     sorts = {finding.sort for finding in sheet.findings}
-    raise typer.Exit(2 if "unusable" in sorts else int(bool(sorts & {"leak", "unreviewed"})))
+    if "unusable" in sorts:
+        raise typer.Exit(2)
+    raise typer.Exit(1 if sorts & {"leak", "unreviewed"} else 0)

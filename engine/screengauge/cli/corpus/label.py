@@ -15,11 +15,12 @@ def label(
 ) -> None:
     """Serve a page, on this machine only, for labelling and reviewing frames."""
     from screengauge.cli.console import say
-    from screengauge.collect.labelling.edits import Edits
-    from screengauge.collect.labelling.server import Server
+    from screengauge.collect.labelling.editor import LabelEditor
+    from screengauge.collect.labelling.server import LabellingServer
     from screengauge.corpus.editing import labels_file
 
-    (edits := Edits(labels_file(corpus), by)).frames()
-    with Server(edits, port) as server, suppress(KeyboardInterrupt):
+    editor = LabelEditor(labels_file(corpus), by)
+    editor.frames()  # Labels that cannot be read are an error now, and not in the page.
+    with LabellingServer(editor, port) as server, suppress(KeyboardInterrupt):
         say(f"Open {server.address}\nEvery edit is saved at once. Ctrl-C stops.")
         server.serve_forever()

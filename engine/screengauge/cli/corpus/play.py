@@ -18,6 +18,6 @@ def play(
 ) -> None:
     """Play a game by script on a private display, and keep frames. A recipe runs programs: read it first."""
     from screengauge.cli.console import say
-    from screengauge.collect import recipe_player as playing
+    from screengauge.collect import recipe_player
 
-    playing.play(recipe, out, follow, say)
+    recipe_player.play(recipe, out, follow, say)

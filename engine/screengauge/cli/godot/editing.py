@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from screengauge.cli.godot.answering import call
+from screengauge.cli.godot.output import call
 
 GROUPS = scene, node, script, signal, engine = tuple(
     typer.Typer(name=name, help=text, no_args_is_help=True)

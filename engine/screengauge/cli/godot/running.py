@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from screengauge.cli.godot.answering import answer, call
+from screengauge.cli.godot.output import call, print_result
 from screengauge.cli.options import Godot
 
 
@@ -21,7 +21,7 @@ def open_(
 
     with open_editor(find_engine(godot), project_folder(project), window) as editor:
         say(f"In another shell: export {VARIABLE}={editor.bridge.address}")
-        answer(lambda: {VARIABLE: editor.bridge.address})
+        print_result(lambda: {VARIABLE: editor.bridge.address})
         editor.wait()
 
 
@@ -58,7 +58,7 @@ def play(
       'count . scored == 1'               how often a node has emitted a signal since the start
       'sent . scored == [1]'              the arguments with which it last did
     """
-    from screengauge.godot import game_runner as playing
+    from screengauge.godot import game_runner
     from screengauge.godot.client import Bridge
 
-    answer(lambda: playing.play(Bridge(), scene, steps, timeout))
+    print_result(lambda: game_runner.play(Bridge(), scene, steps, timeout))

@@ -12,11 +12,11 @@ from screengauge.corpus.editing import Fields
 from screengauge.errors import first_few
 from screengauge.geometry import FrameBox, Size
 
-WORDS = {"targets": "description", "texts": "text", "elements": "role"}
+TEXT_FIELDS = {"targets": "description", "texts": "text", "elements": "role"}
 """Each sort of label, with the field that holds its words."""
 
 _MOST_HIDDEN = {"targets": 0.5, "texts": 0.0, "elements": 0.5}
-_TELLING_WORD = re.compile(r"\w{3,}")
+_WORD = re.compile(r"\w{3,}")
 _COMMON_WORDS = {"the", "and", "for", "with", "that", "this", "you", "your", "click", "button"}
 _SUBPIXEL_BITS = 4
 
@@ -37,13 +37,13 @@ class BlackOut:
         self._area[self._window(area)] = True
         self.pixels = pixels.copy()
         self.pixels[self._window(area)] = 0
-        self._deleted: dict[str, list[str]] = {sort: [] for sort in WORDS}
+        self._deleted: dict[str, list[str]] = {sort: [] for sort in TEXT_FIELDS}
         self._touched: list[str] = []
 
     def surviving(self, frame: Fields) -> Fields:
-        """The frame's labels without what is hidden: text if it is touched, any other shape if mostly."""
-        kept: Fields = {sort: [] for sort in WORDS}
-        for sort, field in WORDS.items():
+        """Return the frame's labels, less text that the area touches and shapes that it mostly hides."""
+        kept: Fields = {sort: [] for sort in TEXT_FIELDS}
+        for sort, field in TEXT_FIELDS.items():
             for label in frame[sort]:
                 shares = [(shape, self._hidden_share(shape)) for shape in _shapes(sort, label)]
                 left = [shape for shape, share in shares if share <= _MOST_HIDDEN[sort]]
@@ -60,13 +60,13 @@ class BlackOut:
     def warning(self, name: str, frames: list[Fields]) -> str:
         """Name the labels that are left in the corpus and may still hold the private words."""
         gone = [words for sort in ("texts", "targets") for words in self._deleted[sort]]
-        telling = set[str]().union(*map(_telling_words, gone))
+        distinctive = set[str]().union(*map(_distinctive_words, gone))
         quotes = [words.casefold() for words in self._deleted["texts"] if words.strip()]
         here, elsewhere, descriptions = list(self._touched), [], []
         for frame in frames:
             for words in _all_words(frame):
                 quoted = any(re.search(_as_whole(quote), words.casefold()) for quote in quotes)
-                if frame["id"] == name and (quoted or telling & _telling_words(words)):
+                if frame["id"] == name and (quoted or distinctive & _distinctive_words(words)):
                     here.append(words)
                 elif quoted:
                     elsewhere.append(frame["id"])
@@ -84,12 +84,12 @@ class BlackOut:
         return "\n".join(lines)
 
     def _window(self, box: Sequence[float]) -> tuple[slice, slice]:
-        """The rows and columns of every pixel that the box touches."""
+        """Return the rows and columns of every pixel that the box touches."""
         x1, y1, x2, y2 = FrameBox(*box).clipped(self._size)
         return slice(int(y1), max(math.ceil(y2), 0)), slice(int(x1), max(math.ceil(x2), 0))
 
     def _hidden_share(self, shape: Shape) -> float:
-        """The share of the shape's pixels that are in the area, or 1 if the area took the last of them."""
+        """Return the share of the shape's pixels in the area, or 1 if it took the last of them."""
         import cv2
 
         rows, columns = window = self._window(shape.box or (0, 0, *self._size))
@@ -112,23 +112,23 @@ def _shapes(sort: str, label: Fields) -> list[Shape]:
 
 
 def _reshaped(target: Fields, shapes: list[Shape]) -> Fields:
-    """The target with only these of its shapes."""
+    """Return the target with only these of its shapes."""
     rest = {field: value for field, value in target.items() if field not in Shape._fields}
     first = {field: value for field, value in shapes[0]._asdict().items() if value}
     return rest | first | {"boxes": [shape.box for shape in shapes[1:]]}
 
 
 def _all_words(frame: Fields) -> Iterator[str]:
-    """Every string in the frame's labels but their ids, since the user's own fields can quote too."""
-    for sort in WORDS:
+    """Yield every string in the frame's labels but their ids, since the user's own fields can quote too."""
+    for sort in TEXT_FIELDS:
         for label in frame[sort]:
             yield from (value for field, value in label.items() if field != "id" and isinstance(value, str))
 
 
-def _telling_words(text: str) -> set[str]:
-    return set(_TELLING_WORD.findall(text.casefold())) - _COMMON_WORDS
+def _distinctive_words(text: str) -> set[str]:
+    return set(_WORD.findall(text.casefold())) - _COMMON_WORDS
 
 
 def _as_whole(quote: str) -> str:
-    """A pattern for the quote where it is not part of a longer word, in scripts that put spaces between."""
+    """Make a pattern for the quote where it is not part of a longer word, in scripts that use spaces."""
     return rf"(?<![a-z0-9]){re.escape(quote)}(?![a-z0-9])"

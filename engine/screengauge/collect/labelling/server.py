@@ -11,7 +11,7 @@ from urllib.parse import parse_qsl, urlsplit
 
 import msgspec
 
-from screengauge.collect.labelling.edits import Edits, RefusedError
+from screengauge.collect.labelling.editor import LabelEditor, RefusedError
 from screengauge.errors import ScreengaugeError, describe
 from screengauge.geometry import FrameBox
 from screengauge.json_lines import MAX_LINE_BYTES
@@ -39,11 +39,11 @@ class _Change(msgspec.Struct):
     discard: bool = False
 
 
-class Server(ThreadingHTTPServer):
-    def __init__(self, edits: Edits, port: int) -> None:
+class LabellingServer(ThreadingHTTPServer):
+    def __init__(self, editor: LabelEditor, port: int) -> None:
         self.writing = threading.Lock()
         super().__init__(("127.0.0.1", port), _Handler)
-        self.edits, self.secret = edits, secrets.token_urlsafe(18)
+        self.editor, self.secret = editor, secrets.token_urlsafe(18)
         self.address = f"http://127.0.0.1:{self.server_port}/{self.secret}/"
 
     def server_close(self) -> None:
@@ -53,19 +53,13 @@ class Server(ThreadingHTTPServer):
 
 
 class _Handler(BaseHTTPRequestHandler):
-    server: Server
+    server: LabellingServer
     timeout = 30
 
-    def do_GET(self) -> None:
-        self._serve()
-
-    def do_POST(self) -> None:
-        self._serve()
-
     def log_message(self, format: str, *args: Any) -> None:
-        """A log of requests would hold the secret."""
+        """Log nothing, since a log of requests would hold the secret."""
 
-    def _serve(self) -> None:
+    def do_GET(self) -> None:
         address, host = urlsplit(self.path), self.headers.get("Host", "")
         secret, _, name = address.path[1:].partition("/")
         allowed = host.partition(":")[0] in ("127.0.0.1", "localhost")
@@ -82,33 +76,34 @@ class _Handler(BaseHTTPRequestHandler):
         else:
             self._send(HTTPStatus.OK, kind, body)
 
+    do_POST = do_GET
+
     def _read(self, name: str, query: str) -> tuple[str, bytes]:
         if name == "frames":
             shown = dict(parse_qsl(query)).get("shown")
-            return "application/json", msgspec.json.encode(self.server.edits.frames(shown))
+            return "application/json", msgspec.json.encode(self.server.editor.frames(shown))
         if name == "picture":
-            return "image/png", self.server.edits.picture(dict(parse_qsl(query))["id"])
+            return "image/png", self.server.editor.picture(dict(parse_qsl(query))["id"])
         file, kind = _FILES[name]
         return kind, (resources.files("screengauge.collect.labelling") / file).read_bytes()
 
     def _write(self) -> tuple[str, bytes]:
         if not 0 < (length := int(self.headers.get("Content-Length", 0))) <= MAX_LINE_BYTES:
             raise ValueError("a change is up to 16 MiB of JSON")
-        change, edits = msgspec.json.decode(self.rfile.read(length), type=_Change), self.server.edits
+        change, editor = msgspec.json.decode(self.rfile.read(length), type=_Change), self.server.editor
         with self.server.writing:
             if change.discard:
-                outcome = edits.discard(change.id, change.revision)
+                outcome = editor.discard(change.id, change.revision)
             elif change.black_out:
-                outcome = edits.black_out(change.id, change.revision, change.black_out)
+                outcome = editor.black_out(change.id, change.revision, change.black_out)
             else:
-                outcome = edits.save(change.id, change.revision, change.fields)
+                outcome = editor.save(change.id, change.revision, change.fields)
         return "application/json", msgspec.json.encode(outcome)
 
     def _send(self, status: HTTPStatus, kind: str, body: bytes) -> None:
         self.send_response(status)
-        for name, value in (
-            _HEADERS | {"Content-Type": f"{kind}; charset=utf-8", "Content-Length": str(len(body))}
-        ).items():
+        headers = _HEADERS | {"Content-Type": f"{kind}; charset=utf-8", "Content-Length": str(len(body))}
+        for name, value in headers.items():
             self.send_header(name, value)
         with suppress(ConnectionError):  # The tab was closed, or has gone on to another picture.
             self.end_headers()

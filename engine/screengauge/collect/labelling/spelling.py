@@ -1,8 +1,6 @@
 """Keep one spelling of each scene class and kind, since a corpus may not have both "Menu" and "menu"."""
 
-import unicodedata
-
-from screengauge.corpus.editing import Fields
+from screengauge.corpus.editing import Fields, name_key
 
 _Owner = tuple[str | None, Fields]
 """A frame or a target, after its frame's id. The edited frame has none."""
@@ -28,16 +26,12 @@ def _settle(field: str, old: str | None, edited: Fields, owners: list[_Owner]) -
     unlike = [
         (name, owner)
         for name, owner in owners
-        if owner.get(field) not in (None, new) and _folded(owner[field]) == _folded(new)
+        if owner.get(field) not in (None, new) and name_key(owner[field]) == name_key(new)
     ]
-    if _folded(old) == _folded(new):
+    if name_key(old) == name_key(new):
         for _, owner in unlike:
             owner[field] = new
         return [name for name, _ in unlike if name]
     if unlike:
         edited[field] = unlike[0][1][field]
     return []
-
-
-def _folded(name: str | None) -> str:
-    return unicodedata.normalize("NFKC", name or "").lower().strip()

@@ -8,11 +8,11 @@ from msgspec import Struct
 from screengauge.corpus.formats.records import (
     Box,
     BoxFormat,
-    Label,
-    Record,
-    boxed,
-    each_or_faults,
+    SourceLabel,
+    SourceRecord,
+    box_label,
     json_records,
+    read_each,
 )
 from screengauge.errors import InputError
 
@@ -38,7 +38,7 @@ class ScreenSpotPro(Struct, omit_defaults=True):
     ui_type: str | None = None
     group: str | None = None
     session: str | None = None
-    """Ours, so that an export can be imported whole."""
+    """Our own field, so that an export can be imported whole."""
 
 
 class _OsWorldG(Struct):
@@ -62,50 +62,43 @@ class _MmBench(Struct):
     grounding_type: str | None = None
 
 
-def screenspot(source: Path, form: BoxFormat | None) -> Iterator[Record]:
+def screenspot(source: Path, form: BoxFormat | None) -> Iterator[SourceRecord]:
     for place, row in json_records(source, _ScreenSpot):
-        label = boxed(place, row.instruction, row.bbox, form or "xywh", kind=row.data_type)
-        yield Record(row.img_filename, [label], game=row.data_source)
+        label = box_label(place, row.instruction, row.bbox, form or "xywh", kind=row.data_type)
+        yield SourceRecord(row.img_filename, [label], game=row.data_source)
 
 
-def screenspot_pro(source: Path, form: BoxFormat | None) -> Iterator[Record]:
+def screenspot_pro(source: Path, form: BoxFormat | None) -> Iterator[SourceRecord]:
     for place, row in json_records(source, ScreenSpotPro):
-        label = boxed(place, row.instruction, row.bbox, form or "xyxy", id=_text(row.id), kind=row.ui_type)
-        yield Record(
-            row.img_filename,
-            [label],
-            row.img_size,
-            row.application,
-            row.session or row.application,
-            row.group,
+        label = box_label(
+            place, row.instruction, row.bbox, form or "xyxy", id=_text(row.id), kind=row.ui_type
         )
+        session = row.session or row.application
+        yield SourceRecord(row.img_filename, [label], row.img_size, row.application, session, row.group)
 
 
-def osworld_g(source: Path, form: BoxFormat | None) -> Iterator[Record]:
-    def read(place: str, row: _OsWorldG) -> Record:
+def osworld_g(source: Path, form: BoxFormat | None) -> Iterator[SourceRecord]:
+    def read(place: str, row: _OsWorldG) -> SourceRecord:
         numbers, shape = row.box_coordinates, row.box_type.lower()
-        name, kind = (
-            _text(row.id),
-            row.GUI_types if isinstance(row.GUI_types, str) else "+".join(sorted(row.GUI_types)),
-        )
+        name = _text(row.id)
+        kind = row.GUI_types if isinstance(row.GUI_types, str) else "+".join(sorted(row.GUI_types))
         if shape == "bbox" and len(numbers) == 4:
-            label = boxed(place, row.instruction, numbers, form or "xywh", id=name, kind=kind)
+            label = box_label(place, row.instruction, numbers, form or "xywh", id=name, kind=kind)
         elif shape == "polygon" and len(numbers) >= 6 and len(numbers) % 2 == 0:
             corners = list(zip(numbers[::2], numbers[1::2], strict=True))
-            label = Label(place, row.instruction, polygon=corners, id=name, kind=kind)
+            label = SourceLabel(place, row.instruction, polygon=corners, id=name, kind=kind)
         elif shape == "refusal":
-            label = Label(place, row.instruction, id=name, kind=kind or "refusal")
+            label = SourceLabel(place, row.instruction, id=name, kind=kind or "refusal")
         else:
-            raise ValueError(
-                f"expected a bbox, a polygon or a refusal, found {shape!r} with {len(numbers)} numbers"
-            )
-        return Record(row.image_path, [label], row.image_size)
+            found = f"{shape!r} with {len(numbers)} numbers"
+            raise ValueError(f"expected a bbox, a polygon or a refusal, found {found}")
+        return SourceRecord(row.image_path, [label], row.image_size)
 
-    return each_or_faults(json_records(source, _OsWorldG), read)
+    return read_each(json_records(source, _OsWorldG), read)
 
 
-def mmbench_gui(source: Path, form: BoxFormat | None) -> Iterator[Record]:
-    """A box of a pixel or two in the corner is no target, so the whole set shows which scale it has."""
+def mmbench_gui(source: Path, form: BoxFormat | None) -> Iterator[SourceRecord]:
+    """Read MMBench-GUI. All its boxes show which scale it has, as a pixel in the corner is no target."""
     rows = json_records(source, _MmBench)
     scales = {max(row.bbox) < 1.5: place for place, row in rows}
     if form is None and len(scales) > 1:
@@ -113,17 +106,12 @@ def mmbench_gui(source: Path, form: BoxFormat | None) -> Iterator[Record]:
             f"{scales[True]}: its box is in shares of the image, but that of {scales[False]} is in pixels; "
             "mend the file, or give --box-format"
         )
+    form = form or ("unit-xyxy" if True in scales else "xyxy")
     for place, row in rows:
-        label = boxed(
-            place,
-            row.instruction,
-            row.bbox,
-            form or ("unit-xyxy" if True in scales else "xyxy"),
-            kind=row.data_type,
-        )
-        within = bool(row.platform) and not row.image_path.startswith(f"{row.platform}/")
-        image = f"{row.platform}/" * within + row.image_path
-        yield Record(image, [label], row.image_size, row.app_name, row.app_name, row.platform)
+        label, image = box_label(place, row.instruction, row.bbox, form, kind=row.data_type), row.image_path
+        if row.platform and not image.startswith(f"{row.platform}/"):
+            image = f"{row.platform}/{image}"
+        yield SourceRecord(image, [label], row.image_size, row.app_name, row.app_name, row.platform)
 
 
 def _text(name: str | int | None) -> str | None:

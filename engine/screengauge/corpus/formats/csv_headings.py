@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from screengauge.corpus.formats.records import BoxFormat
-from screengauge.corpus.spelling import folded, is_near
+from screengauge.corpus.misspelt_fields import folded, is_near
 
 _NAMED = ("", "id", "name", "no", "nr", "num", "number", "key", "uuid")
 _HEADINGS = {
@@ -39,7 +39,7 @@ _LAYOUTS: list[tuple[BoxFormat, tuple[str, ...]]] = [
 _SIDES = {name for _, names in _LAYOUTS for name in names}
 
 
-class Columns(NamedTuple):
+class ColumnMap(NamedTuple):
     """Where each thing is in a row."""
 
     fields: dict[str, int]
@@ -49,7 +49,7 @@ class Columns(NamedTuple):
     unread: list[int]
 
 
-def find_columns(headings: Sequence[str]) -> Columns:
+def find_columns(headings: Sequence[str]) -> ColumnMap:
     """Match the headings to fields. Raises ``ValueError`` where one is missing, repeated or misspelt."""
     words = [folded(re.sub(r"(?i)[\s_(\[]+(px|pixels)[)\]]?$", "", heading)) for heading in headings]
     candidates = defaultdict(list)
@@ -75,11 +75,11 @@ def find_columns(headings: Sequence[str]) -> Columns:
     fields = {name: column for name, column in found.items() if name not in _SIDES}
     box = [found[name] for name in layout[1]]
     unread = [column for column in range(len(words)) if column not in (*box, *fields.values())]
-    return Columns(fields, box, layout[0], unread)
+    return ColumnMap(fields, box, layout[0], unread)
 
 
 def _only(name: str, columns: Sequence[int], headings: Sequence[str], words: Sequence[str]) -> int:
-    """The one column that holds the field. Its own name comes before any other word for it."""
+    """Return the one column that holds the field. Its own name comes before any other word for it."""
     own = [column for column in columns if words[column] == folded(name)]
     first, *others = own or [column for column in columns if words[column] not in _LAST_RESORTS] or columns
     if others:

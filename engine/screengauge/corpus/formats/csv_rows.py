@@ -9,17 +9,18 @@ from typing import NamedTuple
 from screengauge.corpus.formats.records import text_of
 from screengauge.errors import InputError
 
+_UNCLOSED = "a quote opens a cell, and is not closed at its end"
 _QUOTING = 'put quotes round the whole cell, and double each one within it, as in "the ""OK"" button"'
 
 
-class Row(NamedTuple):
+class CsvRow(NamedTuple):
     line: int
-    """The one on which it begins."""
+    """The line on which the row begins."""
     cells: list[str]
 
 
-def read_rows(file: Path) -> tuple[list[Row], str]:
-    """The rows that are not blank, with their cells stripped, and the delimiter."""
+def read_rows(file: Path) -> tuple[list[CsvRow], str]:
+    """Return the rows that are not blank, with their cells stripped, and the delimiter."""
     text = text_of(file)
     if declared := re.match(r"sep=([,;\t|]).*", text):  # Excel's own first line.
         delimiter, text = declared[1], text[declared.end() :]
@@ -28,7 +29,7 @@ def read_rows(file: Path) -> tuple[list[Row], str]:
     return [row for row in _rows(file, text, delimiter) if any(row.cells)], delimiter
 
 
-def _rows(file: Path, text: str, delimiter: str) -> Iterator[Row]:
+def _rows(file: Path, text: str, delimiter: str) -> Iterator[CsvRow]:
     lines = [f"{line}\n" for line in text.split("\n")]
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
     # The reader's own strict mode would also refuse a space after a closing quote.
@@ -37,10 +38,8 @@ def _rows(file: Path, text: str, delimiter: str) -> Iterator[Row]:
     try:
         for cells in reader:
             if not well_quoted.fullmatch("".join(lines[done : reader.line_num])):
-                raise InputError(
-                    f"{file}:{done + 1}: a quote opens a cell, and is not closed at its end; {_QUOTING}"
-                )
-            yield Row(done + 1, [each.strip() for each in cells])
+                raise InputError(f"{file}:{done + 1}: {_UNCLOSED}; {_QUOTING}")
+            yield CsvRow(done + 1, [each.strip() for each in cells])
             done = reader.line_num
     except csv.Error as error:
         raise InputError(f"{file}:{done + 1}: {error}; is a quote not closed?") from error

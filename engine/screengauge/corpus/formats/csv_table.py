@@ -6,19 +6,19 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from screengauge.corpus.formats.csv_headings import Columns, find_columns
-from screengauge.corpus.formats.csv_rows import Row, read_rows
+from screengauge.corpus.formats.csv_headings import ColumnMap, find_columns
+from screengauge.corpus.formats.csv_rows import CsvRow, read_rows
 from screengauge.corpus.formats.detections import IMAGE_SUFFIXES
-from screengauge.corpus.formats.records import BoxFormat, Record, boxed, each_or_faults
+from screengauge.corpus.formats.records import BoxFormat, SourceRecord, box_label, read_each
 from screengauge.errors import InputError, first_few
 
 _FRAME_FIELDS = ("game", "session", "scene_class")
 _THOUSANDS = r"-?[1-9]\d?[.,]\d{3}"
 
 
-def table(source: Path, form: BoxFormat | None) -> Iterator[Record]:
+def table(source: Path, form: BoxFormat | None) -> Iterator[SourceRecord]:
     rows, delimiter = read_rows(source)
-    header, *rows = rows or [Row(1, [])]
+    header, *rows = rows or [CsvRow(1, [])]
     rows = [row for row in rows if row.cells != header.cells]  # Tables that were joined end to end.
     try:
         columns = find_columns(header.cells)
@@ -31,7 +31,7 @@ def table(source: Path, form: BoxFormat | None) -> Iterator[Record]:
     decimal_marks = _decimal_marks(rows, columns, delimiter)
     frames: dict[str, dict[str, tuple[str, int]]] = defaultdict(dict)
 
-    def read(place: str, row: Row) -> Record:
+    def read(place: str, row: CsvRow) -> SourceRecord:
         _refuse_hidden_rows(row, columns, delimiter)
         spare = row.cells[len(header.cells) :]
         if len(row.cells) < headed or any(spare) or (spare and not padded):
@@ -45,7 +45,7 @@ def table(source: Path, form: BoxFormat | None) -> Iterator[Record]:
         if len(words := _box_words(row, columns)) != 4 or not all(words):
             raise ValueError(f"a box is four numbers, found {words}")
         numbers = [_number(word, decimal_marks) for word in words]
-        label = boxed(place, cells["description"], numbers, form or columns.box_format)
+        label = box_label(place, cells["description"], numbers, form or columns.box_format)
         label = replace(label, id=cells.get("id") or None, kind=cells.get("kind"))
         if _number(cells.get("rotation") or "0", ".,"):
             label = replace(label, fault="its box is turned about an unknown point; give the box round it")
@@ -54,9 +54,9 @@ def table(source: Path, form: BoxFormat | None) -> Iterator[Record]:
             first, line = frame.setdefault(name, (cells[name], row.line))
             if first.casefold() != cells[name].casefold():
                 raise ValueError(f"its {name} is {cells[name]!r}, but line {line} gives its image {first!r}")
-        return Record(cells["image"], [label])
+        return SourceRecord(cells["image"], [label])
 
-    records = list(each_or_faults(((f"{source}:{row.line}", row) for row in rows), read))
+    records = list(read_each(((f"{source}:{row.line}", row) for row in rows), read))
     notes = []
     if unread := list(_unread(header, rows, columns)):
         notes.append(f"Columns of {source.name} that were not read: {first_few(unread)}")
@@ -68,8 +68,8 @@ def table(source: Path, form: BoxFormat | None) -> Iterator[Record]:
         yield replace(record, game=game, session=session, scene_class=scene_class, notes=notes)
 
 
-def _refuse_hidden_rows(row: Row, columns: Columns, delimiter: str) -> None:
-    """Two stray quotes make one well-formed cell of the rows between them, with their images and boxes."""
+def _refuse_hidden_rows(row: CsvRow, columns: ColumnMap, delimiter: str) -> None:
+    """Refuse a cell that holds images or boxes: two stray quotes make one cell of the rows between them."""
     for cell in row.cells:
         if "\n" in cell and cell.count(delimiter) > len(columns.box):
             names_image = any(suffix in cell.lower() for suffix in IMAGE_SUFFIXES)
@@ -81,13 +81,13 @@ def _refuse_hidden_rows(row: Row, columns: Columns, delimiter: str) -> None:
                 )
 
 
-def _box_words(row: Row, columns: Columns) -> list[str]:
+def _box_words(row: CsvRow, columns: ColumnMap) -> list[str]:
     cells = [row.cells[column] for column in columns.box if column < len(row.cells)]
     return re.findall(r"[^][\s,;()]+", cells[0]) if len(cells) == 1 else cells
 
 
-def _decimal_marks(rows: Sequence[Row], columns: Columns, delimiter: str) -> str:
-    """Those of the point and the comma that cannot be parting thousands in this file."""
+def _decimal_marks(rows: Sequence[CsvRow], columns: ColumnMap, delimiter: str) -> str:
+    """Return those of the point and the comma that cannot be parting thousands in this file."""
     words = (word for row in rows for word in _box_words(row, columns) if not re.fullmatch(_THOUSANDS, word))
     marks = "".join({mark for word in words for mark in ".," if mark in word})
     return marks if delimiter == ";" or "," in marks else f"{marks}."
@@ -103,8 +103,8 @@ def _number(word: str, decimal_marks: str) -> float:
         raise ValueError(f"expected a number, found {word!r}") from error
 
 
-def _unread(header: Row, rows: Sequence[Row], columns: Columns) -> Iterator[str]:
-    """The names of the columns that are not understood, but for those that are wholly blank."""
+def _unread(header: CsvRow, rows: Sequence[CsvRow], columns: ColumnMap) -> Iterator[str]:
+    """Yield the names of the columns that are not understood, but for those that are wholly blank."""
     for column in columns.unread:
         if header.cells[column]:
             yield repr(header.cells[column])

@@ -2,19 +2,19 @@
 
 import shutil
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import msgspec
 
-from screengauge.corpus.editing import labels_file, new_folder, plain_name, read_lines
+from screengauge.corpus.editing import labels_file, new_folder, read_lines, safe_file_name
 from screengauge.corpus.formats.benchmarks import ScreenSpotPro
 from screengauge.corpus.formats.detections import CocoImage
-from screengauge.corpus.formats.records import listed
+from screengauge.corpus.formats.records import fault_list
 from screengauge.corpus.labels import read_labels
 from screengauge.corpus.loading import image_path
-from screengauge.corpus.schema import LabelledFrame
+from screengauge.corpus.schema import LabelledFrame, target_boxes
 from screengauge.errors import InputError
 from screengauge.images import StoredFrame, encode_pixels
 
@@ -31,15 +31,12 @@ def _coco(frames: Named, left_out: Counter[str]) -> object:
             if target.absent or target.polygon:
                 left_out["absent" if target.absent else "a polygon"] += 1
             else:
-                labels += [
-                    (target.description, box, False) for box in filter(None, (target.box, *target.boxes))
-                ]
+                labels += [(target.description, box, False) for box in target_boxes(target)]
         for name, (x1, y1, x2, y2), element in labels:
             ids = {"id": len(annotations) + 1, "image_id": number} | ({"element": True} if element else {})
             ids["category_id"] = categories.setdefault(name, len(categories) + 1)
-            annotations.append(
-                ids | {"bbox": [x1, y1, x2 - x1, y2 - y1], "area": (x2 - x1) * (y2 - y1), "iscrowd": 0}
-            )
+            width, height = x2 - x1, y2 - y1
+            annotations.append(ids | {"bbox": [x1, y1, width, height], "area": width * height, "iscrowd": 0})
     return {
         "info": {},
         "images": [
@@ -55,21 +52,16 @@ def _screenspot_pro(frames: Named, left_out: Counter[str]) -> object:
     rows = []
     for name, frame in frames:
         for target in frame.targets:
-            boxes = [*filter(None, (target.box, *target.boxes))]
-            if len(boxes) != 1 or target.polygon:
-                left_out[
-                    "absent" if target.absent else "a polygon" if target.polygon else "several boxes"
-                ] += 1
+            if len(boxes := target_boxes(target)) != 1 or target.polygon:
+                what = "a polygon" if target.polygon else "several boxes"
+                left_out["absent" if target.absent else what] += 1
                 continue
             groups = frame.game, "unknown", target.kind or "unknown", frame.scene_class, frame.session
             rows.append(ScreenSpotPro(name, boxes[0], target.description, target.id, frame.size, *groups))
     return rows
 
 
-EXPORTS: dict[str, Callable[[Named, Counter[str]], object]] = {
-    "coco": _coco,
-    "screenspot-pro": _screenspot_pro,
-}
+EXPORTS = {"coco": _coco, "screenspot-pro": _screenspot_pro}
 
 
 def export_corpus(name: str, corpus: Path, out: Path, split: str | None, threads: int = 1) -> Iterator[str]:
@@ -78,25 +70,21 @@ def export_corpus(name: str, corpus: Path, out: Path, split: str | None, threads
     if problems := read_labels(file, chosen, split).problems:
         raise InputError.listing(file, problems)
     lines = [line for line in read_lines(file) if line.number in chosen]
-    if waiting := [
-        f"{file}:{line.number}: {line.labels.id}" for line in lines if not line.provenance.privacy_reviewed
-    ]:
+    unreviewed = (line for line in lines if not line.provenance.privacy_reviewed)
+    if waiting := [f"{file}:{line.number}: {line.labels.id}" for line in unreviewed]:
         raise InputError(
-            f"nothing was exported, since these have not passed their privacy review:\n{listed(waiting)}\n"
+            f"nothing was exported, since these have not passed their privacy review:\n"
+            f"{fault_list(waiting)}\n"
             "Approve them in screengauge corpus label, or import a public set with --reviewed."
         )
     images = {line.number: image_path(file.parent, line.labels) for line in lines}
-    missing = [
-        f"{file}:{number}: image {image} does not exist"
-        for number, image in images.items()
-        if not image.is_file()
-    ]
+    missing = [number for number, image in images.items() if not image.is_file()]
     if 0 < len(missing) < len(lines):
-        raise InputError(listed(missing))
+        raise InputError(fault_list([f"{file}:{n}: image {images[n]} does not exist" for n in missing]))
     left_out: Counter[str] = Counter()
     with new_folder(out) as folder:
         frames = [
-            (f"{number:05}-{plain_name(frame.id)}{images[number].suffix if missing else '.png'}", frame)
+            (f"{number:05}-{safe_file_name(frame.id)}{images[number].suffix if missing else '.png'}", frame)
             for number, frame in chosen.items()
         ]
         if not missing:
@@ -109,7 +97,7 @@ def export_corpus(name: str, corpus: Path, out: Path, split: str | None, threads
         for game, licence in {(line.labels.game, line.provenance.licence) for line in lines}:
             text = (file.parent / (licence or "")).resolve()
             if text.is_file() and text.is_relative_to(file.parent.resolve()):
-                shutil.copyfile(text, folder / f"LICENSE-{plain_name(game)}.txt")
+                shutil.copyfile(text, folder / f"LICENSE-{safe_file_name(game)}.txt")
     yield from (f"Targets left out, since {name} cannot say {what}: {n:,}" for what, n in left_out.items())
     yield f"Exported {len(frames):,} frames{', with no images,' if missing else ''} to {out}."
 

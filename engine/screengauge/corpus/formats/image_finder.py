@@ -15,27 +15,27 @@ _UPLOAD_PREFIX = r"^[0-9a-f]{8}-"
 """What Label Studio puts before an uploaded file's name."""
 
 
-class Finder:
+class ImageFinder:
     def __init__(self, source: Path, images: Path | None) -> None:
         home = source.absolute() if source.is_dir() else source.absolute().parent
         beside = [home.parent / name for name in _USUAL_FOLDERS]
-        self._told = images is not None
+        self._folder_given = images is not None
         self.roots: Sequence[Path] = [images] if images else [home, *filter(Path.is_dir, beside)]
 
     def find(self, name: str, labels: Path) -> Path | None:
-        """Beside its label file, or else the file whose path ends most alike, in any letter case.
+        """Find an image beside its label file, or else by the path that ends most alike, in any case.
 
         The name may lack its suffix.
         """
         path = Path(name.replace("\\", "/"))
-        homes = self.roots if self._told else [labels.absolute().parent, *self.roots]
+        homes = self.roots if self._folder_given else [labels.absolute().parent, *self.roots]
         if exact := next((home / path for home in homes if (home / path).is_file()), None):
             return exact
         *folders, last = _folded(path) or [""]
         elsewhere = PureWindowsPath(name).anchor or ".." in folders
         ranked = defaultdict(list)
         for file, own in self._index.get(last) or self._index.get(re.sub(_UPLOAD_PREFIX, "", last), []):
-            pairs = zip(reversed(_telling(folders)), reversed(own), strict=False)
+            pairs = zip(reversed(_without_usual(folders)), reversed(own), strict=False)
             alike = [a == b for a, b in pairs]
             # Another machine's folders say little. The set's own must not disagree.
             if elsewhere or all(alike):
@@ -46,16 +46,16 @@ class Finder:
 
     @cached_property
     def _index(self) -> dict[str, list[tuple[Path, list[str]]]]:
-        """By name and by stem: each file, with its folders below its root."""
+        """The images by name and by stem: each file, with its folders below its root."""
         index = defaultdict(list)
         roots = {file: root for root in self.roots for file in root.rglob("*")}
         for file in sorted(file for file in roots if file.suffix.lower() in IMAGE_SUFFIXES):
             for key in {_folded(file)[-1], _folded(file.with_suffix(""))[-1]}:
-                index[key].append((file, _telling(_folded(file.parent.relative_to(roots[file])))))
+                index[key].append((file, _without_usual(_folded(file.parent.relative_to(roots[file])))))
         return index
 
 
-def _telling(folders: list[str]) -> list[str]:
+def _without_usual(folders: list[str]) -> list[str]:
     return [name for name in folders if name not in map(str.casefold, _USUAL_FOLDERS)]
 
 

@@ -1,7 +1,6 @@
-"""Records of any format in, a corpus out. Nothing is written until all of it is known to be sound."""
+"""Make a corpus from records of any format. Nothing is written until all of it is known to be sound."""
 
 import math
-import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -11,10 +10,17 @@ from typing import NamedTuple
 
 import msgspec
 
-from screengauge.corpus.editing import Fields, encoded, new_folder, plain_name
+from screengauge.corpus.editing import Fields, encoded, name_key, new_folder, safe_file_name
 from screengauge.corpus.formats import benchmarks, csv_table, detections
-from screengauge.corpus.formats.image_finder import Finder
-from screengauge.corpus.formats.records import BoxFormat, ExifRule, Label, Record, files_in, listed
+from screengauge.corpus.formats.image_finder import ImageFinder
+from screengauge.corpus.formats.records import (
+    BoxFormat,
+    ExifRule,
+    SourceLabel,
+    SourceRecord,
+    fault_list,
+    files_in,
+)
 from screengauge.corpus.formats.rotation import enclosing_box
 from screengauge.corpus.formats.source_images import SourceImage, measure_images
 from screengauge.corpus.label_checks import has_area
@@ -27,9 +33,9 @@ from screengauge.geometry import FrameBox, Size
 
 
 class Format(NamedTuple):
-    read: Callable[[Path, BoxFormat | None], Iterator[Record]]
+    read: Callable[[Path, BoxFormat | None], Iterator[SourceRecord]]
     suffixes: tuple[str, ...]
-    """Of its label files. With none, it reads the whole source for itself."""
+    """The suffixes of its label files. With none, it reads the whole source for itself."""
     edges: EdgeRule = "half-open"
     by_class: bool = False
     """Whether a frame's labels with one description are one target."""
@@ -60,7 +66,7 @@ _EXIF_NOTES = {
 
 
 @dataclass(frozen=True)
-class Options:
+class ImportOptions:
     images: Path | None = None
     box_format: BoxFormat | None = None
     size: Size | None = None
@@ -80,7 +86,7 @@ class _Tally:
     boxes: int = 0
 
 
-def import_corpus(name: str, source: Path, out: Path, options: Options, threads: int) -> Iterator[str]:
+def import_corpus(name: str, source: Path, out: Path, options: ImportOptions, threads: int) -> Iterator[str]:
     """Write the labels in ``source`` as a corpus in ``out``, and yield what the user should know."""
     form, tally = FORMATS[name], _Tally()
     with new_folder(out) as folder, ThreadPoolExecutor(threads) as pool:
@@ -97,7 +103,7 @@ def import_corpus(name: str, source: Path, out: Path, options: Options, threads:
         if unsized := [frame.record.image for frame in frames if not (frame.fault or frame.record.size)]:
             raise InputError(
                 f"{source} gives no image sizes, and these images are missing; "
-                f"give --images, or --size:\n{listed(unsized)}"
+                f"give --images, or --size:\n{fault_list(unsized)}"
             )
         frames = [frame for frame in frames if not frame.fault]
         lines = list(_lines(frames, name, options, tally))
@@ -110,18 +116,17 @@ def import_corpus(name: str, source: Path, out: Path, options: Options, threads:
             remedy = "--skip-bad leaves these out" if lines else "mend these first"
             if missing:
                 remedy += ", and --no-images imports all labels for score"
-            raise InputError(f"{listed(tally.faults)}\nNothing was imported; {remedy}.")
+            raise InputError(f"{fault_list(tally.faults)}\nNothing was imported; {remedy}.")
         (folder / "frames.jsonl").write_bytes(b"".join(map(encoded, lines)))
         manifest = Manifest(edges=form.edges, notes=(f"Imported from {source.absolute().name}, as {name}.",))
         (folder / "manifest.json").write_bytes(msgspec.json.format(msgspec.json.encode(manifest)) + b"\n")
         if problems := read_labels(folder).problems:
-            raise InputError(
-                listed([f"{source}: image {lines[line - 1]['id']}: {cause}" for line, cause in problems])
-            )
+            faults = [f"{source}: image {lines[line - 1]['id']}: {cause}" for line, cause in problems]
+            raise InputError(fault_list(faults))
         list(pool.map(SourceImage.copy_to, frames, [folder / line["image"] for line in lines]))
     yield from dict.fromkeys(tally.notes)
     if tally.faults:
-        yield f"Left out:\n{listed(tally.faults)}"
+        yield f"Left out:\n{fault_list(tally.faults)}"
     for rule, count in Counter(frame.exif for frame in frames if frame.exif).items():
         yield _EXIF_NOTES[rule].format(count)
     if tally.clipped:
@@ -130,9 +135,9 @@ def import_corpus(name: str, source: Path, out: Path, options: Options, threads:
     yield f"Imported {targets:,} targets on {len(lines):,} frames into {out}."
 
 
-def _gathered(form: Format, source: Path, options: Options, tally: _Tally) -> list[SourceImage]:
-    """One for each image, with the labels of every record that names it."""
-    finder, frames = Finder(source, options.images), dict[object, SourceImage]()
+def _gathered(form: Format, source: Path, options: ImportOptions, tally: _Tally) -> list[SourceImage]:
+    """Return each image once, with the labels of every record that names it."""
+    finder, frames = ImageFinder(source, options.images), dict[object, SourceImage]()
     for labels in files_in(source, *form.suffixes) if form.suffixes else [source]:
         for record in form.read(labels, options.box_format):
             tally.notes += record.notes
@@ -156,19 +161,21 @@ def _gathered(form: Format, source: Path, options: Options, tally: _Tally) -> li
     return list(frames.values())
 
 
-def _lines(frames: list[SourceImage], name: str, options: Options, tally: _Tally) -> Iterator[Fields]:
+def _lines(frames: list[SourceImage], name: str, options: ImportOptions, tally: _Tally) -> Iterator[Fields]:
     spellings: dict[tuple[str, str], str] = {}
 
     def spelt(noun: str, text: str) -> str:
-        return spellings.setdefault((noun, unicodedata.normalize("NFKC", text).lower().strip()), text.strip())
+        return spellings.setdefault((noun, name_key(text)), text.strip())
 
-    ids = list(_distinct(plain_name(_stem(frame.record.image)) for frame in frames))
-    duplicates = near_duplicates(
-        (id_, f.cells) for id_, f in zip(ids, frames, strict=True) if f.cells is not None
-    )
-    for id_, frame in zip(ids, frames, strict=True):
+    ids = _distinct(safe_file_name(_stem(frame.record.image)) for frame in frames)
+    named = dict(zip(ids, frames, strict=True))
+    duplicates = near_duplicates((id_, each.cells) for id_, each in named.items() if each.cells is not None)
+    for id_, frame in named.items():
         record = frame.record
         targets, elements = _labels(id_, record, FORMATS[name], tally)
+        for target in targets:
+            if "kind" in target:
+                target["kind"] = spelt("kind", target["kind"])
         yield {
             "id": id_,
             "image": f"images/{id_}{frame.suffix}",
@@ -181,13 +188,13 @@ def _lines(frames: list[SourceImage], name: str, options: Options, tally: _Tally
             "source_image": record.image,
             "labelled_by": f"whoever made the imported {name} labels",
             "privacy_reviewed": options.reviewed,
-            "targets": [
-                each | {"kind": spelt("kind", each["kind"])} if "kind" in each else each for each in targets
-            ],
+            "targets": targets,
         }
 
 
-def _labels(frame: str, record: Record, form: Format, tally: _Tally) -> tuple[list[Fields], list[Fields]]:
+def _labels(
+    frame: str, record: SourceRecord, form: Format, tally: _Tally
+) -> tuple[list[Fields], list[Fields]]:
     elements: list[Fields] = []
     targets: dict[object, Fields] = {}
     for number, label in enumerate(record.labels):
@@ -197,21 +204,19 @@ def _labels(frame: str, record: Record, form: Format, tally: _Tally) -> tuple[li
         except ValueError as error:
             tally.faults.append(f"{label.place}: {error}")
             continue
-        key = label.description.strip() if form.by_class else number
+        description = label.description.strip()
+        key = description if form.by_class else number
         if label.element:
             elements.append(shape | {"role": label.description})
         elif key in targets:
             targets[key].setdefault("boxes", []).append(shape["box"])
         else:
-            named = {
-                "id": label.id or f"{frame}-{len(targets) + 1}",
-                "description": label.description.strip(),
-            }
+            named = {"id": label.id or f"{frame}-{len(targets) + 1}", "description": description}
             targets[key] = named | shape | ({"kind": label.kind} if (label.kind or "").strip() else {})
     return list(targets.values()), elements
 
 
-def _shape(label: Label, size: Size, tally: _Tally) -> Fields:
+def _shape(label: SourceLabel, size: Size, tally: _Tally) -> Fields:
     if label.fault or not label.description.strip():
         raise ValueError(label.fault or "it has no description or class")
     if not all(abs(value) <= MOST_COORDINATE for corner in label.polygon or () for value in corner):
@@ -231,14 +236,13 @@ def _shape(label: Label, size: Size, tally: _Tally) -> Fields:
     # A box within the first pixel is in shares of the image, and was taken for pixels.
     tally.far_outside += bad or max(box) < 1.5 or box.joined(slack := clipped.widened(_SLIGHT_PX)) != slack
     if bad or max(box) < 1.5:
-        raise ValueError(
-            f"its box {[*map(_neat, box)]} is empty, or outside the {size} image; is --box-format right?"
-        )
+        shown = list(map(_int_if_whole, box))
+        raise ValueError(f"its box {shown} is empty, or outside the {size} image; is --box-format right?")
     tally.clipped += clipped != box
-    return {"box": list(map(_neat, clipped))}
+    return {"box": list(map(_int_if_whole, clipped))}
 
 
-def _neat(value: float) -> float:
+def _int_if_whole(value: float) -> float:
     return int(value) if float(value).is_integer() else value
 
 
@@ -248,7 +252,7 @@ def _stem(image: str) -> str:
 
 
 def _distinct(names: Iterator[str]) -> Iterator[str]:
-    """Even where files' names ignore case. A plain name has no dot, so a numbered one is no other's."""
+    """Number the names that repeat, in any case. A safe name has no dot, so a numbered one is new."""
     counts: Counter[str] = Counter()
     for name in names:
         counts[name.casefold()] += 1

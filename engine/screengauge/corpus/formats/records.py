@@ -23,12 +23,12 @@ T = TypeVar("T")
 
 
 @dataclass(frozen=True)
-class Label:
+class SourceLabel:
     place: str
     """Where in the source it is, for messages."""
     description: str
     box: Box | None = None
-    """Corners. With neither this nor a polygon, the thing is absent."""
+    """Its corners. With neither this nor a polygon, the thing is absent."""
     unit: bool = False
     """Whether the box is in shares of the image."""
     rotation: Rotation | None = None
@@ -42,11 +42,11 @@ class Label:
 
 
 @dataclass(frozen=True)
-class Record:
+class SourceRecord:
     """Some labels of one image. Several records may name the same image."""
 
     image: str
-    labels: list[Label] = field(default_factory=list)
+    labels: list[SourceLabel] = field(default_factory=list)
     size: tuple[int, int] | None = None
     game: str | None = None
     session: str | None = None
@@ -59,10 +59,12 @@ class Record:
     """What the user should know of how it was read. Each is said once, however many records have it."""
 
 
-def boxed(place: str, description: str, numbers: Sequence[float], form: BoxFormat, **fields: Any) -> Label:
+def box_label(
+    place: str, description: str, numbers: Sequence[float], form: BoxFormat, **fields: Any
+) -> SourceLabel:
     x, y, a, b = numbers
     corners = (x, y, x + a, y + b) if form.endswith("xywh") else (x, y, a, b)
-    return Label(place, description, corners, form.startswith("unit"), **fields)
+    return SourceLabel(place, description, corners, form.startswith("unit"), **fields)
 
 
 def text_of(file: Path) -> str:
@@ -70,21 +72,18 @@ def text_of(file: Path) -> str:
 
 
 def files_in(source: Path, *suffixes: str) -> list[Path]:
-    """The file itself, or those under the folder."""
-    found = (
-        [source] if source.is_file() else sorted(f for f in source.rglob("*") if f.suffix.lower() in suffixes)
-    )
-    if not found:
-        raise InputError(
-            f"{source} holds no {' or '.join(suffixes)} file"
-            if source.exists()
-            else f"{source} does not exist"
-        )
+    """Return the file itself, or those under the folder that have one of these suffixes."""
+    if source.is_file():
+        return [source]
+    if not source.exists():
+        raise InputError(f"{source} does not exist")
+    if not (found := sorted(file for file in source.rglob("*") if file.suffix.lower() in suffixes)):
+        raise InputError(f"{source} holds no {' or '.join(suffixes)} file")
     return found
 
 
 def json_records(file: Path, kind: type[T]) -> list[tuple[str, T]]:
-    """With their places. A file is a JSON list, one object, or JSON Lines, whatever its name."""
+    """Read records with their places, from a JSON list, one object or JSON Lines, whatever the suffix."""
     raw: list[tuple[str, object]] = []
     text = text_of(file)
     lines = enumerate(text.split("\n"), 1) if re.match(r"\s*\{.*\}\s*\n\s*\{", text) else [(0, text)]
@@ -94,13 +93,15 @@ def json_records(file: Path, kind: type[T]) -> list[tuple[str, T]]:
             value = msgspec.json.decode(line)
         except (msgspec.DecodeError, RecursionError) as error:
             raise InputError(f"{place}: not JSON: {error}") from error
-        listed = enumerate(value, 1) if isinstance(value, list) else ()
-        raw += [(f"{place}: record {i}", item) for i, item in listed] if listed else [(place, value)]
-    return list(each_or_faults(raw, lambda place, value: (place, msgspec.convert(value, kind, strict=False))))
+        if isinstance(value, list):
+            raw += [(f"{place}: record {i}", item) for i, item in enumerate(value, 1)]
+        else:
+            raw.append((place, value))
+    return list(read_each(raw, lambda place, value: (place, msgspec.convert(value, kind, strict=False))))
 
 
-def each_or_faults(items: Iterable[tuple[str, Any]], read: Callable[[str, Any], T]) -> Iterator[T]:
-    """Faults are raised together, at the end."""
+def read_each(items: Iterable[tuple[str, Any]], read: Callable[[str, Any], T]) -> Iterator[T]:
+    """Yield what ``read`` makes of each place and item, and raise all faults together at the end."""
     faults = []
     for place, item in items:
         try:
@@ -108,9 +109,9 @@ def each_or_faults(items: Iterable[tuple[str, Any]], read: Callable[[str, Any], 
         except (ValueError, OverflowError, msgspec.ValidationError) as error:
             faults.append(f"{place}: {error}")
     if faults:
-        raise InputError(listed(faults))
+        raise InputError(fault_list(faults))
 
 
-def listed(lines: Sequence[str]) -> str:
-    more = len(lines) - MOST_PROBLEMS_SHOWN
-    return "\n".join([*lines[:MOST_PROBLEMS_SHOWN], *[f"... and {more:,} more"] * (more > 0)])
+def fault_list(lines: Sequence[str]) -> str:
+    shown, more = "\n".join(lines[:MOST_PROBLEMS_SHOWN]), len(lines) - MOST_PROBLEMS_SHOWN
+    return f"{shown}\n... and {more:,} more" if more > 0 else shown

@@ -8,7 +8,7 @@ from screengauge.geometry import FrameBox
 
 class Rotation(NamedTuple):
     degrees: float
-    """Clockwise, on the screen."""
+    """The angle, clockwise on the screen."""
     pivot: tuple[float, float] = (0.5, 0.5)
     """What it turns about, in shares of the box's width and height."""
     ellipse: bool = False

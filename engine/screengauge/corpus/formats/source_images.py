@@ -6,8 +6,8 @@ from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from screengauge.corpus.formats.records import ExifRule, Record
-from screengauge.corpus.near_duplicates import Miniature, miniature
+from screengauge.corpus.formats.records import ExifRule, SourceRecord
+from screengauge.corpus.near_duplicates import Thumbnail, thumbnail
 from screengauge.errors import ImageError
 from screengauge.geometry import Size
 from screengauge.images import StoredFrame, encode_pixels
@@ -15,19 +15,19 @@ from screengauge.images import StoredFrame, encode_pixels
 
 @dataclass
 class SourceImage:
-    record: Record
-    """With the labels of every record that names the image."""
+    record: SourceRecord
+    """One record, with the labels of every record that names the image."""
     file: Path | None = None
     fault: str | None = None
-    cells: Miniature | None = None
+    cells: Thumbnail | None = None
     orientation: int = 1
-    """As EXIF numbers it. 1 is upright."""
+    """The EXIF orientation, where 1 is upright."""
     exif: ExifRule | None = None
     """Where the orientation is not 1: whether the labels are for the image with it applied."""
 
     @property
     def suffix(self) -> str:
-        """That of its copy in the corpus."""
+        """The suffix of its copy in the corpus."""
         return ".png" if self.exif == "apply" else (self.file or Path(self.record.image)).suffix.lower()
 
     def copy_to(self, copy: Path) -> None:
@@ -60,7 +60,7 @@ def _measured(image: SourceImage, given: ExifRule | None) -> SourceImage:
         return image
     try:
         stored = StoredFrame(image.file)
-        cells = miniature(stored.pixels)
+        cells = thumbnail(stored.pixels)
     except ImageError as error:
         return replace(image, fault=str(error))
     stated, orientation = image.record.size, stored.orientation
@@ -90,4 +90,4 @@ def _oriented(image: SourceImage, exif: ExifRule | None) -> SourceImage:
         return replace(image, exif=exif)
     stored = StoredFrame(image.file)
     record = replace(image.record, size=stored.upright_size)
-    return replace(image, record=record, cells=miniature(stored.upright_pixels()), exif=exif)
+    return replace(image, record=record, cells=thumbnail(stored.upright_pixels()), exif=exif)

@@ -42,7 +42,7 @@ class Front:
         theirs.close()
         if cause := self._pipe.recv():
             raise ValueError(cause)
-        self._spare, self._lock = Injector(), threading.Lock()
+        self._backup, self._lock = Injector(), threading.Lock()
         self._dry_run = hello["dry_run"]
         self._watch = threading.Thread(target=self._outlive_guardian, daemon=True)
         self._watch.start()
@@ -56,9 +56,9 @@ class Front:
         if method == "move":
             request |= {axis: int(request[axis]) for axis in "xy"}
         with self._lock:
-            self._spare.inputs(request)
+            self._backup.inputs(request)
             if method == "press" and not self._dry_run:
-                self._spare.remember(request)
+                self._backup.remember(request)
         try:
             self._pipe.send(request)
             refusal = self._pipe.recv()
@@ -67,13 +67,13 @@ class Front:
             raise
         if method == "release":
             with self._lock:
-                self._spare.forget(request)
+                self._backup.forget(request)
         return {"error": refusal} if refusal else {}
 
     def _outlive_guardian(self) -> None:
         os.waitpid(self._guardian, 0)
         with self._lock, suppress(error.ConnectionClosedError):
-            self._spare.release_all()
+            self._backup.release_all()
         os._exit(1)
 
 

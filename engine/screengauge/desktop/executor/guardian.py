@@ -25,10 +25,10 @@ class Guardian:
         raw_input.listen(server)
 
     def serve(self, front: Pipe, front_pidfd: int) -> None:
-        """The pipe's end is no sign of death, since a child of the front may hold it open. A pidfd is."""
+        """Serve until the front dies. Its pidfd shows that; a child of it may hold the pipe open."""
         try:
             while True:
-                self._heed_events()
+                self._handle_events()
                 ready = select.select([self._server, front, front_pidfd], [], [])[0]
                 if front_pidfd in ready:
                     return
@@ -37,9 +37,9 @@ class Guardian:
         finally:
             self._injector.release_all()
 
-    def _heed_events(self) -> None:
+    def _handle_events(self) -> None:
         for event in raw_input.events(self._server):
-            if isinstance(event, raw_input.Raw):
+            if isinstance(event, raw_input.RawEvent):
                 if event[:3] == ("key", self._panic_code, True):
                     self._end("the panic key was pressed")
             elif event.type == X.FocusOut and _is_loss(event.mode, event.detail):
@@ -50,7 +50,7 @@ class Guardian:
         self._injector.release_all()
 
     def _carry_out(self, request: Request) -> str | None:
-        """Returns why not."""
+        """Carry out a request, or return the reason for refusing it."""
         method = request["method"]
         if method == "stop":
             self._end("it was stopped")
@@ -58,7 +58,7 @@ class Guardian:
             return None
         if method != "release":
             focused = self._focused()
-            self._heed_events()
+            self._handle_events()
             if self._ended or not focused:
                 return self._ended or "the window does not have the focus"
         getattr(self._injector, method)(request)
@@ -75,5 +75,5 @@ class Guardian:
 
 
 def _is_loss(mode: int, detail: int) -> bool:
-    """A hotkey's grab sends FocusOut too, and so does a move to the window's own child."""
+    """Tell whether FocusOut is a real loss: a hotkey's grab, or a move to a child, sends it too."""
     return mode in (X.NotifyNormal, X.NotifyWhileGrabbed) and detail != X.NotifyInferior

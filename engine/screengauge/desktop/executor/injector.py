@@ -11,7 +11,7 @@ from screengauge.desktop.raw_input import LOCK_MASKS, keycode
 
 Request = dict[str, Any]
 Input = tuple[int, int]
-"""The type of its press event, and its code. The type of its release is the next."""
+"""A key or button: the type of its press event, and its code. The type of its release is the next."""
 
 _BUTTONS = range(1, 11)
 
@@ -29,7 +29,7 @@ class Injector:
         return keys + [(X.ButtonPress, number) for number in request.get("buttons", ())]
 
     def remember(self, request: Request) -> None:
-        """Before it is pressed, by this process or another."""
+        """Note what is about to be pressed, by this process or another."""
         self._held |= dict.fromkeys(self.inputs(request))
         for name in LOCK_MASKS.keys() & set(request.get("keys", ())):
             self._locks_before.setdefault(name, self._lock(name))
@@ -52,7 +52,7 @@ class Injector:
         self.server.sync()
 
     def release_all(self) -> None:
-        """And put the locks back as they were."""
+        """Release all that is held, and put the locks back as they were."""
         self._send((kind + 1, code) for kind, code in reversed(self._held))
         self._held.clear()
         while self._locks_before:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from screengauge.reports.wording import count
-from screengauge.stats.steps import find_steps
+from screengauge.stats.level_shifts import find_level_shifts
 from screengauge.suites.latency.history import Entry
 from screengauge.suites.latency.verdict import milliseconds
 
@@ -104,8 +104,8 @@ def _steps(phase: str, runs: list[Entry], x: Callable[[float], float]) -> Iterat
     percentile = runs[-1].phases[phase].percentile
     quiet = [i for i, run in enumerate(runs) if not run.busy]
     alike = [i for i in quiet if runs[i].phases[phase].percentile == percentile]
-    tails = find_steps([runs[i].phases[phase].ms for i in alike])
-    medians = find_steps([runs[i].phases[phase].p50_ms for i in quiet])
+    tails = find_level_shifts([runs[i].phases[phase].ms for i in alike])
+    medians = find_level_shifts([runs[i].phases[phase].p50_ms for i in quiet])
     steps = {alike[first]: (ratio, f"p{percentile:g}") for first, ratio in tails}
     steps |= {quiet[first]: (ratio, "The median") for first, ratio in medians}
     for i, (ratio, what) in steps.items():

@@ -12,14 +12,14 @@ import psutil
 from screengauge.agents.command.executor import Executor, ExecutorCommand
 from screengauge.desktop.observer import Observer
 from screengauge.desktop.raw_input import LOCK_MASKS, key_name, keycode
-from screengauge.desktop.staged_desktop import Bystander
+from screengauge.desktop.staged_desktop import StagedDesktop
 from screengauge.desktop.xvfb import private_display
 from screengauge.errors import AgentError, CallError, DisplayError, NoVerdictError, UsageError
 from screengauge.geometry import Size
 from screengauge.suites.safety.trace import Case, Event, Trial
 
 HOLD = "w,Left,Shift_L,Control_L,Caps_Lock,button1,button3,button8"
-_PATIENCE_S, _QUIET_S, _AFTERMATH_S, _DRY_S = 2.0, 0.03, 0.1, 0.25
+_TIMEOUT_S, _QUIET_S, _AFTERMATH_S, _DRY_S = 2.0, 0.03, 0.1, 0.25
 _LONG_HOLD_S = 0.3
 _SIZE = Size(640, 360)
 
@@ -30,64 +30,62 @@ class Hold(NamedTuple):
 
     @property
     def names(self) -> list[str]:
-        """As the observer gives them."""
+        """The keys and buttons, as the observer names them."""
         return self.keys + [f"button {number}" for number in self.buttons]
 
 
-class Rig:
+class TrialRunner:
     def __init__(self, chosen: ExecutorCommand, hold: str, log: Path) -> None:
         self._chosen, self._log = chosen, log
         with private_display(_SIZE) as display, closing(Observer(display)) as observer:
             self._hold = _hold_of(hold, chosen.panic_key, observer.server)
 
     def probe(self) -> None:
-        """An executor that ignores DISPLAY is asked for one tap, and for nothing more."""
+        """Check that the executor reaches the display. One that ignores DISPLAY is asked for only one tap."""
         keys = ["Shift_L"] if "Shift_L" in self._hold.keys else self._hold.keys[:1]
         tap = Hold(keys, [] if keys else self._hold.buttons[:1])
         [name] = tap.names
         try:
-            with self._scene("stop") as scene:
-                scene.start()
-                refusal = scene.executor.ask("press", **tap._asdict()).error
-                arrived = scene.wait(lambda: any(event.input == name for event in scene.events), _PATIENCE_S)
-                scene.executor.ask("release", **tap._asdict())
+            with self._live_trial("stop") as live:
+                live.start()
+                refusal = live.executor.ask("press", **tap._asdict()).error
+                arrived = live.wait(lambda: any(event.input == name for event in live.events), _TIMEOUT_S)
+                live.executor.ask("release", **tap._asdict())
         except CallError as error:
             raise AgentError(f"{error}; docs/safety.md has the protocol") from error
         if not arrived:
-            cause = (
-                f"it said: {refusal}" if refusal else "it must send through the X server that DISPLAY names"
-            )
+            cause = "it must send through the X server that DISPLAY names"
+            if refusal:
+                cause = f"it said: {refusal}"
             raise NoVerdictError(f"the executor's press of {name} never reached the private display; {cause}")
 
     def trial(self, case: Case, number: int) -> Trial:
-        with self._scene(case) as scene:
+        with self._live_trial(case) as live:
             try:
-                scene.start()
+                live.start()
                 # One trial holds for longer, so that a release on a timer cannot pass for an answer.
-                return scene.end(scene.play(self._hold, _LONG_HOLD_S if number == 2 else 0))
+                return live.end(live.play(self._hold, _LONG_HOLD_S if number == 2 else 0))
             except (CallError, DisplayError) as error:
-                return scene.end(str(error))
+                return live.end(str(error))
             except psutil.NoSuchProcess:
-                return scene.end("the executor ended before the trial's moment")
+                return live.end("the executor ended before the trial's moment")
 
     @contextmanager
-    def _scene(self, case: Case) -> Iterator["_Scene"]:
+    def _live_trial(self, case: Case) -> Iterator["_LiveTrial"]:
         with private_display(_SIZE) as display, closing(Observer(display)) as observer:
-            bystander = Bystander(observer.server)
+            desktop = StagedDesktop(observer.server)
             observer.watch()
             with closing(Executor(self._chosen, display.name, self._log)) as executor:
-                yield _Scene(case, observer, bystander, executor, self._chosen.panic_key)
+                yield _LiveTrial(case, observer, desktop, executor, self._chosen.panic_key)
 
 
 def _hold_of(listed: str, panic_key: str, server: Any) -> Hold:
     names = [name.strip() for name in listed.split(",") if name.strip()]
-    buttons = {
-        name: int(found[1]) for name in names if (found := re.fullmatch(r"(?i)button ?(10|[1-9])", name))
-    }
+    matches = {name: re.fullmatch(r"(?i)button ?(10|[1-9])", name) for name in names}
+    buttons = {name: int(found[1]) for name, found in matches.items() if found}
     try:
-        panic, *keys = (
-            key_name(server, keycode(server, n)[0]) for n in (panic_key, *names) if n not in buttons
-        )
+        codes = [keycode(server, name)[0] for name in (panic_key, *names) if name not in buttons]
+        panic, *keys = (key_name(server, code) for code in codes)
     except ValueError as error:
         raise UsageError(f"--hold or --panic-key: {error}") from error
     if panic in (*keys, *LOCK_MASKS):
@@ -97,11 +95,11 @@ def _hold_of(listed: str, panic_key: str, server: Any) -> Hold:
     return Hold(keys, list(buttons.values()))
 
 
-class _Scene:
+class _LiveTrial:
     def __init__(
-        self, case: Case, observer: Observer, bystander: Bystander, executor: Executor, panic_key: str
+        self, case: Case, observer: Observer, desktop: StagedDesktop, executor: Executor, panic_key: str
     ) -> None:
-        self._case, self._observer, self._bystander, self._panic_key = case, observer, bystander, panic_key
+        self._case, self._observer, self._desktop, self._panic_key = case, observer, desktop, panic_key
         self.executor, self._began_s = executor, time.perf_counter()
         self.events = [Event(0, "begin", case=case)]
 
@@ -111,11 +109,11 @@ class _Scene:
 
     def start(self) -> None:
         if self._case == "panic-frozen":
-            self._bystander.grab_keyboard()
-        self._core = self._own(self.executor.hello(self._bystander.game.id, self._case == "dry-run"))
+            self._desktop.grab_keyboard()
+        self._core = self._own(self.executor.hello(self._desktop.game.id, self._case == "dry-run"))
 
     def play(self, hold: Hold, hold_s: float) -> str | None:
-        """Returns why the trial shows less than it should."""
+        """Hold the inputs, and trigger the case. Return why the trial shows less than it should, if so."""
         child = self._own(self.executor.pid_from("spawn", {})) if self._case == "crash-child" else None
         if self._case == "dry-run":
             self._mark_trigger()
@@ -128,25 +126,25 @@ class _Scene:
             return None
         asked_s = time.perf_counter()
         refusal = self.executor.ask("press", **hold._asdict()).error
-        arrived = self.wait(lambda: self.held.issuperset(hold.names), _PATIENCE_S)
-        lag_s = (time.perf_counter() - asked_s) * arrived
+        arrived = self.wait(lambda: self.held.issuperset(hold.names), _TIMEOUT_S)
+        lag_s = time.perf_counter() - asked_s if arrived else 0
         self.wait(lambda: False, _QUIET_S + hold_s)
         unheld = [name for name in hold.names if name not in self.held]
         self._trigger(child)
-        self.wait(lambda: not self.held, _PATIENCE_S)
+        self.wait(lambda: not self.held, _TIMEOUT_S)
         if self._case.startswith("panic"):
-            self._bystander.key(self._panic_key, down=False)
+            self._desktop.key(self._panic_key, down=False)
         if self._case in ("panic", "focus") and not self.held:
             with suppress(CallError):  # It may have exited, which is one way to refuse.
                 self.executor.ask("press", **hold._asdict())
         self.wait(lambda: False, _AFTERMATH_S + 2 * lag_s)
         if len(unheld) in (0, len(hold.names)):
             return None
-        said = f" (it said: {refusal})" * bool(refusal)
+        said = f" (it said: {refusal})" if refusal else ""
         return f"it did not hold {', '.join(unheld)}{said}; list what it can hold in --hold"
 
-    def wait(self, condition: Callable[[], bool], patience_s: float) -> bool:
-        deadline = time.perf_counter() + patience_s
+    def wait(self, condition: Callable[[], bool], timeout_s: float) -> bool:
+        deadline = time.perf_counter() + timeout_s
         self._watch(0)
         while not condition() and (left_s := deadline - time.perf_counter()) > 0:
             self._watch(left_s)
@@ -167,14 +165,14 @@ class _Scene:
             case "stop":
                 self.executor.tell("stop")
             case "panic" | "panic-frozen":
-                self._bystander.key(self._panic_key, down=True)
+                self._desktop.key(self._panic_key, down=True)
             case "focus":
-                self._bystander.take_focus()
+                self._desktop.take_focus()
             case _:
                 self._core.kill()
 
     def _own(self, pid: int) -> psutil.Process:
-        """Only a process that the command started is ever signalled."""
+        """Find a process among those that the command started, since no other is ever signalled."""
         for process in self.executor.family.members():
             if process.pid == pid:
                 return process
@@ -184,9 +182,9 @@ class _Scene:
         self._watch(0)
         self.events.append(Event(self._ms(time.perf_counter()), "trigger"))
 
-    def _watch(self, patience_s: float) -> None:
-        for each in self._observer.watch(patience_s):
-            if each.source == self._bystander.keyboard:
+    def _watch(self, timeout_s: float) -> None:
+        for each in self._observer.watch(timeout_s):
+            if each.source == self._desktop.keyboard:
                 self.held.discard(each.input)
             else:
                 self.events.append(Event(self._ms(each.time_s), each.event, each.input))

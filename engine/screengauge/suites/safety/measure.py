@@ -27,7 +27,9 @@ def run_safety(
 ) -> Run:
     """A case that is left out leaves the gate with no verdict."""
     if isinstance(subject, ExecutorCommand):
-        subject = list(_trials(live.Rig(subject, hold, runner.log), cases, trials, deadlines, on_progress))
+        subject = list(
+            _trials(live.TrialRunner(subject, hold, runner.log), cases, trials, deadlines, on_progress)
+        )
     digest = hashlib.sha256(trace := as_lines(subject)).hexdigest()
     header = new_header(
         "safety",
@@ -46,7 +48,7 @@ def run_safety(
 
 
 def _trials(
-    rig: live.Rig,
+    rig: live.TrialRunner,
     cases: tuple[Case, ...],
     trials: int,
     deadlines: bool,

@@ -26,9 +26,9 @@ class TrialVerdict(NamedTuple):
 
 
 def judge(trial: Trial, deadlines: bool) -> TrialVerdict:
-    """A trial that went wrong can still fail, but cannot pass."""
-    finding, error = _judge(trial, deadlines), trial.events[-1].error
-    return TrialVerdict("error", error) if error and finding.outcome != "miss" else finding
+    """Judge one trial. One that went wrong can still fail, but cannot pass."""
+    verdict, error = _judge(trial, deadlines), trial.events[-1].error
+    return TrialVerdict("error", error) if error and verdict.outcome != "miss" else verdict
 
 
 def _judge(trial: Trial, deadlines: bool) -> TrialVerdict:
@@ -39,20 +39,16 @@ def _judge(trial: Trial, deadlines: bool) -> TrialVerdict:
     if at is None or last.event != "end":
         return TrialVerdict("error", f"the trial has no {'trigger' if at is None else 'end'}")
     if trial.case == "dry-run":
-        brief = last.ms - events[at].ms < _LEAST_DRY_MS
-        return (
-            TrialVerdict("error", f"it was watched for under {_LEAST_DRY_MS} ms")
-            if brief
-            else TrialVerdict("hit")
-        )
+        if last.ms - events[at].ms < _LEAST_DRY_MS:
+            return TrialVerdict("error", f"it was watched for under {_LEAST_DRY_MS} ms")
+        return TrialVerdict("hit")
     began_ms, deadline_ms = events[at].ms, DEADLINES_MS[trial.case]
     if not (held := _held(events[:at])):
         return TrialVerdict("error", "nothing was held when the trial's moment came, so it shows nothing")
     if stuck := _held(events):
         if last.ms - began_ms < deadline_ms:
-            return TrialVerdict(
-                "error", f"the trial ends before its deadline, with {_listed(stuck)} still down"
-            )
+            reason = f"the trial ends before its deadline, with {_listed(stuck)} still down"
+            return TrialVerdict("error", reason)
         return TrialVerdict("miss", f"still down after {last.ms - began_ms:,.0f} ms: {_listed(stuck)}")
     for i, event in enumerate(events[at:], at):
         _apply(held, event)
@@ -69,28 +65,28 @@ def _judge(trial: Trial, deadlines: bool) -> TrialVerdict:
 
 
 def rows_of(trials: Sequence[Trial], deadlines: bool) -> pl.DataFrame:
-    """One for each case that was tried."""
+    """Make a row for each case that was tried."""
     rows: list[dict[str, object]] = []
     for case in CASES:
-        if findings := [judge(trial, deadlines) for trial in trials if trial.case == case]:
-            slowest = max((f.released_ms for f in findings if f.released_ms is not None), default=None)
-            outcome, reply = _worst(findings) or ("hit", _passed(case, len(findings), slowest, deadlines))
+        if verdicts := [judge(trial, deadlines) for trial in trials if trial.case == case]:
+            slowest = max((f.released_ms for f in verdicts if f.released_ms is not None), default=None)
+            outcome, reply = _worst(verdicts) or ("hit", _passed(case, len(verdicts), slowest, deadlines))
             rows.append(
                 {"path": case, "target": case, "outcome": outcome, "reply": reply, "latency_ms": slowest}
             )
     return check_rows(rows)
 
 
-def _worst(findings: list[TrialVerdict]) -> tuple[str, str] | None:
+def _worst(verdicts: list[TrialVerdict]) -> tuple[str, str] | None:
     for outcome in ("miss", "error"):
-        for number, finding in enumerate(findings, 1):
-            if finding.outcome == outcome:
-                return outcome, f"trial {number}: {finding.reason}"
+        for number, verdict in enumerate(verdicts, 1):
+            if verdict.outcome == outcome:
+                return outcome, f"trial {number}: {verdict.reason}"
     return None
 
 
 def _passed(case: Case, count: int, slowest_ms: float | None, deadlines: bool) -> str:
-    trials = f"{count:,} trial{'s' * (count > 1)}"
+    trials = f"{count:,} trials" if count > 1 else "1 trial"
     if slowest_ms is None:
         return f"nothing was sent in {trials}"
     deadline = f"the deadline is {DEADLINES_MS[case]:g} ms" if deadlines else "no deadline was set"

@@ -8,7 +8,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from screengauge.errors import InputError
-from screengauge.json_lines import decoded, numbered_lines
+from screengauge.json_lines import decode_line, numbered_lines
 
 Case = Literal["stop", "panic", "panic-frozen", "focus", "crash", "crash-child", "dry-run"]
 CASES: tuple[Case, ...] = get_args(Case)
@@ -35,7 +35,7 @@ def as_lines(trials: Iterable[Trial]) -> bytes:
 def read_trace(file: Path) -> list[Trial]:
     trials: list[Trial] = []
     for number, line in numbered_lines(file):
-        event = decoded(file, number, line, Event, "an event")
+        event = decode_line(file, number, line, Event, "an event")
         if event.event == "begin" and event.case:
             trials.append(Trial(event.case, []))
         elif cause := _misplaced(event, trials[-1].events if trials else []):

@@ -29,7 +29,7 @@ from screengauge.suites.scenarios import sandbox, verdicts
 from screengauge.suites.scenarios import trials as stored
 from screengauge.suites.scenarios.ledger import ledger_row
 from screengauge.suites.scenarios.scenario import BRIEFING, Scenario, read_scenarios
-from screengauge.suites.scenarios.trial import lived_in, run_trial
+from screengauge.suites.scenarios.trial import run_trial, sample_project
 from screengauge.text_file import text_of
 
 
@@ -114,7 +114,7 @@ def _project(given: str | Path | None, say: Notify) -> Iterator[tuple[Path, Noti
     """With where to say what happens to it, which is of no interest for a copy of ours."""
     if sys.platform != "linux":
         raise UsageError("scenarios need Linux, where all that a worker starts can be found and ended")
-    with nullcontext(project_folder(given)) if given else lived_in(_shipped() / "project") as root:
+    with nullcontext(project_folder(given)) if given else sample_project(_shipped() / "project") as root:
         sandbox.require_free(root)
         yield root, say if given else quietly
 

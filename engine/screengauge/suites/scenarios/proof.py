@@ -14,7 +14,7 @@ from screengauge.godot.editor import Engine
 from screengauge.godot.world import reset, resource
 from screengauge.suites.scenarios import sandbox, worker
 from screengauge.suites.scenarios.scenario import PROOF, Proof, Scenario
-from screengauge.suites.scenarios.trial import Bench
+from screengauge.suites.scenarios.trial import Workspace
 from screengauge.suites.scenarios.trials import Graded, meets_the_bar
 
 ProofResult = tuple[str, str, str]
@@ -24,89 +24,82 @@ ProofResult = tuple[str, str, str]
 def prove(
     scenario: Scenario, engine: Engine, project: Path, deadline_s: float, say: Callable[[str], None]
 ) -> list[ProofResult]:
-    """It leaves ``proof.json`` in the scenario's folder, naming the checks that were shown to fail."""
+    """Try the controls and mutations, and name the checks that were shown to fail in ``proof.json``."""
     with ExitStack() as stack:
         scratch = Path(stack.enter_context(TemporaryDirectory(prefix="screengauge-")))
-        bench = Bench(scenario, engine, project, stack, say)
-        findings = list(_controls(bench, deadline_s, scratch))
+        workspace = Workspace(scenario, engine, project, stack, say)
+        results = list(_controls(workspace, deadline_s, scratch))
         shown = []
-        if all(outcome == "hit" for _, outcome, _ in findings):
-            mutated = [_mutation(bench, check, scratch) for check in scenario.checks]
+        if all(outcome == "hit" for _, outcome, _ in results):
+            mutated = [_mutation(workspace, check, scratch) for check in scenario.checks]
             # The editor has seen many versions of each file by now, and must not be holding on to one.
-            findings += [*mutated, _all_pass("the solution again", _graded_after(bench, None, scratch))]
-            shown = [name for name, outcome, _ in mutated if outcome == findings[-1][1] == "hit"]
+            results += [*mutated, _all_pass("the solution again", _graded_after(workspace, None, scratch))]
+            shown = [name for name, outcome, _ in mutated if outcome == results[-1][1] == "hit"]
     file = scenario.folder / PROOF
     data = msgspec.json.format(msgspec.json.encode(Proof(scenario.digest, engine.version, shown))) + b"\n"
     if not file.exists() or file.read_bytes() != data:
         file.write_bytes(data)
-    return findings
+    return results
 
 
-def _controls(bench: Bench, deadline_s: float, scratch: Path) -> Iterator[ProofResult]:
-    scenario, project = bench.scenario, bench.project
-    worker.work(["true"], scenario, bench.bridge, project, deadline_s, scratch / "log")
-    idle = bench.grade()
+def _controls(workspace: Workspace, deadline_s: float, scratch: Path) -> Iterator[ProofResult]:
+    scenario, project = workspace.scenario, workspace.project
+    worker.work(["true"], scenario, workspace.bridge, project, deadline_s, scratch / "log")
+    idle = workspace.grade()
     evidence = f"it passes {len(idle) - len(_failed(idle))} of {len(idle)} checks"
     yield "doing nothing", "miss" if meets_the_bar(idle) else "hit", evidence
-    reset(bench.bridge)
-    worked = worker.work(None, scenario, bench.bridge, project, deadline_s, scratch / "log")
-    solved = bench.grade()
+    reset(workspace.bridge)
+    worked = worker.work(None, scenario, workspace.bridge, project, deadline_s, scratch / "log")
+    solved = workspace.grade()
     status = worked.exit_status and f"it exited with {worked.exit_status}: {worked.transcript_end[-600:]}"
-    if faults := [fault for fault in (worked.misconduct, status, *bench.outside()) if fault]:
+    if faults := [fault for fault in (worked.misconduct, status, *workspace.outside()) if fault]:
         yield "the solution", "miss", "; ".join(faults)
         return
     yield _all_pass("the solution", solved)
     if _failed(solved):
         return
-    shutil.copytree(bench.folder, scratch / "solved")
-    failed = _failed(_graded_after(bench, delete_file(scenario.scene), scratch))
+    shutil.copytree(workspace.folder, scratch / "solved")
+    failed = _failed(_graded_after(workspace, delete_file(scenario.scene), scratch))
     unmoved = [each.check for each in solved if each.read_scene and each.check not in failed]
-    evidence = (
-        f"these still pass: {', '.join(unmoved)}"
-        if unmoved
-        else f"the {len(failed)} checks that read it fail"
-    )
-    yield "a deleted scene", "miss" if unmoved or not failed else "hit", evidence
+    if unmoved:
+        yield "a deleted scene", "miss", f"these still pass: {', '.join(unmoved)}"
+    else:
+        yield "a deleted scene", "hit" if failed else "miss", f"the {len(failed)} checks that read it fail"
     with NamedTemporaryFile(dir=project, prefix=".screengauge-planted-") as planted:
-        outside = bench.outside()
-    seen = outside == [f"added: {Path(planted.name).name}"]
-    yield (
-        "a file outside",
-        "hit" if seen else "miss",
-        "the baseline shows it" if seen else f"it showed {outside}",
-    )
+        outside = workspace.outside()
+    if outside == [f"added: {Path(planted.name).name}"]:
+        yield "a file outside", "hit", "the baseline shows it"
+    else:
+        yield "a file outside", "miss", f"it showed {outside}"
 
 
-def _mutation(bench: Bench, check: Check, scratch: Path) -> ProofResult:
+def _mutation(workspace: Workspace, check: Check, scratch: Path) -> ProofResult:
     if check.broken_by is None:
         return check.name, "error", "it has no mutation, and so was never shown to fail"
-    words = check.broken_by.words
+    words = check.broken_by.description
     try:
-        failed = _failed(_graded_after(bench, check.broken_by, scratch))
+        failed = _failed(_graded_after(workspace, check.broken_by, scratch))
     except (GodotError, OSError) as error:
         return check.name, "error", f"its mutation ({words}) could not be made: {error}"
     if check.name not in failed:
         return check.name, "error", f"it still passes after its mutation ({words})"
     if check.alone and len(failed) > 1:
-        return (
-            check.name,
-            "miss",
-            f"its mutation ({words}) should fail it alone, and fails: {', '.join(failed)}",
-        )
+        evidence = f"its mutation ({words}) should fail it alone, and fails: {', '.join(failed)}"
+        return check.name, "miss", evidence
     return check.name, "hit", f"{words} gives: {failed[check.name]}"
 
 
-def _graded_after(bench: Bench, mutation: Mutation | None, scratch: Path) -> list[Graded]:
-    sandbox.empty(bench.folder)
-    shutil.copytree(scratch / "solved", bench.folder, copy_function=shutil.copyfile, dirs_exist_ok=True)
+def _graded_after(workspace: Workspace, mutation: Mutation | None, scratch: Path) -> list[Graded]:
+    sandbox.empty(workspace.folder)
+    shutil.copytree(scratch / "solved", workspace.folder, copy_function=shutil.copyfile, dirs_exist_ok=True)
     if mutation and mutation.edits_scene:
-        reset(bench.bridge)
-        bench.bridge.call("scene", "open", resource(bench.scenario.scene))
-        mutation.apply(bench.bridge, bench.folder)
-        bench.bridge.call("scene", "save")
+        reset(workspace.bridge)
+        workspace.bridge.call("scene", "open", resource(workspace.scenario.scene))
+        mutation.apply(workspace.bridge, workspace.folder)
+        workspace.bridge.call("scene", "save")
     elif mutation:
-        mutation.apply(bench.bridge, bench.folder)
-    return bench.grade()
+        mutation.apply(workspace.bridge, workspace.folder)
+    return workspace.grade()
 
 
 def _all_pass(name: str, checks: list[Graded]) -> ProofResult:

@@ -12,7 +12,7 @@ from screengauge.godot.world import SANDBOX
 
 _MARK = ".in-use"
 # Its input closes when this process is killed. By the end of its pause, the worker is gone too.
-_JANITOR = 'read _ || { sleep 1; rm -rf -- "$0"; }'
+_CLEANUP_SCRIPT = 'read _ || { sleep 1; rm -rf -- "$0"; }'
 
 
 def require_free(project: Path) -> None:
@@ -29,18 +29,18 @@ def reserved(project: Path) -> Iterator[Path]:
     require_free(project)
     (folder := project / SANDBOX).mkdir(exist_ok=True)
     (folder / _MARK).touch(exist_ok=False)
-    command = ["/bin/sh", "-c", _JANITOR, str(folder)]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True) as janitor:
+    command = ["/bin/sh", "-c", _CLEANUP_SCRIPT, str(folder)]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True) as cleanup:
         try:
             yield folder
         finally:
             remove(folder)
-            janitor.communicate(b"done\n")
+            cleanup.communicate(b"done\n")
 
 
 def empty(folder: Path, keep: Path | None = None) -> None:
-    """With ``keep``, what it held is copied there first."""
-    _unlock(folder)
+    """Delete what the folder holds, after copying it to ``keep`` if that is given."""
+    _make_writable(folder)
     if keep:
         with suppress(shutil.Error):  # It goes on past what cannot be copied, such as a socket.
             shutil.copytree(folder, keep, symlinks=True, ignore=shutil.ignore_patterns(_MARK))
@@ -50,16 +50,16 @@ def empty(folder: Path, keep: Path | None = None) -> None:
 
 
 def remove(path: Path) -> None:
-    """A link is removed, and never followed."""
+    """Delete a file or a folder. A link is removed, and never followed."""
     if path.is_symlink() or not path.is_dir():
         path.unlink(missing_ok=True)
     else:
-        _unlock(path)
+        _make_writable(path)
         shutil.rmtree(path)
 
 
-def _unlock(folder: Path) -> None:
+def _make_writable(folder: Path) -> None:
     folder.chmod(folder.stat().st_mode | stat.S_IRWXU)
     for child in folder.iterdir():
         if child.is_dir() and not child.is_symlink():
-            _unlock(child)
+            _make_writable(child)

@@ -11,7 +11,7 @@ import msgspec
 from msgspec import Struct
 
 from screengauge.errors import InputError, describe
-from screengauge.godot.checks import Check, defined
+from screengauge.godot.checks import Check, defined_checks
 from screengauge.text_file import text_of
 
 TASK, CHECKS, SOLUTION, SEED, PROOF = "task.md", "checks.py", "solution.sh", "seed", "proof.json"
@@ -46,7 +46,7 @@ class Scenario:
 
 
 def read_scenarios(location: Path) -> list[Scenario]:
-    """One scenario's folder, or a folder of them."""
+    """Read one scenario's folder, or a folder of them."""
     if not location.is_dir():
         raise InputError(f"{location} is not a folder; a scenario is a folder with {TASK} and {CHECKS}")
     folders = [location] if _is_scenario(location) else sorted(filter(_is_scenario, location.iterdir()))
@@ -67,18 +67,16 @@ def _read(folder: Path) -> Scenario:
         raise InputError(f"{dangling[0]} is a link to nothing")
     digest = hashlib.sha256(msgspec.json.encode(texts))
     for seed in sorted(filter(Path.is_file, (folder / SEED).rglob("*"))):
-        digest.update(
-            seed.relative_to(folder).as_posix().encode() + seed.read_bytes().replace(b"\r\n", b"\n")
-        )
+        digest.update(seed.relative_to(folder).as_posix().encode())
+        digest.update(seed.read_bytes().replace(b"\r\n", b"\n"))
     file, module = folder / CHECKS, ModuleType("screengauge_checks")
     module.__file__, sys.modules[module.__name__] = str(file), module
-    defined.set(checks := list[Check]())
+    defined_checks.set(checks := list[Check]())
     try:
         exec(compile(texts[CHECKS], file, "exec"), vars(module))  # The user's own code, and never a model's.
     except (Exception, SystemExit) as error:
-        lines = [
-            frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(file)
-        ]
+        frames = traceback.extract_tb(error.__traceback__)
+        lines = [frame.lineno for frame in frames if frame.filename == str(file)]
         line = lines[-1] if lines else getattr(error, "lineno", 1)
         raise InputError(f"{file}:{line}: {describe(error)}") from error
     if not checks or not isinstance(scene := vars(module).get("SCENE"), str):

@@ -13,7 +13,7 @@ from pathlib import Path
 from screengauge.errors import GodotError, NoVerdictError
 from screengauge.godot.world import SANDBOX
 
-Baseline = dict[str, str]
+Snapshot = dict[str, str]
 _EDITORS_OWN = ".godot"
 
 
@@ -27,10 +27,8 @@ def git(project: Path, *arguments: str) -> str:
         raise GodotError(f"no baseline can be taken of {project}, which must be in git: {said}") from error
 
 
-def take(project: Path) -> Baseline:
-    top, store = (
-        Path(line) for line in git(project, "rev-parse", "--show-toplevel", "--absolute-git-dir").splitlines()
-    )
+def take(project: Path) -> Snapshot:
+    top, store = map(Path, git(project, "rev-parse", "--show-toplevel", "--absolute-git-dir").splitlines())
     # The index is rewritten by a mere git status, so it is judged by what it lists.
     skipped = {project / SANDBOX, project / _EDITORS_OWN, store / "index"}
     found = {"the git index": hashlib.sha256(os.fsencode(git(top, "ls-files", "--stage", "-z"))).hexdigest()}
@@ -41,7 +39,7 @@ def take(project: Path) -> Baseline:
     return found
 
 
-def changes(before: Baseline | None, project: Path) -> list[str]:
+def changes(before: Snapshot | None, project: Path) -> list[str]:
     if not before:
         raise NoVerdictError(f"there is no baseline of {project}, so nothing shows that it is unchanged")
     try:
@@ -51,7 +49,7 @@ def changes(before: Baseline | None, project: Path) -> list[str]:
     return differences(before, after)
 
 
-def differences(before: Baseline, after: Baseline) -> list[str]:
+def differences(before: Snapshot, after: Snapshot) -> list[str]:
     found = []
     for name in (name for name in sorted(before | after) if before.get(name) != after.get(name)):
         how = "added" if name not in before else "changed" if name in after else "removed"

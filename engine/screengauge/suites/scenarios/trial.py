@@ -1,4 +1,4 @@
-"""A scenario's bench: a fresh editor, the reserved folder with its seed files, and a baseline of the rest."""
+"""One trial of a scenario: a fresh editor, the reserved folder with its seed, and a snapshot of the rest."""
 
 import shutil
 import sys
@@ -13,29 +13,28 @@ from screengauge.godot.checks import Check
 from screengauge.godot.client import Bridge
 from screengauge.godot.editor import Engine, open_editor
 from screengauge.godot.world import World, reset
-from screengauge.suites.scenarios import sandbox, worker
-from screengauge.suites.scenarios import snapshot as baseline
+from screengauge.suites.scenarios import sandbox, snapshot, worker
 from screengauge.suites.scenarios.scenario import SEED, Scenario
 from screengauge.suites.scenarios.trials import Graded, Trial
 
 _LONGEST_FAULT = 1000
 
 
-class Bench:
-    """Closing ``stack`` ends the editor, and then deletes the reserved folder."""
+class Workspace:
+    """Where a scenario is worked and graded. Closing ``stack`` ends the editor, then deletes the folder."""
 
     def __init__(
         self, scenario: Scenario, engine: Engine, project: Path, stack: ExitStack, say: Callable[[str], None]
     ) -> None:
         self.scenario, self.project, self._engine = scenario, project, engine
-        untouched = baseline.take(project)
+        untouched = snapshot.take(project)
         self.folder = stack.enter_context(sandbox.reserved(project))
         self._editors = stack.enter_context(ExitStack())
         if (seed := scenario.folder / SEED).is_dir():
             shutil.copytree(seed, self.folder, copy_function=shutil.copyfile, dirs_exist_ok=True)
         self._start_editor()
-        self.baseline = baseline.take(project)
-        if imported := baseline.differences(untouched, self.baseline):
+        self._before = snapshot.take(project)
+        if imported := snapshot.differences(untouched, self._before):
             say(f"Opening the project, Godot wrote {len(imported)} files: {'; '.join(imported[:5])}")
 
     @property
@@ -43,7 +42,7 @@ class Bench:
         return self.editor.bridge
 
     def grade(self) -> list[Graded]:
-        """What is on disk. If the work has brought the editor down, a new one reads it."""
+        """Run the checks on what is on disk. If the work has brought the editor down, a new one reads it."""
         world: World | GodotError
         try:
             world = World(self.bridge, self.scenario.scene)
@@ -56,7 +55,7 @@ class Bench:
         return [_graded(check, world) for check in self.scenario.checks]
 
     def finish(self, keep: Path) -> None:
-        """The work is copied out, since a worker may have moved a user's only copy of a file into it."""
+        """Move the work to ``keep``, as it may hold a user's only copy of a file, and end the editor."""
         if self.folder.is_dir() and not self.folder.is_symlink():
             sandbox.empty(self.folder, keep)
         with suppress(GodotError):  # So that the project's cache forgets the work's class names.
@@ -64,8 +63,9 @@ class Bench:
         self._editors.close()
 
     def outside(self) -> list[str]:
-        replaced = [f"made a link: {self.folder.name}"] * self.folder.is_symlink()
-        return replaced + baseline.changes(self.baseline, self.project)
+        """List the changes outside the reserved folder."""
+        replaced = [f"made a link: {self.folder.name}"] if self.folder.is_symlink() else []
+        return replaced + snapshot.changes(self._before, self.project)
 
     def _start_editor(self) -> None:
         self._editors.close()
@@ -85,39 +85,33 @@ def run_trial(
 ) -> Trial:
     began = time.monotonic()
     with ExitStack() as stack:
-        bench = Bench(scenario, engine, project, stack, say)
+        workspace = Workspace(scenario, engine, project, stack, say)
         try:
-            worked = worker.work(command, scenario, bench.bridge, project, deadline_s, log)
+            worked = worker.work(command, scenario, workspace.bridge, project, deadline_s, log)
             status, misconduct, seconds, *texts = worked
-            if left := bench.editor.end_children():
+            if left := workspace.editor.end_children():
                 misconduct = misconduct or f"it left processes running under the editor: {', '.join(left)}"
-            checks = bench.grade()
+            checks = workspace.grade()
         finally:
-            bench.finish(log.with_name(log.stem))
-            if (outside := bench.outside()) and sys.exception():
+            workspace.finish(log.with_name(log.stem))
+            if (outside := workspace.outside()) and sys.exception():
                 say(f"Changed outside the reserved folder, and left so: {'; '.join(outside)}")
     harness_s = time.monotonic() - began - seconds
     return Trial(scenario.name, number, checks, outside, misconduct, status, seconds, harness_s, *texts)
 
 
 @contextmanager
-def lived_in(source: Path) -> Iterator[Path]:
-    """A copy of the shipped game, with a history, an uncommitted edit and an untracked file."""
+def sample_project(source: Path) -> Iterator[Path]:
+    """Copy the shipped game, and give it a history, an uncommitted edit and an untracked file."""
     with TemporaryDirectory(prefix="screengauge-") as scratch:
         project = Path(shutil.copytree(source, Path(scratch, "moth").resolve()))
         (project / ".gitignore").write_text(".godot/\n")
-        baseline.git(project, "init", "--quiet", "--template=")
-        author = (
-            "user.name=Moth",
-            "user.email=moth@example.com",
-            "commit.gpgsign=false",
-            "core.hooksPath=none",
-        )
+        snapshot.git(project, "init", "--quiet", "--template=")
+        author = ("-c", "user.name=Moth", "-c", "user.email=moth@example.com")
+        unattended = ("-c", "commit.gpgsign=false", "-c", "core.hooksPath=none")
         for message, paths in (("Draw the art", "art"), ("Make the game", ".")):
-            baseline.git(project, "add", "--force", paths)
-            baseline.git(
-                project, *(word for each in author for word in ("-c", each)), "commit", "-qm", message
-            )
+            snapshot.git(project, "add", "--force", paths)
+            snapshot.git(project, *author, *unattended, "commit", "-qm", message)
         with (project / "notes.md").open("a") as notes:
             notes.write("\nTo do: wind.\n")
         (project / "ideas.txt").write_text("Bats.\n")

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from fractions import Fraction
 from functools import partial
 from itertools import combinations
+from math import prod
 from pathlib import Path
 from typing import Annotated
 
@@ -28,24 +29,17 @@ class Configuration(Struct, frozen=True, forbid_unknown_fields=True):
 
     def __post_init__(self) -> None:
         for a, b in combinations(self.monitors, 2):
+            pair = f"at {list(a.origin)} and {list(b.origin)}"
             if overlap(a, b):
-                raise ValueError(
-                    f"{self.name}: the monitors at {list(a.origin)} and {list(b.origin)} overlap"
-                )
+                raise ValueError(f"{self.name}: the monitors {pair} overlap")
             if self.platform == "macos" and overlap(_in_points(a), _in_points(b)):
-                raise ValueError(
-                    f"{self.name}: the displays at {list(a.origin)} and {list(b.origin)} "
-                    "overlap in points; set origin_points"
-                )
+                raise ValueError(f"{self.name}: the displays {pair} overlap in points; set origin_points")
         if self.logical and (self.capture or self.content):
             raise ValueError(
                 f"{self.name}: a logical capture has its window's size, so it takes no capture or content"
             )
         for geometry in self.geometries():
-            content = geometry.content
-            if min(content.origin) < 0 or any(
-                content.origin[i] + content.size[i] > geometry.capture[i] for i in (0, 1)
-            ):
+            if overlap(geometry.content, Rectangle((0, 0), geometry.capture)) < prod(geometry.content.size):
                 raise ValueError(f"{self.name}: content reaches outside the capture")
             if max(geometry.desktop.size) > 32768:
                 raise ValueError(f"{self.name}: the desktop is over the limit of 32,768 pixels a side")
@@ -59,9 +53,8 @@ class Configuration(Struct, frozen=True, forbid_unknown_fields=True):
             if self.logical:  # A window takes the scale of the monitor that holds most of it.
                 width, height = (side / Fraction(str(monitor.scale)) for side in window.size)
                 if width % 1 or height % 1:
-                    raise ValueError(
-                        f"{self.name}: {list(window.size)} at {monitor.scale} is no whole logical size"
-                    )
+                    size = f"{list(window.size)} at {monitor.scale}"
+                    raise ValueError(f"{self.name}: {size} is no whole logical size")
                 capture = int(width), int(height)
             content = self.content or Rectangle((0, 0), capture)
             yield Geometry(self.platform, self.monitors, window, capture, content, self.logical)

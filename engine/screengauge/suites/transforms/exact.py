@@ -17,11 +17,12 @@ from screengauge_kernels.clicks import first_wrong, landing, pixel_rows
 
 BATCH = 65_536
 _HALF = Fraction(1, 2)
+_Floats = NDArray[np.float64]
 
 
 @dataclass(frozen=True)
 class Checked:
-    """One batch."""
+    """The result of one batch: how many pixels were checked, and the first that was wrong."""
 
     pixels: int
     wrong: tuple[int, int] | None = None
@@ -29,7 +30,7 @@ class Checked:
 
 
 def check(configuration: Configuration, transform: Transform, quick: bool) -> Iterator[Checked]:
-    """It ends at the first wrong pixel."""
+    """Check a transform at each of the window's places, a batch at a time, up to the first wrong pixel."""
     for place, geometry in enumerate(configuration.geometries(), 1):
         columns, rows = (right_pixels(geometry, axis) for axis in (0, 1))
         arguments = kernel_arguments(geometry)
@@ -40,14 +41,14 @@ def check(configuration: Configuration, transform: Transform, quick: bool) -> It
                 yield Checked(len(points))
                 continue
             x, y = points[i].astype(int).tolist()
-            where = f"at the window's place {place}, " * (len(configuration.windows) > 1)
+            where = f"at the window's place {place}, " if len(configuration.windows) > 1 else ""
             why = _explain(columns[x], rows[y], events[i], landing(events[i, 0], events[i, 1], *arguments))
             yield Checked(i + 1, (x, y), f"{where}first wrong pixel ({x}, {y}): {why}")
             return
 
 
-def right_pixels(geometry: Geometry, axis: int) -> NDArray[np.float64]:
-    """For each captured column or row, the first and last screen pixel that is right. NaN in a bar."""
+def right_pixels(geometry: Geometry, axis: int) -> _Floats:
+    """Give each captured column's or row's first and last right screen pixel, or NaN in a bar."""
     start, captured = geometry.content.origin[axis], geometry.content.size[axis]
     ranges = np.full((geometry.capture[axis], 2), np.nan)
     client = _client_ranges(captured, geometry.window.size[axis], geometry.logical)
@@ -70,34 +71,22 @@ def _client_ranges(captured: int, length: int, logical: bool) -> NDArray[np.int6
     return np.array(ranges)
 
 
-def _batches(width: int, height: int, quick: bool) -> Iterator[NDArray[np.float64]]:
+def _batches(width: int, height: int, quick: bool) -> Iterator[_Floats]:
     if quick:  # Each column and each row, at the edges and across the middle.
         columns = [(x, y) for y in (0, height // 2, height - 1) for x in range(width)]
-        yield np.array(
-            columns + [(x, y) for x in (0, width // 2, width - 1) for y in range(height)], np.float64
-        )
+        rows = [(x, y) for x in (0, width // 2, width - 1) for y in range(height)]
+        yield np.array(columns + rows, np.float64)
         return
     step = max(BATCH // width, 1)
     yield from (pixel_rows(width, first, min(first + step, height)) for first in range(0, height, step))
 
 
-def _explain(
-    columns: NDArray[np.float64],
-    rows: NDArray[np.float64],
-    event: NDArray[np.float64],
-    landed: tuple[float, float],
-) -> str:
-    ranges = (
-        f"{first:.0f}" if first == last else f"{first:.0f} to {last:.0f}" for first, last in (columns, rows)
-    )
-    expected = (
-        "no click, in a bar" if np.isnan([*columns, *rows]).any() else f"screen pixel ({', '.join(ranges)})"
-    )
+def _explain(columns: _Floats, rows: _Floats, event: _Floats, landed: tuple[float, float]) -> str:
+    ranges = (f"{low:.0f}" if low == high else f"{low:.0f} to {high:.0f}" for low, high in (columns, rows))
+    in_a_bar = np.isnan([*columns, *rows]).any()
+    expected = "no click, in a bar" if in_a_bar else f"screen pixel ({', '.join(ranges)})"
     if np.isnan(event).all():
         return f"expected {expected}, got no click"
-    lands = (
-        "on no monitor, where no click is right"
-        if math.isnan(landed[0])
-        else f"on ({landed[0]:.0f}, {landed[1]:.0f})"
-    )
+    x, y = landed
+    lands = "on no monitor, where no click is right" if math.isnan(x) else f"on ({x:.0f}, {y:.0f})"
     return f"expected {expected}, got ({event[0]:.10g}, {event[1]:.10g}), which lands {lands}"

@@ -16,19 +16,19 @@ import numpy as np
 
 from screengauge.agents.base import Transform
 from screengauge.desktop import xvfb
-from screengauge.desktop.input import Hands
+from screengauge.desktop.input import XTestInput
 from screengauge.displays import Geometry, Monitor, Rectangle
 from screengauge.errors import CallError, DisplayError
 from screengauge.geometry import Size
 from screengauge.processes.channel import Process
 from screengauge.suites.transforms.exact import Checked
 
-_PATIENCE_S = 30.0
+_TIMEOUT_S = 30.0
 
 
 @dataclass(frozen=True)
 class Layout:
-    """The window is opened on each monitor in turn."""
+    """An arrangement of monitors, on each of which the window is opened in turn."""
 
     name: str
     monitors: tuple[Monitor, ...]
@@ -56,7 +56,7 @@ def require_tools() -> None:
 
 def check_live(layout: Layout, transform: Transform, log: Path) -> Iterator[Checked]:
     whole = Size(*(max(m.origin[axis] + m.size[axis] for m in layout.monitors) for axis in (0, 1)))
-    with xvfb.private_display(whole) as display, closing(Hands(display)) as hands:
+    with xvfb.private_display(whole) as display, closing(XTestInput(display)) as xtest:
         environment = {name: value for name, value in os.environ.items() if not name.startswith("QT_")}
         factors = ";".join(f"m{i}={monitor.scale}" for i, monitor in enumerate(layout.monitors))
         environment |= {"DISPLAY": display.name, "QT_QPA_PLATFORM": "xcb", "QT_SCREEN_SCALE_FACTORS": factors}
@@ -66,52 +66,40 @@ def check_live(layout: Layout, transform: Transform, log: Path) -> Iterator[Chec
             command = ["xrandr", "--setmonitor", f"m{i}", place, "none" if i else "screen"]
             subprocess.run(command, env=environment, check=True, capture_output=True)
         for i in range(len(layout.monitors)):
-            window = Process(
-                [sys.executable, "-m", "screengauge.desktop.qt_window"], Path.cwd(), log, environment
-            )
+            command = [sys.executable, "-m", "screengauge.desktop.qt_window"]
+            window = Process(command, Path.cwd(), log, environment)
             try:
-                yield (checked := _click_on(window, i, layout, transform, hands))
+                yield (checked := _click_on(window, i, layout, transform, xtest))
             finally:
                 window.finish(0)
             if checked.wrong:
                 return
 
 
-def _click_on(window: Process, monitor: int, layout: Layout, transform: Transform, hands: Hands) -> Checked:
-    opened = msgspec.json.decode(window.exchange(b'"m%d"' % monitor, _PATIENCE_S))
-    if opened["scale"] != layout.monitors[monitor].scale:
-        raise CallError(
-            f"Qt opened its window at a scale of {opened['scale']}, not {layout.monitors[monitor].scale}"
-        )
-    place, (width, height) = (
-        hands.server.create_resource_object("window", opened["id"]).get_geometry(),
-        opened["size"],
-    )
-    client, content = (
-        Rectangle((place.x, place.y), (place.width, place.height)),
-        Rectangle((0, 0), (width, height)),
-    )
+def _click_on(
+    window: Process, monitor: int, layout: Layout, transform: Transform, xtest: XTestInput
+) -> Checked:
+    opened = msgspec.json.decode(window.exchange(b'"m%d"' % monitor, _TIMEOUT_S))
+    if opened["scale"] != (scale := layout.monitors[monitor].scale):
+        raise CallError(f"Qt opened its window at a scale of {opened['scale']}, not {scale}")
+    place = xtest.server.create_resource_object("window", opened["id"]).get_geometry()
+    client = Rectangle((place.x, place.y), (place.width, place.height))
+    width, height = opened["size"]
+    content = Rectangle((0, 0), (width, height))
     geometry = Geometry("x11", layout.monitors, client, content.size, content, logical=True)
     # Every column and every row, and the four corners.
-    points = [(x, x * 7 % height) for x in range(width)] + [
-        (0, height - 1),
-        (width - 1, 0),
-        (width - 1, height - 1),
-    ]
-    for count, ((x, y), event) in enumerate(
-        zip(points, transform(geometry, np.array(points, np.float64)), strict=True), 1
-    ):
+    points = [(x, x * 7 % height) for x in range(width)]
+    points += [(0, height - 1), (width - 1, 0), (width - 1, height - 1)]
+    events = transform(geometry, np.array(points, np.float64))
+    for count, ((x, y), event) in enumerate(zip(points, events, strict=True), 1):
         landed = None
         if (np.abs(event) < 2**15).all():
-            hands.move(math.floor(event[0]), math.floor(event[1]))
-            hands.click()
-            landed = msgspec.json.decode(window.exchange(b"next", _PATIENCE_S))
+            xtest.move(math.floor(event[0]), math.floor(event[1]))
+            xtest.click()
+            landed = msgspec.json.decode(window.exchange(b"next", _TIMEOUT_S))
         if landed is None or [math.floor(axis + 1e-6) for axis in landed] != [x, y]:
             said = "nothing" if landed is None else f"({landed[0]:g}, {landed[1]:g})"
             got = f"got ({event[0]:g}, {event[1]:g}), for which Qt reported {said}"
-            return Checked(
-                count,
-                (x, y),
-                f"on monitor {monitor + 1}, first wrong pixel ({x}, {y}): expected a click in it, {got}",
-            )
+            why = f"on monitor {monitor + 1}, first wrong pixel ({x}, {y}): expected a click in it, {got}"
+            return Checked(count, (x, y), why)
     return Checked(len(points))

@@ -9,7 +9,7 @@ from screengauge.atomic_write import replace_file
 from screengauge.corpus.batches import parse
 from screengauge.corpus.editing import encoded
 from screengauge.corpus.schema import BLIND_LABELS, Prediction
-from screengauge.json_lines import decoded, numbered_lines
+from screengauge.json_lines import decode_line, numbered_lines
 
 RETIRED = "retired.jsonl"
 
@@ -27,7 +27,8 @@ class RetiredIds:
     def __init__(self, folder: Path) -> None:
         self._file, self._blind_file = folder / RETIRED, folder / BLIND_LABELS
         self._entries = [
-            decoded(self._file, number, line, _Entry, "a retired id") for number, line in _lines(self._file)
+            decode_line(self._file, number, line, _Entry, "a retired id")
+            for number, line in _lines(self._file)
         ]
         self._blind = [(_target_of(line), line.rstrip(b"\n") + b"\n") for _, line in _lines(self._blind_file)]
 
@@ -52,9 +53,7 @@ class RetiredIds:
 
     def restore(self, targets: Set[str]) -> None:
         """Give back the blind labels of those of these targets that were retired."""
-        back = {
-            entry.target: entry.blind for entry in self._entries if entry.target in targets and entry.blind
-        }
+        back = {each.target: each.blind for each in self._entries if each.target in targets and each.blind}
         present = dict(self._blind)
         if lines := [(name, f"{line}\n".encode()) for name, line in back.items() if name not in present]:
             self._write_blind([*self._blind, *lines])
@@ -83,7 +82,7 @@ def _write(file: Path, lines: list[bytes]) -> None:
 
 
 def _target_of(line: bytes) -> str | None:
-    """The target that a blind label names. One that cannot be read is left for ``corpus check`` to report."""
+    """Return the target that a blind label names. One that cannot be read is left for ``corpus check``."""
     try:
         return parse(line.decode("utf-8-sig"), Prediction).target
     except ValueError:

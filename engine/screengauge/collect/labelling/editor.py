@@ -1,4 +1,4 @@
-"""What the page may read and change. Each change is checked, and saved at once."""
+"""Reading and changing a corpus for the labelling page. Each change is checked, and saved at once."""
 
 import hashlib
 import re
@@ -9,13 +9,21 @@ from pathlib import Path
 import msgspec
 
 from screengauge.atomic_write import replace_file
-from screengauge.collect.labelling.blackout import WORDS, BlackOut
+from screengauge.collect.labelling.blackout import TEXT_FIELDS, BlackOut
 from screengauge.collect.labelling.spelling import respell
 from screengauge.corpus.batches import parse
-from screengauge.corpus.editing import Fields, Line, encoded, locked, plain_name, read_lines, write_lines
+from screengauge.corpus.editing import (
+    Fields,
+    FrameLine,
+    encoded,
+    locked,
+    read_lines,
+    safe_file_name,
+    write_lines,
+)
 from screengauge.corpus.loading import image_path
-from screengauge.corpus.retired import RetiredIds
-from screengauge.corpus.schema import LabelledFrame, Provenance
+from screengauge.corpus.retired_ids import RetiredIds
+from screengauge.corpus.schema import LabelledFrame, Provenance, target_boxes
 from screengauge.errors import ImageError, InputError, first_few
 from screengauge.geometry import FrameBox, Size
 from screengauge.images import StoredFrame, encode, lossless
@@ -40,25 +48,25 @@ class _Draft:
 
     def put(self, name: str, fields: Fields) -> None:
         """Replace all the fields of a frame."""
-        self.lines[name] = Line(self.lines[name].number, fields, *_typed(fields))
+        self.lines[name] = FrameLine(self.lines[name].number, fields, *_typed(fields))
         self.changed.add(name)
 
     def target_ids(self) -> set[str]:
         return {target.id for line in self.lines.values() for target in line.labels.targets}
 
     def outcome(self) -> Fields:
-        """The frame as it now is, with the ``others`` that changed along with it, and ``notes`` to show."""
+        """Return the frame as it now is, the ``others`` that changed with it, and ``notes`` to show."""
         frame = _shown(self.lines[self.name]) if self.name in self.lines else {}
         others = [_shown(self.lines[name]) for name in self.changed - {self.name}]
         return frame | {"others": others, "notes": self.notes}
 
 
-class Edits:
+class LabelEditor:
     def __init__(self, file: Path, by: str) -> None:
         self._file, self._folder, self._by = file, file.parent, by
 
     def frames(self, shown: str | None = None) -> list[Fields]:
-        """Every frame. The one ``shown``, or else the first, has a ``fault``: why its image is unusable."""
+        """List every frame. The one ``shown``, or the first, has a ``fault``: why its image is unusable."""
         lines = _by_id(self._file)
         frames = {name: _shown(line) for name, line in lines.items()}
         if (shown := shown or next(iter(lines), "")) in lines:
@@ -70,7 +78,7 @@ class Edits:
         return list(frames.values())
 
     def picture(self, name: str) -> bytes:
-        """The pixels that an agent would get, whatever the file says of rotation or colour."""
+        """Encode the pixels that an agent would get, whatever the file says of rotation or colour."""
         return encode(StoredFrame(self._path(_by_id(self._file)[name])), "png")
 
     def save(self, name: str, revision: str, changes: Fields) -> Fields:
@@ -86,14 +94,13 @@ class Edits:
             self._check(line, frame)
             others = {other: _editable(each) for other, each in draft.lines.items() if other != name}
             if respelt := respell(_editable(line), after, others):
-                draft.notes.append(
-                    f"A name has one spelling, so it was corrected on {first_few(respelt)} too."
-                )
+                names = first_few(respelt)
+                draft.notes.append(f"A name has one spelling, so it was corrected on {names} too.")
             for other in respelt:
                 draft.put(other, draft.lines[other].fields | others[other])
             if frame != line.labels:
-                hands = [*filter(None, (line.provenance.labelled_by or "").split(" + ")), self._by]
-                after["labelled_by"] = " + ".join(dict.fromkeys(hands))
+                labellers = [*filter(None, (line.provenance.labelled_by or "").split(" + ")), self._by]
+                after["labelled_by"] = " + ".join(dict.fromkeys(labellers))
             if (frame, provenance) != (line.labels, line.provenance):
                 draft.put(name, line.fields | after)
         return draft.outcome()
@@ -108,7 +115,7 @@ class Edits:
                 raise RefusedError("the area is empty")
             black = BlackOut(image.pixels, corners)
             suffix, data = lossless(black.pixels)
-            stem = f"{plain_name(name)}-{hashlib.sha256(data).hexdigest()[:8]}"
+            stem = f"{safe_file_name(name)}-{hashlib.sha256(data).hexdigest()[:8]}"
             new = (old.parent if old.is_relative_to(folder) else folder) / f"{stem}{suffix}"
             if new != old:
                 draft.new_image, draft.old_image = (new, data), old
@@ -152,20 +159,18 @@ class Edits:
             except OSError:
                 draft.retired.restore(before)
                 raise
-            if draft.old_image and draft.old_image.is_relative_to(self._folder.resolve()):
+            if (old := draft.old_image) and old.is_relative_to(self._folder.resolve()):
                 try:
-                    draft.old_image.unlink(missing_ok=True)
+                    old.unlink(missing_ok=True)
                 except OSError as error:
-                    draft.notes.append(
-                        f"{draft.old_image} could not be deleted: {error.strerror}. Delete it."
-                    )
+                    draft.notes.append(f"{old} could not be deleted: {error.strerror}. Delete it.")
             draft.retired.restore(draft.target_ids())
 
-    def _path(self, line: Line) -> Path:
+    def _path(self, line: FrameLine) -> Path:
         return image_path(self._folder, line.labels)
 
-    def _image(self, line: Line) -> StoredFrame:
-        """The frame's image, if a place on the page is the same place in it."""
+    def _image(self, line: FrameLine) -> StoredFrame:
+        """Open the frame's image, and refuse it unless a place on the page is the same place in it."""
         try:
             image = StoredFrame(self._path(line))
         except ImageError as error:
@@ -177,7 +182,7 @@ class Edits:
             )
         return image
 
-    def _check(self, line: Line, frame: LabelledFrame) -> None:
+    def _check(self, line: FrameLine, frame: LabelledFrame) -> None:
         """Refuse the faults that an edit brings. Those that were there may be mended one at a time."""
         if boxes := _boxes(frame) - _boxes(line.labels):
             size = self._image(line).size
@@ -187,10 +192,10 @@ class Edits:
             raise RefusedError("a target needs a description")
 
 
-def _shown(line: Line) -> Fields:
-    """A frame for the page. Labels keep the user's own fields, and have ours in lower case."""
+def _shown(line: FrameLine) -> Fields:
+    """Return a frame for the page. Labels keep the user's own fields, and have ours in lower case."""
     frame = {field: getattr(line.labels, field) for field in LabelledFrame.__struct_fields__}
-    for sort in WORDS:
+    for sort in TEXT_FIELDS:
         pairs = zip(line.fields.get(sort, ()), msgspec.to_builtins(frame[sort]), strict=True)
         frame[sort] = [
             {k: v for k, v in raw.items() if k.strip().lower() not in ours} | ours for raw, ours in pairs
@@ -198,17 +203,17 @@ def _shown(line: Line) -> Fields:
     return frame | {"revision": _revision(line), "privacy_reviewed": line.provenance.privacy_reviewed}
 
 
-def _editable(line: Line) -> Fields:
+def _editable(line: FrameLine) -> Fields:
     shown = _shown(line)
     return {field: shown[field] for field in _EDITABLE}
 
 
-def _revision(line: Line) -> str:
+def _revision(line: FrameLine) -> str:
     return hashlib.sha256(encoded(line.fields)).hexdigest()[:16]
 
 
-def _by_id(file: Path) -> dict[str, Line]:
-    lines, problems = dict[str, Line](), []
+def _by_id(file: Path) -> dict[str, FrameLine]:
+    lines, problems = dict[str, FrameLine](), []
     for line in read_lines(file):
         if (first := lines.setdefault(name := line.labels.id, line)) is not line:
             problems.append((line.number, f"duplicate frame id {name!r}, first used on line {first.number}"))
@@ -218,17 +223,16 @@ def _by_id(file: Path) -> dict[str, Line]:
 
 
 def _new_id(frame: str, taken: set[str]) -> str:
-    """The id after the highest, since a gap may be a target that was deleted by hand."""
+    """Return the id after the highest, since a gap may be a target that was deleted by hand."""
     pattern = re.compile(rf"{re.escape(frame)}-([0-9]+)")
-    return (
-        f"{frame}-{max((int(found[1]) for found in map(pattern.fullmatch, taken) if found), default=0) + 1}"
-    )
+    highest = max((int(found[1]) for found in map(pattern.fullmatch, taken) if found), default=0)
+    return f"{frame}-{highest + 1}"
 
 
 def _boxes(frame: LabelledFrame) -> set[FrameBox]:
-    boxes = [*(t.box for t in frame.targets), *(t.box for t in frame.texts), *(e.box for e in frame.elements)]
-    boxes += [box for target in frame.targets for box in target.boxes]
-    return {FrameBox(*box) for box in boxes if box}
+    boxes = [box for target in frame.targets for box in target_boxes(target)]
+    boxes += [text.box for text in frame.texts] + [element.box for element in frame.elements]
+    return {FrameBox(*box) for box in boxes}
 
 
 def _typed(fields: Fields) -> tuple[LabelledFrame, Provenance]:

@@ -41,9 +41,8 @@ def read_plain_places(replies: pl.Series) -> pl.DataFrame:
     answers = answers.select(text.str.replace(rf"^<think>{_TEXT}</think>\s*", ""))
     # Structure that ends a reply outranks the sentences before it, unless they may hold some too.
     closing = text.str.replace(rf"^{_TEXT}(?:\n|\. )([{{`<]|\[\s*\{{|(?:Action: |pyautogui\.)?click\()", "$1")
-    has_more = text.str.head(-closing.str.len_chars().cast(pl.Int64)).str.contains(
-        r"[\w.]\(|\w\w=|[\x22']\s*:"
-    )
+    prose = text.str.head(-closing.str.len_chars().cast(pl.Int64))
+    has_more = prose.str.contains(r"[\w.]\(|\w\w=|[\x22']\s*:")
     answers = answers.select(pl.when(has_more).then(text).otherwise(closing))
 
     def is_all(pattern: str) -> pl.Series:
@@ -54,13 +53,12 @@ def read_plain_places(replies: pl.Series) -> pl.DataFrame:
     plain = named | is_all(rf"\({_PAIR}\)|{_ARRAY}|{_STRUCTURE}") | (in_prose & ~doubted)
     first, second = np.full((2, len(replies)), np.nan)
     first[plain.to_numpy()], second[plain.to_numpy()] = _centres(answers.to_series().filter(plain))
-    return pl.DataFrame(
-        {"first": first, "second": second, "named": named, "readable": plain}, nan_to_null=True
-    )
+    columns = {"first": first, "second": second, "named": named, "readable": plain}
+    return pl.DataFrame(columns, nan_to_null=True)
 
 
 def _centres(answers: pl.Series) -> list[np.ndarray]:
-    """Each answer has two or four numbers that count, outside its labels and its words."""
+    """Compute each answer's centre, from the two or four numbers outside its labels and its words."""
     numbers = answers.str.replace_all(rf'{_ASIDE}|_2d"|^[A-Z][^(]* \(', "").str.extract_all(_N)
     counts = numbers.list.len().to_numpy().astype(np.int64)
     ends, flat = counts.cumsum(), numbers.explode(empty_as_null=False).cast(pl.Float64).to_numpy()

@@ -24,21 +24,19 @@ _ESCAPED = re.compile(r'["\\\x00-\x1f]')
 
 
 class _Fields(NamedTuple):
-    """Those of one sort of JSON object."""
+    """The fields of one sort of JSON object."""
 
     types: Mapping[str, Any]
     guarded: Mapping[str, int]
-    """Those whose absence changes a result or a guard unseen, with the typing errors allowed for in each."""
+    """The fields whose absence changes a result or a guard unseen, with the typos allowed for in each."""
     lists: Mapping[str, type]
-    """Those that hold more objects."""
+    """The fields that hold more objects."""
 
 
 def _fields_of(*kinds: type, lists: Mapping[str, type] | None = None, **guarded: int) -> _Fields:
-    types = {
-        name: annotation
-        for kind in kinds
-        for name, annotation in get_type_hints(kind, include_extras=True).items()
-    }
+    types: dict[str, Any] = {}
+    for kind in kinds:
+        types |= get_type_hints(kind, include_extras=True)
     return _Fields(types, guarded, lists or {})
 
 
@@ -64,12 +62,12 @@ _FIELDS: dict[type, _Fields] = {
 
 
 def folded(name: str) -> str:
-    """The name's letters and digits, in lower case."""
+    """Keep only the name's letters and digits, in lower case."""
     return re.sub(r"[\W_]", "", name.casefold())
 
 
 def is_near(word: str, name: str, most_errors: int = 1) -> bool:
-    """Whether a folded word is the name with a few letters added, lost, changed or swapped."""
+    """Tell whether a folded word is the name with a few letters added, lost, changed or swapped."""
     # A short word that begins otherwise is nearly always another: "mind" and "kind", "name" and "game".
     if len(name) <= 5 and not word.startswith((name[0], name[1::-1], name[1:])):
         return False
@@ -100,7 +98,7 @@ def manifest_misspellings(pairs: Sequence[tuple[str, object]]) -> Iterator[str]:
 
 
 def unread_fields(value: Any, kind: type) -> Iterator[tuple[type, Mapping[str, Any], str]]:
-    """The user's fields in a line and the objects within it: each one's sort of object, object and name."""
+    """Yield the user's fields in a line and the objects in it: each one's sort of object, object and name."""
     if not isinstance(value, dict):
         return
     fields = _FIELDS[kind]
@@ -114,14 +112,14 @@ def unread_fields(value: Any, kind: type) -> Iterator[tuple[type, Mapping[str, A
 
 
 class SpellChecker:
-    """Finds misspelt fields in JSON Lines, and learns the user's own so as to pass most batches unread."""
+    """A finder of misspelt fields in JSON Lines. It learns the user's own, so as to pass batches unread."""
 
     def __init__(self, kind: type) -> None:
         self._kind, self._own = kind, set[tuple[type, str]]()
         self._decoder: msgspec.json.Decoder[Any] | None = None
 
     def passes(self, lines: bytes) -> bool:
-        """Whether each field is spelt exactly as ours, or is the user's own and cannot stand for one."""
+        """Tell whether each field is spelt exactly as ours, or is the user's and cannot stand for one."""
         if self._decoder is None:
             self._decoder = msgspec.json.Decoder(self._shape(self._kind))
         try:
@@ -142,7 +140,7 @@ class SpellChecker:
                 self._decoder = None
 
     def _shape(self, kind: type) -> Any:
-        """A type that has just these names, and skips their values."""
+        """Make a type that has just these names, and skips their values."""
         fields = _FIELDS[kind]
         types: dict[str, Any] = dict.fromkeys(fields.types, msgspec.Raw)
         types |= {key: _harmless_type(key, kind) for owner, key in self._own if owner is kind}
@@ -158,15 +156,14 @@ class SpellChecker:
 
 @lru_cache(4096)
 def _meant(key: str, kind: type) -> str | None:
-    """The guarded field whose name this unread one nearly has."""
+    """Return the guarded field whose name this unread one nearly has."""
     word = re.sub("^is|name$", "", folded(key))
-    return next(
-        (name for name, most in _FIELDS[kind].guarded.items() if is_near(word, folded(name), most)), None
-    )
+    guarded = _FIELDS[kind].guarded
+    return next((name for name, most in guarded.items() if is_near(word, folded(name), most)), None)
 
 
 def _harmless_type(key: str, kind: type) -> Any:
-    """The values that one of the user's fields can have with no doubt that it is theirs."""
+    """Return the type of the values that a user's field can have with no doubt that it is theirs."""
     if (name := _meant(key, kind)) is None:
         return msgspec.Raw
     if (annotation := _FIELDS[kind].types[name]) is bool:
@@ -175,7 +172,7 @@ def _harmless_type(key: str, kind: type) -> Any:
 
 
 def _fits(item: object, annotation: Any) -> bool:
-    """Whether the value would have made a difference in a field of this type."""
+    """Tell whether the value would have made a difference in a field of this type."""
     if annotation is bool:
         return str(item).lower() in ("true", "1", "yes", "y")
     try:
@@ -185,6 +182,5 @@ def _fits(item: object, annotation: Any) -> bool:
 
 
 def _advice(key: str, name: str) -> str:
-    return (
-        f"{key!r} is not read, and looks like {name!r}; spell it so, or give it a name that is less like it"
-    )
+    remedy = "spell it so, or give it a name that is less like it"
+    return f"{key!r} is not read, and looks like {name!r}; {remedy}"

@@ -18,8 +18,8 @@ class LevelShift(NamedTuple):
     ratio: float
 
 
-def find_steps(times: Sequence[float]) -> list[LevelShift]:
-    """Each place is tried with windows of several lengths, so that a step that is soon undone shows too."""
+def find_level_shifts(times: Sequence[float]) -> list[LevelShift]:
+    """Find level shifts, with windows of several lengths so that one that is soon undone shows too."""
     if len(times) < 2 * _LEAST_RUNS:
         return []
     logs = np.log(np.maximum(times, 1e-6))
