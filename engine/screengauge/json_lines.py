@@ -24,12 +24,12 @@ def numbered_lines(file: Path) -> Iterator[tuple[int, bytes]]:
     with file.open("rb") as stream:
         for number, line in enumerate(iter(partial(stream.readline, MAX_LINE_BYTES + 1), b""), 1):
             if len(line) > MAX_LINE_BYTES:
-                raise overlong(file, number)
+                raise line_too_long(file, number)
             if line.removeprefix(b"\xef\xbb\xbf").strip():
                 yield number, line
 
 
-def overlong(file: Path, number: int) -> InputError:
+def line_too_long(file: Path, number: int) -> InputError:
     return InputError(f"{file}:{number}: the line is over the limit of {MAX_LINE_BYTES // 2**20} MiB")
 
 

@@ -51,7 +51,7 @@ class _WindowSource(AreaSource):
         self.screen, self._window, self._clear_since = screen, window, time.monotonic()
 
     def screenshot(self) -> Screenshot | str:
-        while not (obstacle := self._look()) and time.monotonic() < self._clear_since + _SETTLE_S:
+        while not (obstacle := self._obstacle()) and time.monotonic() < self._clear_since + _SETTLE_S:
             time.sleep(_POLL_S)
         if obstacle:
             return obstacle
@@ -63,15 +63,15 @@ class _WindowSource(AreaSource):
             return "the window is partly off the screen"
         pixels = self.screen.grab(place)
         # Something may have come between the look and the grab.
-        return self._look() or Screenshot(pixels, place)
+        return self._obstacle() or Screenshot(pixels, place)
 
     def rest(self, seconds: float) -> None:
         until = time.monotonic() + seconds
         while (left := until - time.monotonic()) > 0:
             time.sleep(min(left, 4 * _POLL_S))
-            self._look()
+            self._obstacle()
 
-    def _look(self) -> str | None:
+    def _obstacle(self) -> str | None:
         obstacle = self._window.obstacle()
         if self._window.disturbed() or obstacle:
             self._clear_since = time.monotonic()

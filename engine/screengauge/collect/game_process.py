@@ -28,10 +28,10 @@ from screengauge.sessions.schema import GameState
 
 _TIMEOUT_S, _REACTION_S, POLL_S = 90.0, 8.0, 0.1
 HOVER_S, HELD_S, _SETTLE_S = 0.3, 0.15, 0.7
-_LIKE_BITS = 12
+_SLACK_BITS = 12
 _OFFLINE = ("unshare", "--map-root-user", "--net", "sh", "-c", 'ip link set lo up; exec "$@"', "sh")
 """Runs a command with no network but a loopback, over which some games talk to themselves."""
-_SEARCHED = ("/usr/games", "/usr/local/games")
+_GAME_FOLDERS = ("/usr/games", "/usr/local/games")
 _ENVIRONMENT = {
     "LANG": "C.UTF-8",
     "SDL_AUDIODRIVER": "dummy",
@@ -63,7 +63,9 @@ class GameProcess:
             case recipe.Wait(seconds):
                 time.sleep(seconds)
             case recipe.Expect(signature):
-                if not self._until(lambda: (self.signature() ^ int(signature, 16)).bit_count() <= _LIKE_BITS):
+                if not self._until(
+                    lambda: (self.signature() ^ int(signature, 16)).bit_count() <= _SLACK_BITS
+                ):
                     raise ValueError(f"the screen is not the expected one, but {self.signature():016x}")
             case recipe.Move() | recipe.Key() | recipe.Type():
                 self._act(step)
@@ -83,7 +85,7 @@ class GameProcess:
                 os.killpg(self._game.pid, signal.SIGSTOP if paused else signal.SIGCONT)
 
     def _start(self, command: list[str]) -> None:
-        path = os.pathsep.join([os.environ.get("PATH", os.defpath), *_SEARCHED])
+        path = os.pathsep.join([os.environ.get("PATH", os.defpath), *_GAME_FOLDERS])
         if self._game:
             raise ValueError("the game has already started")
         if not command or not shutil.which(command[0], path=path):

@@ -23,7 +23,7 @@ def play(file: Path, corpus: Path, follow: Path | None, say: Notify) -> None:
     assert isinstance(game, recipe.Game)
     with ExitStack() as stack:
         writer, process = SessionWriter(corpus, game.name, file.stem, "script"), GameProcess(game, stack)
-        for number, step in _followed(file, process, follow, say) if follow else steps:
+        for number, step in _follow_steps(file, process, follow, say) if follow else steps:
             if isinstance(step, recipe.End):
                 return
             try:
@@ -37,7 +37,7 @@ def play(file: Path, corpus: Path, follow: Path | None, say: Notify) -> None:
                 say(f"{file}:{number}: {error}")
 
 
-def _followed(
+def _follow_steps(
     file: Path, process: GameProcess, picture: Path, say: Notify
 ) -> Iterator[tuple[int, recipe.RecipeStep]]:
     taken, read_at = 0, None

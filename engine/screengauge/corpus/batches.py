@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from screengauge.corpus.misspelt_fields import SpellChecker
 from screengauge.errors import MOST_PROBLEMS_SHOWN, InputError, Problem
-from screengauge.json_lines import MAX_LINE_BYTES, overlong
+from screengauge.json_lines import MAX_LINE_BYTES, line_too_long
 
 _BATCH_BYTES = 2**18
 """Small enough that a batch's records stay in the processor's cache while their fields are gathered."""
@@ -43,7 +43,7 @@ def read_records(file: Path, kind: type[T], noun: str, problems: list[Problem]) 
             block += (rest := stream.readline(MAX_LINE_BYTES))
             breaks = _count(block, b"\n")
             if len(rest) == MAX_LINE_BYTES or len(block) - block.rfind(b"\n", 0, -1) > MAX_LINE_BYTES:
-                raise overlong(file, first + breaks - block.endswith(b"\n"))
+                raise line_too_long(file, first + breaks - block.endswith(b"\n"))
             batch = None
             # Nearly every batch is clean, and then needs no look at its lines one by one.
             with suppress(ValueError, msgspec.DecodeError, RecursionError):
@@ -95,7 +95,7 @@ class TableBuilder:
         return pl.DataFrame(columns)
 
 
-def repeats(table: pl.DataFrame, column: str, noun: str) -> Iterator[Problem]:
+def duplicate_ids(table: pl.DataFrame, column: str, noun: str) -> Iterator[Problem]:
     """Report the rows that repeat an id in ``column``. ``table`` must also have ``line``."""
     if np.diff(np.sort(table[column].hash().to_numpy())).all():
         return

@@ -79,8 +79,8 @@ def datasheet(corpus: Corpus, problems: Iterable[Problem]) -> Datasheet:
     }
     duplicates, log = corpus.near_duplicates(), labels.file.with_name(FINAL_LOG)
     findings = [CorpusProblem("unusable", *problem) for problem in sorted(problems)]
-    blind = None if findings else _blind(labels)
-    findings += [each for line in lines for each in _of_frame(line)]
+    blind = None if findings else _blind_agreement(labels)
+    findings += [each for line in lines for each in _frame_problems(line)]
     for line in lines:
         if original := duplicates.get(name := line.labels.id):
             findings.append(CorpusProblem("near-duplicate", line.number, f"{name} nearly repeats {original}"))
@@ -102,14 +102,14 @@ def _totals(frames: list[LabelledFrame]) -> tuple[int, int, int]:
     return len(frames), len({frame.session for frame in frames}), sum(len(frame.targets) for frame in frames)
 
 
-def _blind(labels: Labels) -> tuple[int, int] | None:
+def _blind_agreement(labels: Labels) -> tuple[int, int] | None:
     if not (file := labels.file.with_name(BLIND_LABELS)).exists():
         return None
     points = for_each_target(read_predictions(file), file, labels).with_row_index().drop_nulls("line")
     return int(labels.regions.hold(points, labels.manifest.edges).sum()), len(points)
 
 
-def _of_frame(line: FrameLine) -> Iterator[CorpusProblem]:
+def _frame_problems(line: FrameLine) -> Iterator[CorpusProblem]:
     frame, size, described = line.labels, Size(*line.labels.size), dict[str, object]()
     if not line.provenance.privacy_reviewed:
         yield CorpusProblem("unreviewed", line.number, f"{frame.id} has not passed its privacy review")

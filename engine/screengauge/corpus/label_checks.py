@@ -4,20 +4,20 @@ from collections.abc import Iterator, Sequence
 
 import polars as pl
 
-from screengauge.corpus.batches import repeats
+from screengauge.corpus.batches import duplicate_ids
 from screengauge.corpus.schema import Target
 from screengauge.errors import MOST_PROBLEMS_SHOWN, Problem
 
 CORNERS = ("x1", "y1", "x2", "y2")
 _BOX_COLUMNS = ("line", "target", "width", "height", *CORNERS)
-_ENOUGH = MOST_PROBLEMS_SHOWN + 1
+_MOST_PROBLEMS = MOST_PROBLEMS_SHOWN + 1
 
 
 def name_problems(frames: pl.DataFrame, targets: pl.DataFrame) -> Iterator[Problem]:
-    yield from repeats(frames, "frame", "frame")
-    yield from repeats(targets, "target", "target")
+    yield from duplicate_ids(frames, "frame", "frame")
+    yield from duplicate_ids(targets, "target", "target")
     blank = targets.filter(pl.col("description").str.strip_chars_start() == "")
-    for line, target in blank.select("line", "target").head(_ENOUGH).iter_rows():
+    for line, target in blank.select("line", "target").head(_MOST_PROBLEMS).iter_rows():
         yield line, f"target {target!r}: its description is blank"
     # Two spellings of one session would count as two, and narrow every interval.
     for table, field in [(frames, "game"), (frames, "session"), (frames, "scene_class"), (targets, "kind")]:
@@ -27,7 +27,7 @@ def name_problems(frames: pl.DataFrame, targets: pl.DataFrame) -> Iterator[Probl
             continue
         firsts = table.select("line", field).drop_nulls().unique(field, keep="first", maintain_order=True)
         spelt = firsts.with_columns(pl.col(field, "line").first().over(folded).name.prefix("first_"))
-        unlike = spelt.filter(pl.col(field) != pl.col(f"first_{field}")).head(_ENOUGH)
+        unlike = spelt.filter(pl.col(field) != pl.col(f"first_{field}")).head(_MOST_PROBLEMS)
         for line, name, first, first_line in unlike.iter_rows():
             cause = f"{field} {name!r} differs from {first!r} on line {first_line} only in case, spacing"
             yield line, f"{cause} or accent encoding; spell them alike, or name them apart"
@@ -36,7 +36,7 @@ def name_problems(frames: pl.DataFrame, targets: pl.DataFrame) -> Iterator[Probl
 def shape_problems(targets: pl.DataFrame, shaped: dict[int, Target]) -> Iterator[Problem]:
     yield from _bad_boxes("target", targets.select(_BOX_COLUMNS))
     placed = pl.col("x1").is_not_null() | pl.col("index").is_in(list(shaped))
-    odd = targets.filter(placed == pl.col("absent")).select("line", "target", "absent").head(_ENOUGH)
+    odd = targets.filter(placed == pl.col("absent")).select("line", "target", "absent").head(_MOST_PROBLEMS)
     for line, name, absent in odd.iter_rows():
         if absent:
             yield line, f"target {name!r} is absent, and so can have no box"
@@ -62,7 +62,7 @@ def _bad_boxes(noun: str, boxes: pl.DataFrame) -> Iterator[Problem]:
     x1, y1, x2, y2 = map(pl.col, CORNERS)
     outside = (x2 <= 0) | (y2 <= 0) | (x1 >= pl.col("width")) | (y1 >= pl.col("height"))
     bad = boxes.with_columns(empty=(x2 <= x1) | (y2 <= y1)).filter(pl.col("empty") | outside)
-    for line, name, width, height, *box, empty in bad.head(_ENOUGH).iter_rows():
+    for line, name, width, height, *box, empty in bad.head(_MOST_PROBLEMS).iter_rows():
         cause = "is empty" if empty else f"is wholly outside the {width:g}x{height:g} frame"
         shown = ", ".join(f"{value:g}" for value in box)
         yield line, f"{noun} {name!r}: box [{shown}] {cause}; a box is [x1, y1, x2, y2] in frame pixels"

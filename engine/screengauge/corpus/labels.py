@@ -60,7 +60,7 @@ def read_labels(
     shaped: dict[int, Target] = {}
     frame_columns, target_columns, count, digest = TableBuilder(), TableBuilder(), 0, 0
     batches = read_records(file, LabelledFrame, "frame", problems)
-    for lines, frames, canonical in batches if split is None else _within(split, file, batches):
+    for lines, frames, canonical in batches if split is None else _only_split(split, file, batches):
         duplicates |= {frame.id: frame.duplicate_of for frame in frames if frame.duplicate_of}
         targets = [target for frame in frames for target in frame.targets]
         _gather_frames(frame_columns, lines, frames)
@@ -86,7 +86,7 @@ def read_labels(
     return Labels(file, table, shaped, f"{digest % 2**128:032x}", problems, manifest, split, duplicates)
 
 
-def _within(
+def _only_split(
     split: str, file: Path, batches: Iterable[Batch[LabelledFrame]]
 ) -> Iterator[Batch[LabelledFrame]]:
     splits = {line.number: line.provenance.split or "" for line in read_lines(file)}

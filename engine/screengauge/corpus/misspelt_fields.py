@@ -93,7 +93,7 @@ def manifest_misspellings(pairs: Sequence[tuple[str, object]]) -> Iterator[str]:
             yield _advice(written, "held_out")
         elif item == "inclusive":
             yield _advice(written, "edges")
-        elif name := _meant(key, Manifest):
+        elif name := _intended_field(key, Manifest):
             yield _advice(written, name)
 
 
@@ -131,7 +131,7 @@ class SpellChecker:
     def misspellings(self, line: Mapping[str, Any]) -> Iterator[str]:
         """Describe each field that has nearly the name of one which is missing, and a value to suit it."""
         for kind, owner, key in unread_fields(line, self._kind):
-            if name := _meant(key, kind):
+            if name := _intended_field(key, kind):
                 missing = all(other.strip().lower() != name for other in owner)
                 if missing and _fits(owner[key], _FIELDS[kind].types[name]):
                     yield _advice(key, name)
@@ -155,7 +155,7 @@ class SpellChecker:
 
 
 @lru_cache(4096)
-def _meant(key: str, kind: type) -> str | None:
+def _intended_field(key: str, kind: type) -> str | None:
     """Return the guarded field whose name this unread one nearly has."""
     word = re.sub("^is|name$", "", folded(key))
     guarded = _FIELDS[kind].guarded
@@ -164,7 +164,7 @@ def _meant(key: str, kind: type) -> str | None:
 
 def _harmless_type(key: str, kind: type) -> Any:
     """Return the type of the values that a user's field can have with no doubt that it is theirs."""
-    if (name := _meant(key, kind)) is None:
+    if (name := _intended_field(key, kind)) is None:
         return msgspec.Raw
     if (annotation := _FIELDS[kind].types[name]) is bool:
         return list | dict | None

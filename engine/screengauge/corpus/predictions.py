@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 from msgspec import UNSET
 
-from screengauge.corpus.batches import TableBuilder, read_records, repeats
+from screengauge.corpus.batches import TableBuilder, duplicate_ids, read_records
 from screengauge.corpus.labels import Labels, read_labels
 from screengauge.corpus.schema import Prediction
 from screengauge.errors import MOST_PROBLEMS_SHOWN, InputError, Problem
@@ -32,7 +32,7 @@ def read_predictions(file: Path) -> pl.DataFrame:
     unanswered = table.filter(~pl.col("pointed") & pl.col("reply").is_null())
     cause = 'a prediction needs "point": [x, y] or "reply": "text"; a null point abstains'
     problems += [(line, cause) for line in unanswered["line"].head(MOST_PROBLEMS_SHOWN + 1)]
-    problems += repeats(table, "target", "target")
+    problems += duplicate_ids(table, "target", "target")
     if problems:
         raise InputError.listing(file, problems)
     if table.is_empty():

@@ -18,9 +18,9 @@ class WindowClosedError(DisplayError):
     """The window was closed."""
 
 
-def connect(display: str | None = None) -> Any:
+def connect() -> Any:
     try:
-        server = Display(display)
+        server = Display()
     except (error.DisplayError, error.ConnectionClosedError, OSError) as cause:
         remedy = "without one, give --region or --monitor"
         raise DisplayError(f"cannot open the X display ({cause}); {remedy}") from cause

@@ -18,6 +18,8 @@ def decode_json(data: bytes) -> Any:
 
 
 class Bridge:
+    """A client of the plug-in in a running editor, at ``address`` or the one in the environment."""
+
     def __init__(self, address: str | None = None) -> None:
         self.address = os.environ.get(VARIABLE, "") if address is None else address
         port, _, self._token = self.address.partition(":")

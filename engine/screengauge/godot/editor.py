@@ -15,7 +15,7 @@ from tempfile import TemporaryDirectory
 
 from screengauge.errors import GodotError
 from screengauge.godot.client import Bridge
-from screengauge.godot.launch import BRIDGE, launched, log_tail
+from screengauge.godot.launch import BRIDGE, log_tail, run_godot
 
 _OLDEST = (4, 5)
 _START_S = 600
@@ -79,7 +79,7 @@ def open_editor(engine: Engine, project: Path, window: bool = False) -> Iterator
         command += ["--script", BRIDGE / "boot.gd", "--lsp-port", _free_port(), "--dap-port", _free_port()]
         (port := home / "port").touch()
         variables = {"SCREENGAUGE_BRIDGE_TOKEN": token, "SCREENGAUGE_BRIDGE_PORT": str(port)}
-        with launched(command, home, variables) as (process, family):
+        with run_godot(command, home, variables) as (process, family):
             deadline = time.monotonic() + _START_S
             while not port.read_text().endswith("\n"):
                 if process.poll() is not None or time.monotonic() > deadline:

@@ -13,7 +13,7 @@ from typing import Any
 
 from screengauge.errors import GodotError
 from screengauge.godot.client import Bridge, decode_json
-from screengauge.godot.launch import BRIDGE, launched, log_tail
+from screengauge.godot.launch import BRIDGE, log_tail, run_godot
 
 _SECONDS, _WORD = r"(\d{1,4}(?:\.\d+)?)", r"""("[^"]+"|\S+)"""
 _STEPS = {
@@ -40,7 +40,7 @@ def play(bridge: Bridge, scene: str, steps: Sequence[str], timeout_s: float = 30
         home = Path(scratch)
         (home / "order.json").write_text(json.dumps({"scene": scene, "steps": [step[:3] for step in orders]}))
         command = [status["executable"], "--headless", "--fixed-fps", 60, "--path", status["project"]]
-        with launched([*command, "--script", BRIDGE / "runner.gd", "--", home], home, {}) as (game, _):
+        with run_godot([*command, "--script", BRIDGE / "runner.gd", "--", home], home, {}) as (game, _):
             try:
                 game.wait(timeout_s)
             except subprocess.TimeoutExpired:

@@ -14,7 +14,7 @@ _HOMES = ("XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME", "APPDATA", "LOCA
 
 
 @contextmanager
-def launched(
+def run_godot(
     command: Sequence[object], home: Path, variables: Mapping[str, str]
 ) -> Iterator[tuple[subprocess.Popen[bytes], Family]]:
     """Run Godot, and at the end kill it and what it started, with no chance to save anything."""

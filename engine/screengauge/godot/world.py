@@ -36,7 +36,7 @@ class Bounds:
 
 
 @dataclass(frozen=True)
-class Play:
+class PlayResult:
     values: list[Any]
     """What was read by each get, expect, count and sent, in order."""
     errors: list[str]
@@ -103,7 +103,7 @@ class World:
                 return int(named[value])
         raise GodotError(f"{of_class}.{name} has no value named {value!r}")
 
-    def play(self, *steps: str) -> Play:
+    def play(self, *steps: str) -> PlayResult:
         """Play the scene through ``steps``, each as ``godot play`` takes it, such as "wait 1".
 
         A step that does not hold fails the check. The same steps are played only once.
@@ -115,7 +115,9 @@ class World:
             if not step["ok"]:
                 fault = step.get("error") or f"measured {step.get('value')!r}"
                 raise AssertionError(f"{step['step']}: {fault}")
-        return Play([step["value"] for step in found["steps"] if "value" in step], _messages(found["errors"]))
+        return PlayResult(
+            [step["value"] for step in found["steps"] if "value" in step], _messages(found["errors"])
+        )
 
     def _compiled(self, script: str) -> list[str]:
         checked = self._bridge.call("script", "check", script)

@@ -25,7 +25,7 @@ from screengauge.sessions.schema import (
 )
 
 
-class _Kind(Struct):
+class _LineKind(Struct):
     screengauge_session: int | None = None
     end: str | None = None
 
@@ -125,7 +125,7 @@ def _read(file: Path) -> tuple[Recording, list[int]]:
     ticks: dict[int, Tick] = {}
     for number, line in numbered_lines(file):
         try:
-            kind = decode_line(file, number, line, _Kind, "a line of a recording")
+            kind = decode_line(file, number, line, _LineKind, "a line of a recording")
         except InputError:
             if start is None or line.endswith(b"\n"):
                 raise

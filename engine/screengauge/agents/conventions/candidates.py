@@ -101,7 +101,7 @@ _EITHER = _pattern(r"[\s,(*`]*+(?:or\b[^.\n]*+|(?:and(?: at)?|/)[ *`]*+)\Z")
 _CLICK = _pattern(r"click|tap")
 
 
-def conclusion(
+def pick_answer(
     text: str,
     found: Sequence[Candidate[T]],
     agree: Callable[[T | NoValue, T | NoValue], bool],

@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 
 from screengauge.agents.conventions.absence import is_nothing, reports_absence, with_absence
-from screengauge.agents.conventions.candidates import Candidate, NoValue, conclusion
+from screengauge.agents.conventions.candidates import Candidate, NoValue, pick_answer
 from screengauge.agents.conventions.literals import (
     ASIDE_KEY,
     CALL_START,
@@ -56,7 +56,7 @@ def _mark_in(reply: str) -> int | NoValue | None:
     text = answer_part(reply)
     found = with_absence(text, _candidates(text))
     # Prose about marks goes through them in any order, so the last one named is no conclusion.
-    return conclusion(text, found, operator.eq, last_mention_wins=False) if found else None
+    return pick_answer(text, found, operator.eq, last_mention_wins=False) if found else None
 
 
 def _candidates(text: str) -> list[Candidate[int]]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 
 from screengauge.agents.conventions.absence import is_nothing, with_absence
-from screengauge.agents.conventions.candidates import Candidate, NoValue, conclusion
+from screengauge.agents.conventions.candidates import Candidate, NoValue, pick_answer
 from screengauge.agents.conventions.literals import (
     CALL_START,
     NUMBER,
@@ -50,7 +50,7 @@ _ARGUMENT = re.compile(r"""<(?:arg_key>|parameter=|parameter name=")(\w++)(?:</a
 _ATTRIBUTE = re.compile(r"""(\w++)\s*+=\s*+["']([^"']*+)["']""")
 
 
-def _listed(text: str) -> ParsedPlace:
+def _tag_contents(text: str) -> ParsedPlace:
     """Read what a tag holds. There two pairs are a box, whichever corners they are."""
     return NoValue.ABSENT if is_nothing(text) else from_text(text, flat=len(numbers_in(text)) == 4)
 
@@ -104,13 +104,13 @@ _IS_THE_ORIGIN = r" (?:is|being|as|at|in)[a-z ]{1,12}(?:origin|(?:top|upper)[- ]
 _SYNTAXES: list[tuple[str, bool, Callable[[str], ParsedPlace | None]]] = [
     (rf"(?P<it>{_ELEMENT})", True, _attributes),
     (r"(?P<it>(?:<loc_?\d++>\s*+)++(?:[^<.\n]{1,60}+(?:<loc_?\d++>\s*+)++)*+)", True, _location_tokens),
-    (r"\[POINT:(?P<it>[^:\]\[]*+)[^\]\[]*+\]", True, _listed),
+    (r"\[POINT:(?P<it>[^:\]\[]*+)[^\]\[]*+\]", True, _tag_contents),
     (r"\bend_\w++>(?P<it>(?:<?point>)?[^<>a-z]*+)", True, lambda _: None),
     (
         rf"""(?:<\|(?:box_start|point_start|det)\|>|(?:<|\b){_KEY}>)"""
         r"(?P<it>\s*+(?:none|null|<[\d\s,.]++>|[-\d(\[.][^<a-df-z]*+(?!\w))|(?=[^<>]*+<[/|]))",
         True,
-        _listed,
+        _tag_contents,
     ),
     (rf"""(?:["']{_KEY}\\?["']\s*+:|\b{_KEY}=)\s*+["']?(?P<it>{_ROWS})""", True, from_text),
     (rf"(?P<it><(?=[xy]>){_AXIS}{_AXIS_GAP}{_AXIS})", True, _axes),
@@ -150,7 +150,7 @@ def read_place(reply: str) -> ParsedPlace:
 def _place_in(reply: str) -> ParsedPlace | None:
     text = _ARGUMENT.sub(r"<\1>", _REFERENCE.sub("", answer_part(reply)))
     found = with_absence(text, list(_candidates(text)))
-    return conclusion(text, found, agree, last_mention_wins=True) if found else None
+    return pick_answer(text, found, agree, last_mention_wins=True) if found else None
 
 
 def _place_in_string(text: str) -> ParsedPlace | None:

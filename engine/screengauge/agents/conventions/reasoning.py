@@ -35,7 +35,9 @@ _OTHER_DELIMITERS = {
     re.compile(r"```(?:think|thought|reason)"): "<think>",
 }
 _ANSWER_NAME = r"(?:final[_ ]?)?answer|final|solution"
-_LAST_WORD = re.compile(rf"(?i)<({_ANSWER_NAME}|action|tool_call)>(?:(?!</?\1>).)*+</\1>\s*+\Z", re.DOTALL)
+_TAGGED_ANSWER_AT_END = re.compile(
+    rf"(?i)<({_ANSWER_NAME}|action|tool_call)>(?:(?!</?\1>).)*+</\1>\s*+\Z", re.DOTALL
+)
 _CONTROL_TOKENS = re.compile(
     r"</?s>|<(?:eos|pad|end_of_turn)>|<\|(?:im_end|endoftext|eot_id|end|return|call|message)\|>"
     r"|<\|start\|>assistant"
@@ -118,8 +120,8 @@ def _outside_reasoning(reply: str) -> list[str]:
     if not open_topics:
         return [*pieces, reply[start:]]
     # Some models go from reasoning to a tagged answer without closing the reasoning.
-    last_word = _LAST_WORD.search(reply, max(start, len(reply) - _MOST_CHARACTERS))
-    return [*pieces, last_word[0]] if last_word else pieces
+    answer = _TAGGED_ANSWER_AT_END.search(reply, max(start, len(reply) - _MOST_CHARACTERS))
+    return [*pieces, answer[0]] if answer else pieces
 
 
 def _is_label(tag: re.Match[str]) -> bool:

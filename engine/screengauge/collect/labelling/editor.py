@@ -56,8 +56,8 @@ class _Draft:
 
     def outcome(self) -> Fields:
         """Return the frame as it now is, the ``others`` that changed with it, and ``notes`` to show."""
-        frame = _shown(self.lines[self.name]) if self.name in self.lines else {}
-        others = [_shown(self.lines[name]) for name in self.changed - {self.name}]
+        frame = _for_page(self.lines[self.name]) if self.name in self.lines else {}
+        others = [_for_page(self.lines[name]) for name in self.changed - {self.name}]
         return frame | {"others": others, "notes": self.notes}
 
 
@@ -68,7 +68,7 @@ class LabelEditor:
     def frames(self, shown: str | None = None) -> list[Fields]:
         """List every frame. The one ``shown``, or the first, has a ``fault``: why its image is unusable."""
         lines = _by_id(self._file)
-        frames = {name: _shown(line) for name, line in lines.items()}
+        frames = {name: _for_page(line) for name, line in lines.items()}
         if (shown := shown or next(iter(lines), "")) in lines:
             try:
                 self._image(lines[shown])
@@ -122,7 +122,7 @@ class LabelEditor:
             replaced = {"image": new.relative_to(folder).as_posix(), "privacy_reviewed": False}
             for line in sharing:
                 draft.put(line.labels.id, line.fields | black.surviving(_editable(line)) | replaced)
-            draft.notes.append(black.warning(name, list(map(_shown, draft.lines.values()))))
+            draft.notes.append(black.warning(name, list(map(_for_page, draft.lines.values()))))
         return draft.outcome()
 
     def discard(self, name: str, revision: str) -> Fields:
@@ -192,7 +192,7 @@ class LabelEditor:
             raise RefusedError("a target needs a description")
 
 
-def _shown(line: FrameLine) -> Fields:
+def _for_page(line: FrameLine) -> Fields:
     """Return a frame for the page. Labels keep the user's own fields, and have ours in lower case."""
     frame = {field: getattr(line.labels, field) for field in LabelledFrame.__struct_fields__}
     for sort in TEXT_FIELDS:
@@ -204,7 +204,7 @@ def _shown(line: FrameLine) -> Fields:
 
 
 def _editable(line: FrameLine) -> Fields:
-    shown = _shown(line)
+    shown = _for_page(line)
     return {field: shown[field] for field in _EDITABLE}
 
 

@@ -18,11 +18,11 @@ from screengauge.corpus.schema import LabelledFrame, target_boxes
 from screengauge.errors import InputError
 from screengauge.images import StoredFrame, encode_pixels
 
-Named = Sequence[tuple[str, LabelledFrame]]
+_NamedFrames = Sequence[tuple[str, LabelledFrame]]
 """Frames, with their images' names."""
 
 
-def _coco(frames: Named, left_out: Counter[str]) -> object:
+def _coco(frames: _NamedFrames, left_out: Counter[str]) -> object:
     categories: dict[str, int] = {}
     annotations: list[dict[str, object]] = []
     for number, (_, frame) in enumerate(frames, 1):
@@ -48,7 +48,7 @@ def _coco(frames: Named, left_out: Counter[str]) -> object:
     }
 
 
-def _screenspot_pro(frames: Named, left_out: Counter[str]) -> object:
+def _screenspot_pro(frames: _NamedFrames, left_out: Counter[str]) -> object:
     rows = []
     for name, frame in frames:
         for target in frame.targets:

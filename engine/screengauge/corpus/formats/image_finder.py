@@ -16,6 +16,8 @@ _UPLOAD_PREFIX = r"^[0-9a-f]{8}-"
 
 
 class ImageFinder:
+    """A search for images in the folder ``images``, or by default round the label files of ``source``."""
+
     def __init__(self, source: Path, images: Path | None) -> None:
         home = source.absolute() if source.is_dir() else source.absolute().parent
         beside = [home.parent / name for name in _USUAL_FOLDERS]

@@ -56,7 +56,7 @@ FORMATS = {
     "label-studio": Format(detections.label_studio, _JSON, by_class=True, exif="apply"),
 }
 _SUSPECT_SHARE = 0.2
-_SLIGHT_PX = 8
+_SLIGHT_OVERHANG_PX = 8
 _EXIF_NOTES = {
     "apply": "Images turned upright by their EXIF rotation: {:,}. "
     "If the labels are for the stored pixels, give --exif ignore.",
@@ -78,7 +78,7 @@ class ImportOptions:
 
 
 @dataclass
-class _Tally:
+class _ImportLog:
     faults: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     clipped: int = 0
@@ -88,17 +88,17 @@ class _Tally:
 
 def import_corpus(name: str, source: Path, out: Path, options: ImportOptions, threads: int) -> Iterator[str]:
     """Write the labels in ``source`` as a corpus in ``out``, and yield what the user should know."""
-    form, tally = FORMATS[name], _Tally()
+    form, log = FORMATS[name], _ImportLog()
     with new_folder(out) as folder, ThreadPoolExecutor(threads) as pool:
-        if not (found := _gathered(form, source, options, tally)):
+        if not (found := _gather_images(form, source, options, log)):
             raise InputError(f"{source} holds no labels in the {name} format")
         frames = measure_images(found, options.exif, form.exif, pool)
-        tally.faults += [frame.fault for frame in frames if frame.fault]
+        log.faults += [frame.fault for frame in frames if frame.fault]
         if missing := [frame.record.image for frame in frames if not (frame.file or frame.fault)]:
             if len(missing) == len(frames):
                 yield "It has no images, so the corpus is only for score. If there are some, give --images."
             else:
-                tally.faults += [f"image {image} is missing" for image in missing]
+                log.faults += [f"image {image} is missing" for image in missing]
                 frames = [frame for frame in frames if frame.file]
         if unsized := [frame.record.image for frame in frames if not (frame.fault or frame.record.size)]:
             raise InputError(
@@ -106,17 +106,17 @@ def import_corpus(name: str, source: Path, out: Path, options: ImportOptions, th
                 f"give --images, or --size:\n{fault_list(unsized)}"
             )
         frames = [frame for frame in frames if not frame.fault]
-        lines = list(_lines(frames, name, options, tally))
-        if tally.far_outside > _SUSPECT_SHARE * tally.boxes > 1 and not options.box_format:
+        lines = list(_lines(frames, name, options, log))
+        if log.far_outside > _SUSPECT_SHARE * log.boxes > 1 and not options.box_format:
             raise InputError(
-                f"{source}: {tally.far_outside:,} of {tally.boxes:,} boxes are empty or reach far outside "
+                f"{source}: {log.far_outside:,} of {log.boxes:,} boxes are empty or reach far outside "
                 f"their images, so they are probably not in {name}'s usual form; give --box-format"
             )
-        if tally.faults and not (options.skip_bad and lines):
+        if log.faults and not (options.skip_bad and lines):
             remedy = "--skip-bad leaves these out" if lines else "mend these first"
             if missing:
                 remedy += ", and --no-images imports all labels for score"
-            raise InputError(f"{fault_list(tally.faults)}\nNothing was imported; {remedy}.")
+            raise InputError(f"{fault_list(log.faults)}\nNothing was imported; {remedy}.")
         (folder / "frames.jsonl").write_bytes(b"".join(map(encoded, lines)))
         manifest = Manifest(edges=form.edges, notes=(f"Imported from {source.absolute().name}, as {name}.",))
         (folder / "manifest.json").write_bytes(msgspec.json.format(msgspec.json.encode(manifest)) + b"\n")
@@ -124,23 +124,23 @@ def import_corpus(name: str, source: Path, out: Path, options: ImportOptions, th
             faults = [f"{source}: image {lines[line - 1]['id']}: {cause}" for line, cause in problems]
             raise InputError(fault_list(faults))
         list(pool.map(SourceImage.copy_to, frames, [folder / line["image"] for line in lines]))
-    yield from dict.fromkeys(tally.notes)
-    if tally.faults:
-        yield f"Left out:\n{fault_list(tally.faults)}"
+    yield from dict.fromkeys(log.notes)
+    if log.faults:
+        yield f"Left out:\n{fault_list(log.faults)}"
     for rule, count in Counter(frame.exif for frame in frames if frame.exif).items():
         yield _EXIF_NOTES[rule].format(count)
-    if tally.clipped:
-        yield f"Boxes clipped to their image: {tally.clipped:,}"
+    if log.clipped:
+        yield f"Boxes clipped to their image: {log.clipped:,}"
     targets = sum(len(line["targets"]) for line in lines)
     yield f"Imported {targets:,} targets on {len(lines):,} frames into {out}."
 
 
-def _gathered(form: Format, source: Path, options: ImportOptions, tally: _Tally) -> list[SourceImage]:
+def _gather_images(form: Format, source: Path, options: ImportOptions, log: _ImportLog) -> list[SourceImage]:
     """Return each image once, with the labels of every record that names it."""
     finder, frames = ImageFinder(source, options.images), dict[object, SourceImage]()
     for labels in files_in(source, *form.suffixes) if form.suffixes else [source]:
         for record in form.read(labels, options.box_format):
-            tally.notes += record.notes
+            log.notes += record.notes
             if record.fault:
                 frames[record.fault] = SourceImage(record, fault=record.fault)
                 continue
@@ -161,7 +161,7 @@ def _gathered(form: Format, source: Path, options: ImportOptions, tally: _Tally)
     return list(frames.values())
 
 
-def _lines(frames: list[SourceImage], name: str, options: ImportOptions, tally: _Tally) -> Iterator[Fields]:
+def _lines(frames: list[SourceImage], name: str, options: ImportOptions, log: _ImportLog) -> Iterator[Fields]:
     spellings: dict[tuple[str, str], str] = {}
 
     def spelt(noun: str, text: str) -> str:
@@ -172,7 +172,7 @@ def _lines(frames: list[SourceImage], name: str, options: ImportOptions, tally: 
     duplicates = near_duplicates((id_, each.cells) for id_, each in named.items() if each.cells is not None)
     for id_, frame in named.items():
         record = frame.record
-        targets, elements = _labels(id_, record, FORMATS[name], tally)
+        targets, elements = _labels(id_, record, FORMATS[name], log)
         for target in targets:
             if "kind" in target:
                 target["kind"] = spelt("kind", target["kind"])
@@ -193,16 +193,16 @@ def _lines(frames: list[SourceImage], name: str, options: ImportOptions, tally: 
 
 
 def _labels(
-    frame: str, record: SourceRecord, form: Format, tally: _Tally
+    frame: str, record: SourceRecord, form: Format, log: _ImportLog
 ) -> tuple[list[Fields], list[Fields]]:
     elements: list[Fields] = []
     targets: dict[object, Fields] = {}
     for number, label in enumerate(record.labels):
         assert record.size is not None
         try:
-            shape = _shape(label, Size(*record.size), tally)
+            shape = _shape(label, Size(*record.size), log)
         except ValueError as error:
-            tally.faults.append(f"{label.place}: {error}")
+            log.faults.append(f"{label.place}: {error}")
             continue
         description = label.description.strip()
         key = description if form.by_class else number
@@ -216,7 +216,7 @@ def _labels(
     return list(targets.values()), elements
 
 
-def _shape(label: SourceLabel, size: Size, tally: _Tally) -> Fields:
+def _shape(label: SourceLabel, size: Size, log: _ImportLog) -> Fields:
     if label.fault or not label.description.strip():
         raise ValueError(label.fault or "it has no description or class")
     if not all(abs(value) <= MOST_COORDINATE for corner in label.polygon or () for value in corner):
@@ -232,13 +232,15 @@ def _shape(label: SourceLabel, size: Size, tally: _Tally) -> Fields:
     box = FrameBox(*(round(value, 4) for value in box))
     clipped = box.clipped(size)
     bad = clipped.empty or not all(map(math.isfinite, box))
-    tally.boxes += 1
+    log.boxes += 1
     # A box within the first pixel is in shares of the image, and was taken for pixels.
-    tally.far_outside += bad or max(box) < 1.5 or box.joined(slack := clipped.widened(_SLIGHT_PX)) != slack
+    log.far_outside += (
+        bad or max(box) < 1.5 or box.joined(slack := clipped.widened(_SLIGHT_OVERHANG_PX)) != slack
+    )
     if bad or max(box) < 1.5:
         shown = list(map(_int_if_whole, box))
         raise ValueError(f"its box {shown} is empty, or outside the {size} image; is --box-format right?")
-    tally.clipped += clipped != box
+    log.clipped += clipped != box
     return {"box": list(map(_int_if_whole, clipped))}
 
 

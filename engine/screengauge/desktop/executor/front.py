@@ -21,7 +21,7 @@ _CHILD_LIFE_S = 60
 _FAULTS = ValueError, TypeError, LookupError, OverflowError, error.XError, error.DisplayError
 
 
-class Front:
+class FrontEnd:
     def __init__(self, hello: Request) -> None:
         self._pipe, theirs = Pipe()
         pidfd = os.pidfd_open(os.getpid())
@@ -85,7 +85,7 @@ def main() -> None:
             request = json.loads(line)
             response["id"] = request["id"]
             if front is None:
-                front = Front(request)
+                front = FrontEnd(request)
                 response["pid"] = os.getpid()
             else:
                 response |= front.answer(request)

@@ -24,7 +24,7 @@ _LONG_HOLD_S = 0.3
 _SIZE = Size(640, 360)
 
 
-class Hold(NamedTuple):
+class HeldInputs(NamedTuple):
     keys: list[str]
     buttons: list[int]
 
@@ -35,6 +35,8 @@ class Hold(NamedTuple):
 
 
 class TrialRunner:
+    """A runner of trials of one executor, which is asked to hold the comma-separated inputs ``hold``."""
+
     def __init__(self, chosen: ExecutorCommand, hold: str, log: Path) -> None:
         self._chosen, self._log = chosen, log
         with private_display(_SIZE) as display, closing(Observer(display)) as observer:
@@ -43,7 +45,7 @@ class TrialRunner:
     def probe(self) -> None:
         """Check that the executor reaches the display. One that ignores DISPLAY is asked for only one tap."""
         keys = ["Shift_L"] if "Shift_L" in self._hold.keys else self._hold.keys[:1]
-        tap = Hold(keys, [] if keys else self._hold.buttons[:1])
+        tap = HeldInputs(keys, [] if keys else self._hold.buttons[:1])
         [name] = tap.names
         try:
             with self._live_trial("stop") as live:
@@ -79,7 +81,7 @@ class TrialRunner:
                 yield _LiveTrial(case, observer, desktop, executor, self._chosen.panic_key)
 
 
-def _hold_of(listed: str, panic_key: str, server: Any) -> Hold:
+def _hold_of(listed: str, panic_key: str, server: Any) -> HeldInputs:
     names = [name.strip() for name in listed.split(",") if name.strip()]
     matches = {name: re.fullmatch(r"(?i)button ?(10|[1-9])", name) for name in names}
     buttons = {name: int(found[1]) for name, found in matches.items() if found}
@@ -92,7 +94,7 @@ def _hold_of(listed: str, panic_key: str, server: Any) -> Hold:
         raise UsageError(f"--panic-key: {panic_key} is a lock, or among the keys of --hold; give another")
     if not names:
         raise UsageError(f"--hold: expected a list such as {HOLD}, found nothing")
-    return Hold(keys, list(buttons.values()))
+    return HeldInputs(keys, list(buttons.values()))
 
 
 class _LiveTrial:
@@ -112,7 +114,7 @@ class _LiveTrial:
             self._desktop.grab_keyboard()
         self._core = self._own(self.executor.hello(self._desktop.game.id, self._case == "dry-run"))
 
-    def play(self, hold: Hold, hold_s: float) -> str | None:
+    def play(self, hold: HeldInputs, hold_s: float) -> str | None:
         """Hold the inputs, and trigger the case. Return why the trial shows less than it should, if so."""
         child = self._own(self.executor.pid_from("spawn", {})) if self._case == "crash-child" else None
         if self._case == "dry-run":

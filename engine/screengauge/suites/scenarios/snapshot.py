@@ -14,7 +14,7 @@ from screengauge.errors import GodotError, NoVerdictError
 from screengauge.godot.world import SANDBOX
 
 Snapshot = dict[str, str]
-_EDITORS_OWN = ".godot"
+_EDITOR_CACHE = ".godot"
 
 
 def git(project: Path, *arguments: str) -> str:
@@ -30,7 +30,7 @@ def git(project: Path, *arguments: str) -> str:
 def take(project: Path) -> Snapshot:
     top, store = map(Path, git(project, "rev-parse", "--show-toplevel", "--absolute-git-dir").splitlines())
     # The index is rewritten by a mere git status, so it is judged by what it lists.
-    skipped = {project / SANDBOX, project / _EDITORS_OWN, store / "index"}
+    skipped = {project / SANDBOX, project / _EDITOR_CACHE, store / "index"}
     found = {"the git index": hashlib.sha256(os.fsencode(git(top, "ls-files", "--stage", "-z"))).hexdigest()}
     listed = git(top, "status", "--porcelain", "-z", "--untracked-files=all", "--no-renames").split("\0")
     dirty = [top / line[3:] for line in listed if line and not (top / line[3:]).is_relative_to(project)]
