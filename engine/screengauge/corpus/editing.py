@@ -48,9 +48,8 @@ def read_lines(file: Path) -> list[FrameLine]:
                 typed = parse(text, LabelledFrame), parse(text, Provenance)
                 fields = msgspec.json.decode(text)
                 ours = {key: name for key in fields if (name := key.strip().lower()) in known}
-                lines.append(
-                    FrameLine(number, {ours.get(key, key): item for key, item in fields.items()}, *typed)
-                )
+                fields = {ours.get(key, key): item for key, item in fields.items()}
+                lines.append(FrameLine(number, fields, *typed))
         except ValueError as error:
             problems.append((number, f"not a frame, one JSON object a line in UTF-8: {error}"))
     if problems:

@@ -43,9 +43,8 @@ class Observer:
         now = time.perf_counter()
         if pointer != self.pointer:  # A warp makes no raw event.
             seen.append(InputEvent(now, "move", "pointer"))
-        seen += [
-            InputEvent(now, "down" if name in locks else "up", name) for name in sorted(locks ^ self._locks)
-        ]
+        for name in sorted(locks ^ self._locks):
+            seen.append(InputEvent(now, "down" if name in locks else "up", name))
         self.pointer, self._locks = pointer, locks
         for each in seen:
             if each.event == "down":

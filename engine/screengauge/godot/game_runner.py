@@ -58,9 +58,8 @@ def play(bridge: Bridge, scene: str, steps: Sequence[str], timeout_s: float = 30
 def nearly_equal(one: object, other: object, tolerance: float = 1e-4) -> bool:
     """Compare two values, with a tolerance for numbers, in lists too. True is not 1."""
     if isinstance(one, list | tuple) and isinstance(other, list | tuple):
-        return len(one) == len(other) and all(
-            nearly_equal(a, b, tolerance) for a, b in zip(one, other, strict=True)
-        )
+        pairs = zip(one, other, strict=True)
+        return len(one) == len(other) and all(nearly_equal(a, b, tolerance) for a, b in pairs)
     if isinstance(one, int | float) and isinstance(other, int | float):
         same_sort = isinstance(one, bool) == isinstance(other, bool)
         return same_sort and math.isclose(one, other, rel_tol=0, abs_tol=tolerance)

@@ -115,9 +115,8 @@ class World:
             if not step["ok"]:
                 fault = step.get("error") or f"measured {step.get('value')!r}"
                 raise AssertionError(f"{step['step']}: {fault}")
-        return PlayResult(
-            [step["value"] for step in found["steps"] if "value" in step], _messages(found["errors"])
-        )
+        values = [step["value"] for step in found["steps"] if "value" in step]
+        return PlayResult(values, _messages(found["errors"]))
 
     def _compiled(self, script: str) -> list[str]:
         checked = self._bridge.call("script", "check", script)

@@ -70,10 +70,8 @@ def screenspot(source: Path, form: BoxFormat | None) -> Iterator[SourceRecord]:
 
 def screenspot_pro(source: Path, form: BoxFormat | None) -> Iterator[SourceRecord]:
     for place, row in json_records(source, ScreenSpotPro):
-        label = box_label(
-            place, row.instruction, row.bbox, form or "xyxy", id=_text(row.id), kind=row.ui_type
-        )
-        session = row.session or row.application
+        name, session = _text(row.id), row.session or row.application
+        label = box_label(place, row.instruction, row.bbox, form or "xyxy", id=name, kind=row.ui_type)
         yield SourceRecord(row.img_filename, [label], row.img_size, row.application, session, row.group)
 
 

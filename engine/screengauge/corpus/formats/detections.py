@@ -247,10 +247,8 @@ def label_studio(source: Path, form: BoxFormat | None) -> Iterator[SourceRecord]
             classes = [str(each) for key in region if key.endswith("labels") for each in region[key] or ()]
             box, rotation = _region_box(shape)
             fault = None if box[3] > box[1] else "it is not a rectangle, a polygon or an ellipse"
-            for description in shape.text[:1] or classes or [""]:
-                labels.append(
-                    SourceLabel(f"{place}: region {name}", description, box, True, rotation, fault=fault)
-                )
+            where, descriptions = f"{place}: region {name}", shape.text[:1] or classes or [""]
+            labels += [SourceLabel(where, each, box, True, rotation, fault=fault) for each in descriptions]
         image = address.rpartition("?d=")[2] if "?d=" in address else urlsplit(address).path
         return SourceRecord(unquote(image), labels, size)
 

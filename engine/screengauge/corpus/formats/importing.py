@@ -231,13 +231,12 @@ def _shape(label: SourceLabel, size: Size, log: _ImportLog) -> Fields:
         box = enclosing_box(box, label.rotation)
     box = FrameBox(*(round(value, 4) for value in box))
     clipped = box.clipped(size)
-    bad = clipped.empty or not all(map(math.isfinite, box))
-    log.boxes += 1
     # A box within the first pixel is in shares of the image, and was taken for pixels.
-    log.far_outside += (
-        bad or max(box) < 1.5 or box.joined(slack := clipped.widened(_SLIGHT_OVERHANG_PX)) != slack
-    )
-    if bad or max(box) < 1.5:
+    bad = clipped.empty or not all(map(math.isfinite, box)) or max(box) < 1.5
+    slack = clipped.widened(_SLIGHT_OVERHANG_PX)
+    log.boxes += 1
+    log.far_outside += bad or box.joined(slack) != slack
+    if bad:
         shown = list(map(_int_if_whole, box))
         raise ValueError(f"its box {shown} is empty, or outside the {size} image; is --box-format right?")
     log.clipped += clipped != box
