@@ -20,7 +20,7 @@ from screengauge.suites.scenarios.trials import Graded, Trial
 _LONGEST_FAULT = 1000
 
 
-class Workspace:
+class TrialSetup:
     """Where a scenario is worked and graded. Closing ``stack`` ends the editor, then deletes the folder."""
 
     def __init__(
@@ -85,16 +85,16 @@ def run_trial(
 ) -> Trial:
     began = time.monotonic()
     with ExitStack() as stack:
-        workspace = Workspace(scenario, engine, project, stack, say)
+        setup = TrialSetup(scenario, engine, project, stack, say)
         try:
-            worked = worker.work(command, scenario, workspace.bridge, project, deadline_s, log)
+            worked = worker.work(command, scenario, setup.bridge, project, deadline_s, log)
             status, misconduct, seconds, *texts = worked
-            if left := workspace.editor.end_children():
+            if left := setup.editor.end_children():
                 misconduct = misconduct or f"it left processes running under the editor: {', '.join(left)}"
-            checks = workspace.grade()
+            checks = setup.grade()
         finally:
-            workspace.finish(log.with_name(log.stem))
-            if (outside := workspace.outside()) and sys.exception():
+            setup.finish(log.with_name(log.stem))
+            if (outside := setup.outside()) and sys.exception():
                 say(f"Changed outside the reserved folder, and left so: {'; '.join(outside)}")
     harness_s = time.monotonic() - began - seconds
     return Trial(scenario.name, number, checks, outside, misconduct, status, seconds, harness_s, *texts)
