@@ -16,7 +16,7 @@ BAD_INPUT, NO_VERDICT = 2, 3
 
 
 def main() -> None:
-    app = _application(sys.argv[1:2])
+    app = application(sys.argv[1:2])
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # Redirected on Windows, it would have a legacy code page.
             stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace")
@@ -43,7 +43,7 @@ def main() -> None:
         gc.freeze()  # A last collection over numba's objects would take a quarter of a second.
 
 
-def _application(first_word: list[str]) -> typer.Typer:
+def application(first_word: list[str]) -> typer.Typer:
     """Make the commands. Making one takes time, so a group has its own only when it is the one named."""
     app = typer.Typer(
         help="Measure agents that act on a screen. Start with: screengauge demo",
