@@ -206,7 +206,7 @@ def _ask(
 @contextmanager
 def _duplicates_meanwhile(corpus: Corpus) -> Iterator[Future[dict[str, str]]]:
     """Find near-duplicates in the background. That decodes every image, which the agent need not wait for."""
-    if any(frame.miniature is None for frame in corpus.frames):
+    if any(frame.thumbnail is None for frame in corpus.frames):
         # While it is being imported it changes sys.path, which a worker started just then would be given.
         importlib.import_module("cv2")
     over = Event()
