@@ -1,17 +1,14 @@
 """The marks path on games that it was not tuned on, beside RapidOCR with the nearest embedding."""
 
-from dataclasses import replace
+import json
+from pathlib import Path
 from statistics import fmean
+from tempfile import TemporaryDirectory
 
-from peer import Peer, reference_part
+from peer import Peer, reference_part, run_builder
 from screengauge.agents.base import LoadedAgent, Workspace
-from screengauge.agents.spec import AgentSpec
-from screengauge.execution.backend import LocalBackend
 from screengauge.protocol import Choice, Declaration, Frame, Mark, Perception
-from screengauge.runs.writer import open_run
-from screengauge.suites.frames import Options, measure
-from screengauge.suites.grounding.measure import GroundingSuite
-from screengauge.suites.grounding.summary import Summary, summarise
+from screengauge.suites.grounding.summary import Summary
 from screengauge_reference.embeddings import Encoder
 from screengauge_reference.inference import Runtime
 from screengauge_reference.settings import ReferenceBuilder, ReferenceSettings
@@ -39,7 +36,7 @@ class NearestEmbedding(ReferenceBuilder):
 
 
 def report(name: str, summary: Summary) -> tuple[float, float]:
-    """Returns the hit rate and the share proposed, for an even mix of kinds."""
+    """Print the rates. Return the hit rate and the share proposed, for an even mix of kinds."""
     print(f"{name}: median of {summary.median_marks:g} marks a frame")
     rates = {kind: paths["marks"] for kind, paths in summary.by_kind.items()}
     proposed = {}
@@ -53,24 +50,23 @@ def report(name: str, summary: Summary) -> tuple[float, float]:
     return fmean(rate.rate for rate in rates.values()), fmean(proposed[kind] for kind in rates)
 
 
+def validation_part(folder: Path) -> Path:
+    """Write the labels of the starter corpus's validation game to ``folder``."""
+    frames = map(json.loads, (STARTER_CORPUS / "frames.jsonl").read_bytes().splitlines())
+    chosen = (f | {"image": str(STARTER_CORPUS / f["image"])} for f in frames if f["game"] == VALIDATION_GAME)
+    (folder / "frames.jsonl").write_text("\n".join(map(json.dumps, chosen)), "utf-8")
+    return folder
+
+
 def main() -> None:
-    corpus = corpus_argument(__doc__)
-    if corpus.folder.samefile(STARTER_CORPUS):
-        corpus = replace(corpus, frames=[f for f in corpus.frames if f.labels.game == VALIDATION_GAME])
-    ours = reference_part()
-    for name, part in {
-        "peer": NearestEmbedding(ours.chosen, ours.perception, ours.embedding),
-        "ours": ours,
-    }.items():
-        with open_run(None, "grounding") as runner:
-            run = measure(
-                GroundingSuite(corpus, ("marks",)),
-                LocalBackend(AgentSpec(part), None, print),
-                runner,
-                Options(),
-            )
-        summary = summarise(run.rows)
-        hit, proposed = report(name, summary)
+    corpus, ours = corpus_argument(__doc__).folder, reference_part()
+    builders = {"peer": NearestEmbedding(ours.chosen, ours.perception, ours.embedding), "ours": ours}
+    with TemporaryDirectory() as scratch:
+        if corpus.samefile(STARTER_CORPUS):
+            corpus = validation_part(Path(scratch))
+        for name, builder in builders.items():
+            summary = run_builder(builder, corpus, paths="marks", cache=False).summary
+            hit, proposed = report(name, summary)
     conclude(
         {
             "hits at least 50%": hit >= 0.5,

@@ -8,20 +8,14 @@ from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 from typing import Any
+from unittest.mock import patch
 
 import numpy as np
 
-from peer import reference_part
+from peer import reference_part, run_builder
 from screengauge.agents.base import LoadedAgent, Workspace
-from screengauge.agents.spec import AgentSpec
-from screengauge.api.results import result_of
 from screengauge.corpus.loading import Corpus
-from screengauge.execution.backend import LocalBackend
 from screengauge.protocol import PATHS
-from screengauge.runs.writer import open_run
-from screengauge.store import Store
-from screengauge.suites.frames import Options, measure
-from screengauge.suites.grounding.measure import GroundingSuite
 from screengauge_reference.settings import ReferenceBuilder
 from targets import REFERENCE, conclude, corpus_argument
 from timing import COMMAND, timed
@@ -51,20 +45,19 @@ class Clocked(ReferenceBuilder):
 
 
 def share_of(corpus: Corpus) -> float:
-    """Of the workers' cores, from each one's first call until the statistics are made: all but the calls.
+    """Measure the share of the workers' time, from first call to statistics, that is not in the calls.
 
     So it counts idle workers, and whatever the parent takes from them. The cache is on, and empty.
     """
     part = reference_part()
-    with TemporaryDirectory() as scratch:
-        out, store = Path(scratch, "run"), Store(Path(scratch, "cache"))
-        backend = LocalBackend(
-            AgentSpec(Clocked(part.chosen, part.perception, part.embedding), None, store), None, print
+    with TemporaryDirectory() as scratch, patch.dict(os.environ, SCREENGAUGE_CACHE=f"{scratch}/cache"):
+        out = Path(scratch, "run")
+        run_builder(
+            Clocked(part.chosen, part.perception, part.embedding),
+            corpus.folder,
+            out,
+            split=corpus.labels.split,
         )
-        with open_run(out, "grounding") as runner:
-            result_of(
-                measure(GroundingSuite(replace(corpus, store=store), PATHS), backend, runner, Options())
-            )
         ended, clocks = time.time(), np.array([np.loadtxt(file) for file in out.glob("*.clock")])
     return float(1 - clocks[:, 1].sum() / (ended - clocks[:, 0]).sum())
 

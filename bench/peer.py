@@ -2,10 +2,13 @@
 
 from collections.abc import Callable
 from importlib.metadata import version
+from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 import numpy as np
 
+from screengauge import Result, run_grounding
 from screengauge.agents.onnx_runtime import import_onnxruntime
 from screengauge.geometry import FrameBox
 from screengauge.phases import phase
@@ -30,6 +33,12 @@ def _timed(name: str, stage: Callable[..., object]) -> Callable[..., object]:
 def reference_part() -> ReferenceBuilder:
     """On the very weights that the peer loads."""
     return ReferenceSettings(text_weights="rapidocr").prepare(print)
+
+
+def run_builder(builder: ReferenceBuilder, corpus: Path, out: Path | None = None, **options: Any) -> Result:
+    """Run the grounding suite on a builder that no agent file can name."""
+    with patch.object(ReferenceSettings, "builder", return_value=builder):
+        return run_grounding(corpus, None, out, say=print, **options)
 
 
 class Peer:
