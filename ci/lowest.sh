@@ -7,7 +7,7 @@ environment=$(mktemp -d)
 trap 'rm -rf "$environment"' EXIT
 
 uv venv --quiet --python 3.11 "$environment"
-install() { uv pip install --quiet --compile-bytecode --python "$environment" "$@"; }
+install() { uv pip install --quiet --python "$environment" "$@"; }
 install --resolution lowest-direct --all-extras --requirements pyproject.toml --editable .
 # The test tools come at their newest, and may move nothing that is installed.
 install --constraints <(uv pip freeze --quiet --python "$environment" --exclude-editable) \
