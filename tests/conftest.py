@@ -1,3 +1,5 @@
+import compileall
+import gc
 import os
 import shutil
 
@@ -12,6 +14,26 @@ from screengauge_reference.settings import ReferenceSettings
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=150, database=None)
 settings.load_profile("seeded")
+
+CHROMIUM_OPTIONS = [
+    "--disable-gpu",
+    # Each window would otherwise render its own toolbar as a web page, at five times the cost of our page.
+    "--disable-features=InitialWebUI,PreloadTopChromeWebUI,WebUIOmniboxPopup,WebUIOmniboxAimPopup,"
+    # The option replaces Playwright's own list, so what matters here of that list is repeated.
+    "AimEnabled,AvoidUnnecessaryBeforeUnloadCheckSync,DestroyProfileOnBrowserClose,HttpsUpgrades,LensOverlay,"
+    "MediaRouter,NetworkTimeServiceQuerying,OptimizationHints,PaintHolding",
+]
+
+
+def pytest_configure(config):
+    """Compile the source once. With PYTHONDONTWRITEBYTECODE set, every process would do it again."""
+    if not hasattr(config, "workerinput"):
+        for folder in ("engine", "kernels", "tests/support"):
+            compileall.compile_dir(ROOT / folder, quiet=2)
+
+
+def pytest_collection_finish():
+    gc.freeze()  # Or every full collection would walk all the libraries and tests.
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -50,7 +72,7 @@ def browser():
     if not (program := shutil.which("chromium")):
         missing("chromium is not installed")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program)
+        yield playwright.chromium.launch(executable_path=program, args=CHROMIUM_OPTIONS)
 
 
 @pytest.fixture(scope="session")

@@ -10,8 +10,8 @@ from contextlib import suppress
 from pathlib import Path
 
 import psutil
-import pytest
 
+import fork_server
 from screengauge.agents.base import Workspace
 
 SUPPORT = Path(__file__).parent
@@ -21,10 +21,14 @@ EXAMPLES = ROOT / "docs" / "examples"
 COMMAND = shutil.which("screengauge", path=Path(sys.executable).parent)
 
 
+def start_screengauge(*arguments, **environment):
+    return fork_server.start([COMMAND, *map(str, arguments)], os.environ | {"COLUMNS": "80"} | environment)
+
+
 def screengauge(*arguments, **environment):
-    environment = os.environ | {"COLUMNS": "80"} | environment
-    command = [COMMAND, *map(str, arguments)]
-    return subprocess.run(command, capture_output=True, encoding="utf-8", env=environment, check=False)
+    with start_screengauge(*arguments, **environment) as process:
+        stdout, stderr = process.communicate()
+    return subprocess.CompletedProcess(arguments, process.returncode, stdout, stderr)
 
 
 def wait_until(condition):
@@ -56,6 +60,8 @@ def real_corpus(folder, ids):
 
 
 def missing(what):
+    import pytest  # Not at the top: every worker of a scripted agent imports this module.
+
     if os.environ.get("CI") == "true":
         pytest.fail(what)
     pytest.skip(what)

@@ -1,12 +1,11 @@
 """Serve a corpus with ``corpus label``, and drive its page in a real browser."""
 
 import json
-import subprocess
 from contextlib import ExitStack, contextmanager
 
 from playwright.sync_api import expect
 
-from harness import COMMAND, wait_until
+from harness import start_screengauge, wait_until
 from screengauge.corpus.loading import load_corpus
 
 BOX = "Space Shift+ArrowRight Shift+ArrowDown Space"
@@ -19,8 +18,8 @@ class Labelling:
         self.server, self.address, self.faults = None, None, []
 
     def serve(self, *options):
-        command = [COMMAND, "corpus", "label", self._folder, "--by", "Ann", *map(str, options)]
-        self.server = self._stack.enter_context(subprocess.Popen(command, stderr=subprocess.PIPE, text=True))
+        server = start_screengauge("corpus", "label", self._folder, "--by", "Ann", *options)
+        self.server = self._stack.enter_context(server)
         self._stack.callback(self.server.terminate)
         self.address = self.server.stderr.readline().split()[1]
         return self.address
