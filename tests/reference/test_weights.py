@@ -136,9 +136,9 @@ def watch(event, arguments):
     if event == "import" and arguments[0] in SWITCHES:
         print(arguments[0], os.environ.get(SWITCHES[arguments[0]]))
 sys.addaudithook(watch)
-from screengauge.agents.base import Workplace
+from screengauge.agents.base import Workspace
 from screengauge_reference.settings import ReferenceSettings
-ReferenceSettings(text_weights="rapidocr").prepare(print).build(Workplace(None, None))
+ReferenceSettings(text_weights="rapidocr").prepare(print).build(Workspace(None, None))
 """
     printed = subprocess.run(
         [sys.executable, "-c", program], capture_output=True, text=True, check=True
