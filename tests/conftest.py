@@ -32,6 +32,15 @@ def pytest_configure(config):
             compileall.compile_dir(ROOT / folder, quiet=2)
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtestloop(session):
+    """Compile the kernels while the test processes collect, so that they do not all do it at once."""
+    if session.config.pluginmanager.has_plugin("dsession"):
+        from screengauge_kernels.warmup import compile_kernels
+
+        compile_kernels()
+
+
 def pytest_collection_finish():
     gc.freeze()  # Or every full collection would walk all the libraries and tests.
 

@@ -5,7 +5,6 @@ import html
 import json
 import re
 import socket
-import threading
 import time
 import tomllib
 from email.utils import formatdate
@@ -17,7 +16,7 @@ from PIL import Image, PngImagePlugin
 
 from drawn import squares_corpus
 from harness import EXAMPLES, real_corpus, screengauge
-from model_server import ModelServer, broken_off, completion, failure
+from model_server import ModelServer, OneSlot, broken_off, completion, failure
 from screengauge import ScreengaugeError, run_grounding, score
 from screengauge.agents.agent_file import read_agent
 
@@ -267,7 +266,7 @@ def test_no_marks_means_no_request_and_abstaining_can_be_allowed(tmp_path, serve
 
 @pytest.mark.parametrize("workers", [1, 2])
 def test_a_one_slot_queue_causes_no_timeout(tmp_path, server, workers):
-    server.slot, server.delay_s = threading.Lock(), 0.4
+    server.slot, server.delay_s = OneSlot(), 0.4
     corpus = squares_corpus(tmp_path, 4, (320, 400))
     rows = run_grounding(
         corpus, agent(server, concurrency=8, retries=0), paths="direct", timeout=1.2, workers=workers

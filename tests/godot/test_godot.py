@@ -6,7 +6,7 @@ from itertools import count
 
 import pytest
 
-from harness import COMMAND, ROOT
+from harness import COMMAND, ROOT, screengauge
 from screengauge.godot.editor import open_editor
 from screengauge.suites.scenarios import snapshot as baseline
 from screengauge.suites.scenarios.trial import lived_in
@@ -25,9 +25,14 @@ def live(godot):
 @pytest.fixture
 def g(live):
     def call(line, status=0, text="", address=live[1]):
-        words = [COMMAND, "godot", *shlex.split(line.replace("SCENE", f"res://t/{call.number}.tscn"))]
-        environment = os.environ | {"SCREENGAUGE_GODOT": address}
-        done = subprocess.run(words, input=text, capture_output=True, text=True, env=environment)
+        words = "godot", *shlex.split(line.replace("SCENE", f"res://t/{call.number}.tscn"))
+        if text:
+            variables = os.environ | {"SCREENGAUGE_GODOT": address}
+            done = subprocess.run(
+                [COMMAND, *words], input=text, capture_output=True, text=True, env=variables
+            )
+        else:
+            done = screengauge(*words, SCREENGAUGE_GODOT=address)
         assert done.returncode == status, done.stdout + done.stderr
         return json.loads(done.stdout)
 

@@ -31,6 +31,23 @@ def failure(status, message, **headers):
     return status, {"error": {"message": message}}, headers
 
 
+class OneSlot:
+    """A lock that is taken in order of arrival. On a busy machine a plain one lets a newcomer go first."""
+
+    def __init__(self):
+        self._queue, self._moved = [], threading.Condition()
+
+    def __enter__(self):
+        with self._moved:
+            self._queue.append(place := object())
+            self._moved.wait_for(lambda: self._queue[0] is place)
+
+    def __exit__(self, *exception):
+        with self._moved:
+            del self._queue[0]
+            self._moved.notify_all()
+
+
 class ModelServer(ThreadingHTTPServer):
     """``faults`` are played first, one a request: a response, or "hang", "trickle" or "drop"."""
 
