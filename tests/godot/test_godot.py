@@ -27,10 +27,8 @@ def g(live):
     def call(line, status=0, text="", address=live[1]):
         words = "godot", *shlex.split(line.replace("SCENE", f"res://t/{call.number}.tscn"))
         if text:
-            variables = os.environ | {"SCREENGAUGE_GODOT": address}
-            done = subprocess.run(
-                [COMMAND, *words], input=text, capture_output=True, text=True, env=variables
-            )
+            command, variables = [COMMAND, *words], os.environ | {"SCREENGAUGE_GODOT": address}
+            done = subprocess.run(command, input=text, capture_output=True, text=True, env=variables)
         else:
             done = screengauge(*words, SCREENGAUGE_GODOT=address)
         assert done.returncode == status, done.stdout + done.stderr
