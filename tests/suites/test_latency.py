@@ -14,9 +14,8 @@ import tomli_w
 
 import screengauge as api
 from harness import SUPPORT, alive, missing, real_corpus, screengauge, wait_until, write_labels
-from paced import paced
+from paced import Idler, paced
 from screengauge.desktop import xvfb
-from screengauge.phases import add_phases
 from screengauge.suites.latency import summary as latency
 from screengauge.suites.latency.meter import Meter, this_machine
 from scripted import frame
@@ -300,16 +299,6 @@ def test_a_gpus_readings_are_kept_and_one_that_it_lacks_is_left_out(monkeypatch)
     assert msgspec.structs.astuple(*meter.round.gpus) == ("Card", 5000, None, ("heat",))
     assert meter.round.footprints["agent"].gpu_memory_mb == 2000
     assert latency.why_busy(SimpleNamespace(rounds=(meter.round,))) == "Card was throttled (heat)"
-
-
-class Idler:
-    def __init__(self, phase="detect", abstains_every=0):
-        self.phase, self.every, self.calls = phase, abstains_every, 0
-
-    def direct(self, frame, description):
-        self.calls += 1
-        add_phases({self.phase: 5.0} if self.phase else {})
-        return None if self.every and self.calls % self.every == 0 else (1, 1)
 
 
 def idler(**options):

@@ -53,6 +53,18 @@ def paced(**options):
     return {"kind": "python", "factory": "paced:Paced", "threads": 1, "options": options}
 
 
+class Idler:
+    """An agent that may skip its phase or its answer."""
+
+    def __init__(self, phase="detect", abstains_every=0):
+        self.phase, self.every, self.calls = phase, abstains_every, 0
+
+    def direct(self, frame, description):
+        self.calls += 1
+        add_phases({self.phase: 5.0} if self.phase else {})
+        return None if self.every and self.calls % self.every == 0 else (1, 1)
+
+
 if __name__ == "__main__":
     for request in map(json.loads, sys.stdin):
         hello = {"protocol": 1, "methods": ["direct"]}
