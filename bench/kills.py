@@ -84,6 +84,8 @@ def _attack(parent: psutil.Popen, rng: random.Random, longest_s: float, tally: T
                 rng.choice(workers).kill()
                 tally.workers += 1
                 continue
+            if tally.workers < tally.parents:  # It is a worker's turn, however long one takes to start.
+                continue
             parent.kill()
             tally.parents += 1
             tally.left_behind += _still_running(children)

@@ -25,11 +25,13 @@ _PRELOADED = """numpy cv2 polars PIL.Image msgspec psutil filelock jinja2 httpx2
 scipy.special scipy.cluster.hierarchy multiprocessing.connection platformdirs tomllib"""
 _READ_AT_START = re.compile("PYTHON|LANG|LC_|LD_|TZ$|NUMBA_|POLARS_|OPENCV_|.*_NUM_THREADS")
 """The variables that are read before the fork. Each set of their values gets a server of its own."""
+_PYTHONPATH = os.environ.get("PYTHONPATH")
 
 
 def start(command, environment):
     """Start a Python script with its output piped, by a fork where that is safe."""
-    if sys.platform == "linux":
+    # Another path may hide a library that the server would import.
+    if sys.platform == "linux" and environment.get("PYTHONPATH") == _PYTHONPATH:
         return ForkedProcess(command, environment)
     pipe = subprocess.PIPE
     return subprocess.Popen(command, stdout=pipe, stderr=pipe, encoding="utf-8", env=environment)
