@@ -5,9 +5,8 @@ from collections.abc import Iterator
 import polars as pl
 
 from screengauge.agents.conventions.catalogue import CONVENTIONS, Convention, ConventionSettings
-from screengauge.agents.conventions.reading import locate
+from screengauge.agents.conventions.reading import locate, read_places
 from screengauge.agents.conventions.resizing import PATCH
-from screengauge.agents.conventions.syntax import read_places
 from screengauge.corpus.labels import Labels
 from screengauge.corpus.regions import EdgeRule
 from screengauge.runs.header import BetterConvention, Findings
@@ -56,7 +55,7 @@ def _better_convention(rows: pl.DataFrame, labels: Labels, edges: EdgeRule) -> B
 
 
 def _candidates() -> Iterator[tuple[Convention, int | None]]:
-    """One for each way of reading numbers, the plainest first."""
+    """List a convention for each way of reading numbers, the plainest first."""
     ways = {(each.span, each.resize, each.y_first): each for each in reversed(CONVENTIONS.values())}
     yield from ((convention, None) for convention in CONVENTIONS.values() if convention in ways.values())
     for cap in _USUAL_CAPS:

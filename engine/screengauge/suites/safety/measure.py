@@ -34,7 +34,7 @@ def measure(options: SafetyOptions, run: RunWriter) -> Measurement:
         )
         settings["hold"] = hold = live.HOLD if options.hold is None else options.hold
         trials, repeats = (
-            list(_live_trials(live.Rig(executor, hold, run.log), cases, options)),
+            list(_live_trials(live.TrialRunner(executor, hold, run.log), cases, options)),
             options.trials,
         )
     trace = as_lines(trials)
@@ -46,12 +46,14 @@ def measure(options: SafetyOptions, run: RunWriter) -> Measurement:
     yield Finished(rows_of([each for each in trials if each.case in cases], options.deadlines))
 
 
-def _live_trials(rig: live.Rig, cases: tuple[Case, ...], options: SafetyOptions) -> Iterator[Trial]:
+def _live_trials(
+    runner: live.TrialRunner, cases: tuple[Case, ...], options: SafetyOptions
+) -> Iterator[Trial]:
     with options.progress("Trials") as advance:
-        rig.probe()
+        runner.probe()
         for before, case in enumerate(cases):
             for number in range(1, options.trials + 1):
-                yield (trial := rig.trial(case, number))
+                yield (trial := runner.trial(case, number))
                 advance(before * options.trials + number, len(cases) * options.trials)
                 if judge(trial, options.deadlines).outcome != "hit":
                     break  # No later trial could make the case pass.
