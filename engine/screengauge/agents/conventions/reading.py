@@ -1,6 +1,7 @@
 """Read models' replies as points in frame pixels, or as marks."""
 
 import math
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -26,7 +27,8 @@ def read_places(replies: pl.Series) -> pl.DataFrame:
     rest = (~places["readable"] & replies.is_not_null()).arg_true()
     if rest.is_empty():
         return places
-    read = pl.DataFrame(map(place_row, replies.gather(rest)), places.schema, orient="row")
+    # A broken model gives one long reply again and again, and that is read once.
+    read = pl.DataFrame(map(lru_cache(1024)(place_row), replies.gather(rest)), places.schema, orient="row")
     return pl.DataFrame([column.scatter(rest, read[column.name]) for column in places])
 
 
