@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from msgspec import Meta, Struct
+from screengauge.structs import Meta, Struct
 
 Platform = Literal["windows", "macos", "x11"]
 Offset = Annotated[int, Meta(ge=-100_000, le=100_000)]
@@ -16,25 +16,30 @@ class Rectangle(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class Monitor(Rectangle, frozen=True):
-    """In screen pixels."""
+    """A monitor, in screen pixels. ``origin_points`` is its origin in macOS's points, where that differs."""
 
     scale: Annotated[float, Meta(ge=0.5, le=8)] = 1.0
     origin_points: tuple[Points, Points] | None = None
-    """On macOS, its origin in points. The default is ``origin``."""
 
 
 class Geometry(Struct, frozen=True):
-    """What a transform is told."""
+    """What a transform is told.
+
+    Attributes:
+        platform: The system whose coordinates are injected.
+        monitors: Every monitor.
+        window: The client area, in screen pixels.
+        capture: The captured image's width and height.
+        content: The part of that image that shows the client area. The rest is bars.
+        logical: Whether the capture's pixels are the window's logical pixels, as its toolkit counts them.
+    """
 
     platform: Platform
     monitors: tuple[Monitor, ...]
     window: Rectangle
-    """The client area, in screen pixels."""
     capture: tuple[Length, Length]
     content: Rectangle
-    """The part of the captured image that shows the client area. The rest is bars."""
     logical: bool
-    """Whether the capture's pixels are the window's logical pixels, as its toolkit counts them."""
 
     @property
     def desktop(self) -> Rectangle:
@@ -45,7 +50,7 @@ class Geometry(Struct, frozen=True):
 
 
 def overlap(a: Rectangle, b: Rectangle) -> int:
-    """In pixels."""
+    """Count the pixels that two rectangles share."""
     across, down = (
         min(a.origin[i] + a.size[i], b.origin[i] + b.size[i]) - max(a.origin[i], b.origin[i]) for i in (0, 1)
     )

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Self
 
 MOST_PROBLEMS_SHOWN = 20
 
@@ -11,7 +10,7 @@ Problem = tuple[int, str]
 
 
 class ScreengaugeError(Exception):
-    """Shown as a message with no traceback."""
+    """A fault that the user can put right, which is shown as a message with no traceback."""
 
     def __str__(self) -> str:
         from screengauge.redaction import scrubbed  # Its patterns would slow the start of every command.
@@ -27,10 +26,12 @@ class InputError(ScreengaugeError):
     """A corpus, or another file that the user wrote, cannot be used."""
 
     @classmethod
-    def listing(cls, file: Path, problems: Sequence[Problem]) -> Self:
-        """Problems come together, so that one edit can mend them all."""
+    def listing(cls, file: Path, problems: Sequence[Problem]) -> "InputError":
+        """Report a file's problems together, so that one edit can mend them all."""
         lines = [f"{file}:{line}: {cause}" for line, cause in sorted(problems)[:MOST_PROBLEMS_SHOWN]]
-        return cls("\n".join(lines + ["... and more"] * (len(problems) > len(lines))))
+        if len(problems) > len(lines):
+            lines.append("... and more")
+        return cls("\n".join(lines))
 
 
 class UsageError(ScreengaugeError):
@@ -69,8 +70,17 @@ class WorkerError(ScreengaugeError):
     """Workers cannot be started, or are not alike."""
 
 
+class AgentCrash(BaseException):
+    """An agent's own interpreter has died. It is no ``Exception``, since it ends the worker too."""
+
+    def __init__(self, status: int) -> None:
+        super().__init__(f"its interpreter died with exit status {status}")
+        self.status = status
+
+
 def first_few(names: Sequence[str]) -> str:
-    return ", ".join(names[:MOST_PROBLEMS_SHOWN]) + " and more" * (len(names) > MOST_PROBLEMS_SHOWN)
+    shown = ", ".join(names[:MOST_PROBLEMS_SHOWN])
+    return f"{shown} and more" if len(names) > MOST_PROBLEMS_SHOWN else shown
 
 
 def describe(error: BaseException) -> str:

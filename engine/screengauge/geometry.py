@@ -16,21 +16,21 @@ class Size(NamedTuple):
 
 
 class FramePoint(NamedTuple):
-    """In pixels of the frame that the agent was given, from its top left corner."""
+    """A point in pixels of the frame that the agent was given, from its top left corner."""
 
     x: float
     y: float
 
 
 class ViewPoint(NamedTuple):
-    """In pixels of a cropped or reduced view of a frame."""
+    """A point in pixels of a cropped or reduced view of a frame."""
 
     x: float
     y: float
 
 
 class FrameBox(NamedTuple):
-    """Half-open: ``x1`` and ``y1`` are inside, ``x2`` and ``y2`` are not."""
+    """A box in frame pixels. It is half-open: ``x1`` and ``y1`` are inside, ``x2`` and ``y2`` are not."""
 
     x1: float
     y1: float
@@ -72,10 +72,10 @@ class FrameBox(NamedTuple):
 
 
 def point_array(points: Iterable[Sequence[float]]) -> NDArray[np.float64]:
-    """Points as the kernels take them, one a row."""
+    """Stack points as the kernels take them, one a row."""
     return np.array(list(points), np.float64).reshape(-1, 2)
 
 
 def box_array(boxes: Iterable[Sequence[float]]) -> NDArray[np.float64]:
-    """Boxes as the kernels take them, one a row."""
+    """Stack boxes as the kernels take them, one a row."""
     return np.array(list(boxes), np.float64).reshape(-1, 4)

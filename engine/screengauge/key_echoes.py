@@ -23,8 +23,8 @@ def without_key(text: str, key: str, mark: str = "(key)") -> str:
         return re.sub(rf"(?:(?<![\w-])|(?<=\\[nrt])|(?<=%20)){whole}(?![\w-])", mark, text)
     forms = [
         whole,
-        rf"{re.escape(key[:3])}[\w-]{{0,12}}+[*.…]{{3,200}}+[\w-]{{0,8}}{re.escape(key[-3:])}",
-        "".join(spellings[:_TELLING_START]) + "".join(f"{each}?+" for each in spellings[_TELLING_START:]),
+        rf"{re.escape(key[:3])}[\w-]{{0,12}}[*.…]{{3,200}}[\w-]{{0,8}}{re.escape(key[-3:])}",
+        "".join(spellings[:_TELLING_START]) + "".join(f"{each}?" for each in spellings[_TELLING_START:]),
         *(re.escape(b64encode(sent.encode()).decode().rstrip("=")) for sent in (key, f"Bearer {key}")),
     ]
     for form in forms:

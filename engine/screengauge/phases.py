@@ -1,10 +1,10 @@
 """How an agent names the phases of its work, so that each is timed."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from time import perf_counter_ns
 
-from msgspec import Struct
+from screengauge.structs import Struct
 
 Span = tuple[str, int, int]
 """A name, and when it began and ended, in nanoseconds."""
@@ -25,7 +25,10 @@ _spans: list[Span] | None = None
 
 
 class phase:
-    """``with phase("detect"): ...``. It records nothing unless a call is being timed."""
+    """A part of a call that the latency suite times under ``name``: ``with phase("detect"): ...``.
+
+    Phases may nest, and those of one name in a call are summed. It does nothing unless a call is being timed.
+    """
 
     __slots__ = ("_name", "_started_ns")
 
@@ -40,8 +43,18 @@ class phase:
             _spans.append((self._name, self._started_ns, perf_counter_ns()))
 
 
+def is_recording() -> bool:
+    return _spans is not None
+
+
+def add_spans(spans: Iterable[Span]) -> None:
+    """Add spans to the call that is being timed, if one is."""
+    if _spans is not None:
+        _spans.extend(spans)
+
+
 def add_phases(milliseconds: Mapping[str, float]) -> None:
-    """Phases that another process has timed, laid end to end up to now."""
+    """Add phases that another process has timed, laid end to end up to now."""
     if _spans is None:
         return
     ended_ns = perf_counter_ns()
@@ -52,6 +65,7 @@ def add_phases(milliseconds: Mapping[str, float]) -> None:
 
 @contextmanager
 def recording() -> Iterator[list[Span]]:
+    """Collect the spans of one call."""
     global _spans
     _spans = []
     try:

@@ -9,20 +9,22 @@ from functools import cached_property
 from typing import Literal, Protocol, get_args
 
 import numpy as np
-import xxhash
-from msgspec import Struct, structs
 from numpy.typing import ArrayLike, NDArray
 
 from screengauge.displays import Geometry
 from screengauge.geometry import FrameBox, FramePoint, Size
 from screengauge.redaction import without_secrets
+from screengauge.structs import Struct, hex_digest, replace
 
 GroundingPath = Literal["direct", "marks", "refine"]
 PATHS: tuple[GroundingPath, ...] = get_args(GroundingPath)
 
 
 class Frame:
-    """All calls about one frame get the same object, so an agent may key its own work on it."""
+    """A picture of the screen, made from ``pixels``: height x width x RGB, in uint8.
+
+    All calls about one frame get the same object, so an agent may key its own work on it.
+    """
 
     trial = 0
     """With ``--trials``, which one this is. An agent that seeds its sampling should add it to the seed."""
@@ -41,17 +43,23 @@ class Frame:
 
     @cached_property
     def digest(self) -> str:
-        """Frames with one digest have the same pixels."""
-        return f"{self.size}:{xxhash.xxh3_128_hexdigest(np.ascontiguousarray(self.pixels).data)}"
+        """A key for its content: frames with one digest have the same pixels."""
+        return f"{self.size}:{hex_digest(np.ascontiguousarray(self.pixels).data)}"
 
 
 class TextLine(Struct, frozen=True):
+    """A line of text that was read, and its box in frame pixels."""
+
     text: str
     box: FrameBox
 
 
 class Mark(Struct, frozen=True):
-    """Something that could be clicked."""
+    """Something that could be clicked.
+
+    ``number`` is unique in its frame, and choosing it clicks ``click``. ``role`` is its sort, such as
+    "button", ``text`` is its caption, and ``confidence`` is from 0 to 1.
+    """
 
     number: int
     box: FrameBox
@@ -62,49 +70,60 @@ class Mark(Struct, frozen=True):
 
 
 class Perception(Struct, frozen=True):
+    """What was found in a frame: its marks, its lines of text, and its sort of scene, such as "menu"."""
+
     marks: tuple[Mark, ...]
     texts: tuple[TextLine, ...] = ()
     scene_class: str | None = None
 
 
 class Usage(Struct, frozen=True):
-    """What the model calls behind one answer cost."""
+    """What the model calls behind one answer cost. ``server`` is the fingerprint that the server gave."""
 
     prompt_tokens: int | None = None
     completion_tokens: int | None = None
     latency_ms: float | None = None
     server: str | None = None
-    """The fingerprint that the server gave."""
 
 
 class Answer(Struct, frozen=True):
+    """The answer of ``direct`` or ``refine``.
+
+    Attributes:
+        point: Where to click, in frame pixels. ``None`` abstains, unless ``unreadable`` is set.
+        reply: The agent's own words, stored with the row.
+        offered: For a ``refine`` that uses marks, the click points of those found in the crop.
+        unreadable: Whether the model's reply held no answer, which makes the row a ``bad_reply``.
+        shown: Where the point was read from ``reply``, the size at which the model saw the whole frame.
+        usage: What the answer cost.
+    """
+
     point: FramePoint | None
-    """``None`` abstains, unless the reply was ``unreadable``."""
     reply: str = ""
-    """The agent's own words, stored with the row."""
     offered: tuple[FramePoint, ...] | None = None
-    """For a ``refine`` that uses marks: the click points of those found in the crop."""
     unreadable: bool = False
     shown: Size | None = None
-    """Where the point was read from ``reply``: the size at which the model was shown the whole frame."""
     usage: Usage = Usage()
 
 
 class Choice(Struct, frozen=True):
+    """The answer of ``marks``: a mark's number, or ``None`` to abstain. The other fields are ``Answer``'s."""
+
     mark: int | None
-    """A mark's number. ``None`` abstains, unless the reply was ``unreadable``."""
     reply: str = ""
     unreadable: bool = False
     usage: Usage = Usage()
 
     def as_answer(self, perception: Perception) -> Answer:
-        """The chosen mark's click point. A mark that does not exist is unreadable."""
+        """Give the chosen mark's click point. A mark that does not exist is unreadable."""
         click = next((mark.click for mark in perception.marks if mark.number == self.mark), None)
         unreadable = self.unreadable or (click is None and self.mark is not None)
         return Answer(click, self.reply, unreadable=unreadable, usage=self.usage)
 
 
 class ModelFile(Struct, frozen=True):
+    """Weights that an agent loads: their ``role``, such as "detector", and their name or address."""
+
     role: str
     source: str
     sha256: str | None = None
@@ -114,22 +133,29 @@ class ModelFile(Struct, frozen=True):
 def models_without_secrets(models: tuple[ModelFile, ...]) -> tuple[ModelFile, ...]:
     """Hide any credential in the addresses that the files came from."""
     return tuple(
-        structs.replace(each, source=without_secrets(each.source)) if "://" in each.source else each
+        replace(each, source=without_secrets(each.source)) if "://" in each.source else each
         for each in models
     )
 
 
 class Declaration(Struct, frozen=True, forbid_unknown_fields=True):
-    """What is really loaded, for the run's header. What is left out shows as undeclared."""
+    """What is really loaded, for the run's header. What is left out shows as undeclared.
 
-    runtime: dict[str, str] = {}  # msgspec copies an empty default.
-    """The inference library or server, to its version. The gate gives no verdict across a change of it."""
+    Attributes:
+        runtime: The inference library or server, to its version. The gate gives no verdict across a change.
+        provider: What it runs on, such as "cpu" or "cuda".
+        precision: The number format or quantisation, such as "fp16".
+        models: The weights.
+        seed: The seed of its sampling.
+        libraries: Other versions that could shape an answer.
+    """
+
+    runtime: dict[str, str] = {}  # noqa: RUF012  # A struct copies an empty default.
     provider: str | None = None
     precision: str | None = None
     models: tuple[ModelFile, ...] = ()
     seed: int | None = None
-    libraries: dict[str, str] = {}
-    """Other versions that could shape an answer."""
+    libraries: dict[str, str] = {}  # noqa: RUF012
 
 
 PointLike = Answer | tuple[float, float] | str | None
@@ -138,7 +164,8 @@ MarkLike = Choice | int | str | None
 
 
 class Declares(Protocol):
-    def declare(self) -> Declaration: ...
+    def declare(self) -> Declaration:
+        """Say what is loaded. It is called once, after the factory."""
 
 
 class Perceives(Protocol):
@@ -163,12 +190,12 @@ class Refines(Protocol):
 
 class Ticks(Protocol):
     def tick(self) -> object:
-        """For the latency suite: one turn of the fast loop, on the screen that ``DISPLAY`` names."""
+        """Take one turn of the fast loop on the screen that ``DISPLAY`` names, for the latency suite."""
 
 
 class Transforms(Protocol):
     def transform(self, geometry: Geometry, points: NDArray[np.int64]) -> ArrayLike:
-        """For the transform suite: for each captured pixel, the coordinates to inject. NaN is no click."""
+        """Give the coordinates to inject for each captured pixel in ``points``, n x 2. NaN is no click."""
 
 
 class Agent(Declares, Perceives, Points, ChoosesMarks, Refines, Protocol):

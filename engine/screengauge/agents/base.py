@@ -11,6 +11,7 @@ import numpy as np
 from msgspec import structs
 from numpy.typing import NDArray
 
+from screengauge.agents.python_host import PythonHost
 from screengauge.displays import Geometry
 from screengauge.protocol import PATHS, Answer, Choice, Declaration, Frame, GroundingPath, Perception
 from screengauge.turns import Decision, Turn
@@ -34,6 +35,10 @@ class Workspace:
     timeout_s: float = 60
     perceive: Perceive | None = None
     """The agent file's ``[perception]``, for an agent that perceives its crops."""
+    copied: tuple[Path, Path] | None = None
+    """Where the agent's files are a commit's, or were sent to a cluster: the original root, and the copy."""
+    profile_operators: bool = False
+    """Whether an agent in another interpreter is to profile its ONNX operators."""
 
     @property
     def start_timeout_s(self) -> float:
@@ -58,6 +63,9 @@ class LoadedAgent:
     """All that shapes its perception, where that is less than all that shapes its answers."""
     perception_declared: Declaration | None = None
     """Of a ``[perception]`` that is another agent's."""
+    host: PythonHost | None = None
+    """What holds a Python agent, and knows what it has imported."""
+    perception_host: PythonHost | None = None
 
     @property
     def paths(self) -> tuple[GroundingPath, ...]:
@@ -105,11 +113,6 @@ class AgentBuilder(ABC):
 
     def unseen_code(self) -> object:
         """Identify code behind its answers that its declaration leaves out, for the cache's keys."""
-        return None
-
-    @property
-    def import_folder(self) -> Path | None:
-        """For an agent that imports the user's modules into the worker: the agent file's folder."""
         return None
 
     def program_files(self) -> list[Path]:
@@ -177,6 +180,10 @@ class AgentSettings:
 
     def implied_files(self) -> Iterable[str]:
         """List the files that it reads though no setting is their name, so that they reach a cluster."""
+        return ()
+
+    def installed_files(self) -> Iterable[str]:
+        """List the settings' names of files that are installed on a machine, and do not go to a cluster."""
         return ()
 
     def modules(self, folder: Path) -> Iterable[tuple[str, list[Path]]]:

@@ -59,7 +59,8 @@ def _named(settings: AgentSettings, folder: Path) -> Iterator[Path]:
         paths = (Path(name.replace("\\", "/")) for name in names)
         return (folder / path for path in paths if not path.anchor)
 
-    yield from relative(_strings(msgspec.to_builtins(settings, enc_hook=lambda value: None)))
+    names = _strings(msgspec.to_builtins(settings, enc_hook=lambda value: None))
+    yield from relative(name for name in names if name not in settings.installed_files())
     yield from relative(iter(settings.implied_files()))
 
 

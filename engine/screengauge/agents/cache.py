@@ -2,7 +2,7 @@
 
 import threading
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from typing import TypeVar
 
@@ -11,6 +11,7 @@ from msgspec import structs
 
 from screengauge.agents.base import AgentBuilder, LoadedAgent
 from screengauge.agents.import_lists import ImportLists
+from screengauge.agents.python_host import PythonHost
 from screengauge.protocol import Answer, Choice, Frame, Perception
 from screengauge.store import Store, key_of
 from screengauge.version import code_digest
@@ -19,6 +20,8 @@ Result = TypeVar("Result", Perception, Answer, Choice)
 
 
 class Cache:
+    """Wrappers that answer an agent's calls from the store where they can."""
+
     def __init__(self, store: Store) -> None:
         self._store = store
         self._reused = Counter[str]()
@@ -30,49 +33,50 @@ class Cache:
             counts, self._reused = self._reused, Counter()
         return counts
 
-    def perception(self, agent: LoadedAgent, part: AgentBuilder) -> LoadedAgent:
-        if not part.cacheable:
+    def perception(self, agent: LoadedAgent, builder: AgentBuilder) -> LoadedAgent:
+        """Give the agent with its ``perceive`` cached."""
+        if not builder.cacheable:
             return agent
-        shaped_by = agent.perceives_as or (part.identity(), agent.declared)
-        return replace(agent, perceive=self._keeping(agent.perceive, Perception, "perceive", shaped_by, part))
+        shaped_by = agent.perceives_as or (builder.identity(), agent.declared)
+        perceive = self._cached(agent.perceive, Perception, "perceive", shaped_by, {builder: agent.host})
+        return replace(agent, perceive=perceive)
 
     def answers(
         self, agent: LoadedAgent, grounder: AgentBuilder, perceiver: AgentBuilder | None = None
     ) -> LoadedAgent:
+        """Give the agent with its three grounding paths cached."""
         if not grounder.cacheable or self._store.folder is None:
             return agent
-        own = grounder.identity(), agent.declared
+        own, hosts = (grounder.identity(), agent.declared), {grounder: agent.host}
         # `marks` is keyed by the perception that it is given. `refine` perceives out of our sight.
         sight = perceiver and (perceiver.identity(), agent.perception_declared)
+        both = hosts | {perceiver: agent.perception_host} if perceiver else hosts
         return replace(
             agent,
             prepare=None,
-            direct=self._keeping(agent.direct, Answer, "direct", own, grounder),
-            marks=self._keeping(agent.marks, Choice, "marks", own, grounder),
-            refine=self._keeping(agent.refine, Answer, "refine", (own, sight), grounder, perceiver)
-            if perceiver is None or perceiver.cacheable
-            else agent.refine,
+            direct=self._cached(agent.direct, Answer, "direct", own, hosts),
+            marks=self._cached(agent.marks, Choice, "marks", own, hosts),
+            refine=self._cached(agent.refine, Answer, "refine", (own, sight), both),
         )
 
-    def _keeping(
+    def _cached(
         self,
         call: Callable[..., Result] | None,
         kind: type[Result],
         name: str,
         shaped_by: object,
-        *parts: AgentBuilder | None,
+        used: Mapping[AgentBuilder, PythonHost | None],
     ) -> Callable[..., Result] | None:
-        if call is None or self._store.folder is None:
+        if call is None or self._store.folder is None or not all(builder.cacheable for builder in used):
             return call
-        used = [part for part in parts if part]
-        home = next((part.import_folder for part in used if part.import_folder), None)
-        imports = ImportLists(self._store, home) if home else None
-        code = [part.unseen_code() for part in used], imports and imports.search_path()
+        hosts = [host for host in used.values() if host]
+        imports = ImportLists(self._store, hosts) if hosts else None
+        code = [builder.unseen_code() for builder in used], imports and imports.environment()
         folder = f"{name}/{key_of(code_digest(), shaped_by, code)}"
         # The reference agent draws no random numbers, so one trial of it stands for all.
-        repeatable = all(part.knowable for part in used)
+        repeatable = all(builder.knowable for builder in used)
 
-        def kept(frame: Frame, *arguments: object) -> Result:
+        def cached(frame: Frame, *arguments: object) -> Result:
             entry = f"{folder}/{key_of(frame.digest, 0 if repeatable else frame.trial, arguments)}"
             imported, _, data = (self._store.get(entry) or b"").partition(b"\n")
             if data and (imports is None or imports.is_unchanged(imported.decode())):
@@ -84,7 +88,7 @@ class Cache:
             self._store.put(entry, imported + b"\n" + msgspec.msgpack.encode(_without_latency(result)))
             return result
 
-        return kept
+        return cached
 
 
 def reuse_notes(reused: Iterable[str]) -> tuple[str, ...]:

@@ -4,29 +4,31 @@ An agent may import a module in the middle of a call, so that a cache's key cann
 therefore names a list of files and their digests, and is used only while those files are unchanged.
 """
 
-import sys
+from collections.abc import Sequence
 from pathlib import Path
 
 import msgspec
 
-from screengauge.agents.user_code import digest_of, imported_files
+from screengauge.agents.python_host import PythonHost
+from screengauge.agents.user_code import digest_of
 from screengauge.store import Store, key_of
 
 
 class ImportLists:
-    """The lists in one store. A file in ``folder``, the agent file's, is named from there."""
+    """The lists in one store, of what ``hosts`` import. A file beside the agent file is named from there."""
 
-    def __init__(self, store: Store, folder: Path) -> None:
-        self._store, self._folder = store, folder
-        self._latest = 0, ""
+    def __init__(self, store: Store, hosts: Sequence[PythonHost]) -> None:
+        self._store, self._hosts, self._folder = store, hosts, hosts[0].folder
+        self._latest: tuple[list[str] | None, str] = None, ""
         self._unchanged: dict[str, bool] = {}
 
     def current(self) -> str:
         """Store the list of what is imported now, and give its name."""
-        if self._latest[0] != (modules := len(sys.modules)):
-            files = {self._name(file): digest_of(file) for file in imported_files()}
+        imported = [file for host in self._hosts for file in host.imported_files()]
+        if self._latest[0] != imported:
+            files = {self._name(file): digest_of(Path(file)) for file in imported}
             self._store.put(f"imports/{key_of(files)}", msgspec.json.encode(files))
-            self._latest = modules, key_of(files)
+            self._latest = imported, key_of(files)
         return self._latest[1]
 
     def is_unchanged(self, name: str) -> bool:
@@ -36,9 +38,10 @@ class ImportLists:
             self._unchanged[name] = all(digest_of(self._folder / file) == old for file, old in files.items())
         return self._unchanged.get(name, False)
 
-    def search_path(self) -> list[str]:
-        """List where modules are looked for, since another place may hold another module of a name."""
-        return [self._name(Path(entry).absolute()) for entry in sys.path]
+    def environment(self) -> object:
+        """Identify the installed packages, and where modules are looked for, which decides what a name is."""
+        return [(host.installed_code(), list(map(self._name, host.search_path()))) for host in self._hosts]
 
-    def _name(self, file: Path) -> str:
+    def _name(self, path: str) -> str:
+        file = Path(path)
         return (file.relative_to(self._folder) if file.is_relative_to(self._folder) else file).as_posix()

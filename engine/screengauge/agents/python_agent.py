@@ -1,12 +1,6 @@
 """``kind = "python"``: an object made by the user's factory, in each worker."""
 
-import importlib
-import inspect
-import os
-import sys
-import traceback
-from collections.abc import Callable, Iterable, Mapping
-from functools import reduce
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -14,12 +8,12 @@ import cloudpickle
 from msgspec import Meta, structs
 
 from screengauge.agents.base import LoadedAgent, Notify, Point, Workspace
+from screengauge.agents.python_host import PythonHost
 from screengauge.agents.user_agent import Threads, UserAgentBuilder, UserAgentSettings
-from screengauge.agents.user_code import distrust_old_bytecode, imported_files, installed_code, joint_digest
+from screengauge.agents.user_code import joint_digest
 from screengauge.agents.validation import as_answer, as_choice, as_decision, as_events, as_perception, checked
-from screengauge.errors import AgentError, describe
-from screengauge.protocol import Agent, Declaration, ModelFile
-from screengauge.turns import Acts
+from screengauge.errors import AgentError, UsageError, describe
+from screengauge.protocol import Declaration, ModelFile
 
 
 class PythonSettings(UserAgentSettings, frozen=True, tag="python"):
@@ -28,16 +22,23 @@ class PythonSettings(UserAgentSettings, frozen=True, tag="python"):
     options: dict[str, Any] = {}  # noqa: RUF012  # msgspec copies an empty default.
     """The factory's keyword arguments."""
     threads: Threads | None = None
+    python: Annotated[str, Meta(min_length=1)] | None = None
+    """The agent's own interpreter. Without one, it runs in the worker."""
 
     @classmethod
     def parse(cls, fields: Mapping[str, Any]) -> "PythonSettings":
         if cls is PythonSettings and callable(function := fields.get("factory")):
+            if fields.get("python") is not None:
+                raise UsageError('with python, the factory is imported there, so name it as "module:name"')
             name = f"{function.__module__}:{getattr(function, '__qualname__', type(function).__name__)}"
             return _GivenFactory.parse({**fields, "factory": name, "function": function})
         return super().parse(fields)
 
     def builder(self, folder: Path, say: Notify, *, grounds: bool) -> "PythonBuilder":
         return PythonBuilder(self, folder)
+
+    def installed_files(self) -> Iterable[str]:
+        return [self.python] if self.python else []
 
     def modules(self, folder: Path) -> Iterable[tuple[str, list[Path]]]:
         return [(self.factory.partition(":")[0], [folder, Path.cwd()])]
@@ -57,6 +58,7 @@ class PythonBuilder(UserAgentBuilder[PythonSettings]):
         if isinstance(chosen, _GivenFactory):  # Only cloudpickle can send it to a worker.
             self._pickled, chosen = pickled(chosen.function), structs.replace(chosen, function=None)
         super().__init__(chosen, folder)
+        self.is_separate_process = chosen.python is not None
         self._places = [str(folder), str(Path.cwd())]
 
     def identity(self) -> object:
@@ -66,34 +68,22 @@ class PythonBuilder(UserAgentBuilder[PythonSettings]):
     def threads(self) -> int | None:
         return self.chosen.threads
 
-    def unseen_code(self) -> object:
-        return installed_code()
-
-    @property
-    def import_folder(self) -> Path:
-        return self.folder
-
     def build(self, workspace: Workspace) -> LoadedAgent:
-        distrust_old_bytecode()
+        host = PythonHost(self.folder)
+        if self.chosen.python:
+            from screengauge.agents.guest_host import GuestHost
+
+            host = GuestHost(self.folder, self.chosen.python, workspace)
         try:
-            factory, module = self._unpickled() if self._pickled else self._imported()
-            code = [Path(source).absolute()] if (source := getattr(module, "__file__", None)) else []
-            os.chdir(self.folder)
-            agent = factory(**self.chosen.options)
-            declare = _method(agent, "declare")
-            declared = checked(declare(), Declaration) if declare else Declaration()
-        except (Exception, SystemExit) as error:
-            raise AgentError(f"{self.chosen.factory} could not be built: {_with_place(error)}") from error
-        declared = self.completed(declared, *code)
-        if imported := imported_files().difference(code):
-            models = *declared.models, ModelFile("code", "its imports", joint_digest(imported))
-            declared = structs.replace(declared, models=models)
+            declared = self._load(host)
+        except BaseException:
+            host.stop()
+            raise
         convention = self.chosen.chosen_convention()
-        perceive, marks = _method(agent, "perceive"), _method(agent, "marks")
-        transform, act = _method(agent, "transform"), _method(agent, "act")
+        perceive, marks, transform, act = map(host.method, ("perceive", "marks", "transform", "act"))
 
         def pointing(name: str) -> Point | None:
-            method = _method(agent, name)
+            method = host.method(name)
             return method and (lambda frame, text: as_answer(method(frame, text), frame, convention))
 
         return LoadedAgent(
@@ -102,31 +92,33 @@ class PythonBuilder(UserAgentBuilder[PythonSettings]):
             direct=pointing("direct"),
             marks=marks and (lambda frame, perception, text: as_choice(marks(frame, perception, text))),
             refine=pointing("refine"),
-            tick=_method(agent, "tick"),
+            tick=host.method("tick"),
             transform=transform
             and (lambda geometry, points: as_events(transform(geometry, points.astype(int)), len(points))),
-            begin=_method(agent, "begin") or (lambda goal, seed: None),
+            begin=host.method("begin") or (lambda goal, seed: None),
             act=act and (lambda turn: as_decision(act(turn))),
-            close=_method(agent, "close") or (lambda: None),
+            close=host.close,
+            host=host,
         )
 
-    def _unpickled(self) -> tuple[Any, object]:
-        """One that can be imported was sent by name, so its module is its code."""
-        sys.path.append(str(self.folder))  # Where its module lies on a cluster.
-        factory = cloudpickle.loads(self._pickled)
-        name = getattr(getattr(factory, "func", factory), "__module__", "__main__")
-        return factory, None if name == "__main__" else sys.modules.get(name)
-
-    def _imported(self) -> tuple[Any, object]:
-        """Looked for beside the agent file, then in the current folder, then among installed packages."""
-        sys.path[:0] = self._places
-        module_name, names = self.chosen.factory.split(":")
-        module = importlib.import_module(module_name.removesuffix(".py").replace("/", "."))
-        return reduce(getattr, names.split("."), module), module
+    def _load(self, host: PythonHost) -> Declaration:
+        """Call the factory, and give the agent's declaration with the digests of its code."""
+        factory = self.chosen.factory
+        source, declaration = host.load(factory, self._places, self.chosen.options, self._pickled)
+        try:
+            declared = checked(declaration, Declaration)
+        except ValueError as error:
+            raise AgentError(f"{factory} could not be built: {describe(error)}") from error
+        code = [Path(source)] if source else []
+        declared = self.completed(declared, *code)
+        if imported := [Path(file) for file in host.imported_files() if file != source]:
+            models = *declared.models, ModelFile("code", "its imports", joint_digest(imported))
+            declared = structs.replace(declared, models=models)
+        return declared
 
 
 def pickled(agent: object) -> bytes:
-    """By value where need be, so that a factory from a script or a notebook reaches the workers."""
+    """Pickle by value where need be, so that a factory from a script or a notebook reaches the workers."""
     try:
         data: bytes = cloudpickle.dumps(agent)
     except Exception as error:
@@ -134,16 +126,3 @@ def pickled(agent: object) -> bytes:
             f"the factory cannot be sent to a worker ({describe(error)}); make that inside the factory"
         ) from error
     return data
-
-
-def _method(agent: object, name: str) -> Callable[..., Any] | None:
-    """A method that a subclass of the protocol merely inherits is not one that it has."""
-    method = getattr(agent, name, None)
-    inherited = inspect.ismethod(method) and method.__func__.__module__ in (Agent.__module__, Acts.__module__)
-    return method if callable(method) and not inherited else None
-
-
-def _with_place(error: BaseException) -> str:
-    last = traceback.extract_tb(error.__traceback__)[-1]
-    ours = last.filename.startswith(("<", str(Path(__file__).parent)))
-    return describe(error) if ours else f"{describe(error)} (at {last.filename}:{last.lineno})"

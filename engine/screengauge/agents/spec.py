@@ -67,6 +67,7 @@ class AgentSpec:
             own,
             perceive=sight.perceive,
             perception_declared=sight.declared,
+            perception_host=sight.host,
             close=lambda: (own.close(), sight.close()),
         )
         return cache.answers(joined, self.grounder, self.perceiver), cache

@@ -24,7 +24,7 @@ _OPERATION = {"cache", "concurrency", "retries", "api_key_env", "declare", "func
 class UserAgentSettings(ConventionSettings, AgentSettings, frozen=True, kw_only=True, tag_field="kind"):
     cache: bool = False
     declare: Declaration = Declaration()
-    """For what the agent cannot say of itself."""
+    """What the agent cannot say of itself."""
 
     @classmethod
     def parse(cls, fields: Mapping[str, Any]) -> Self:
@@ -37,10 +37,11 @@ Settings = TypeVar("Settings", bound=UserAgentSettings)
 
 
 class UserAgentBuilder(AgentBuilder, Generic[Settings]):
+    """A builder of the agent whose settings are ``chosen``, from an agent file in ``folder``."""
+
     def __init__(self, chosen: Settings, folder: Path) -> None:
         self.chosen = chosen
         self.folder = folder
-        """The agent file's, from which it names other files."""
 
     @property
     def cacheable(self) -> bool:
@@ -56,6 +57,8 @@ class UserAgentBuilder(AgentBuilder, Generic[Settings]):
         fields = {
             name: value for name, value in structs.asdict(self.chosen).items() if name not in _OPERATION
         }
+        if fields.get("python") is None:
+            fields.pop("python", None)
         fields = {"kind": self.chosen.__struct_config__.tag} | fields
         return dict(msgspec.json.decode(msgspec.json.encode(fields, enc_hook=name_object)))
 

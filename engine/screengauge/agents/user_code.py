@@ -20,7 +20,10 @@ _DEPENDENCY_FOLDERS = ("node_modules", "site-packages", "__pycache__")
 def digest_of(file: Path) -> str:
     """Give a file's SHA-256 as this process first found it, or "" if it cannot be read."""
     with suppress(OSError), file.open("rb") as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest()
+        digest = hashlib.sha256()
+        while block := stream.read(2**20):
+            digest.update(block)
+        return digest.hexdigest()
     return ""
 
 
@@ -31,14 +34,17 @@ def joint_digest(files: Iterable[Path]) -> str:
     ).hexdigest()
 
 
-def imported_files() -> set[Path]:
+def module_files() -> dict[str, str]:
+    """Give the file of each module that is imported, by its name."""
+    # A lazy module would load at a plain getattr.
+    files = {name: getattr(each, "__dict__", {}).get("__file__") for name, each in sys.modules.copy().items()}
+    return {name: file for name, file in files.items() if isinstance(file, str)}
+
+
+def imported_files() -> list[str]:
     """List the files of the modules that are imported, other than Python's, ours and installed packages'."""
-    files = (
-        getattr(module, "__dict__", {}).get("__file__")  # A lazy module would load at a plain getattr.
-        for name, module in sys.modules.copy().items()
-        if name.partition(".")[0] not in _OURS
-    )
-    return {Path(file).absolute() for file in files if isinstance(file, str) and _is_users(file)}
+    files = (file for name, file in module_files().items() if name.partition(".")[0] not in _OURS)
+    return sorted({str(Path(file).absolute()) for file in files if _is_users(file)})
 
 
 def files_beside(script: Path) -> list[Path]:
@@ -88,11 +94,12 @@ class _SourceLoader(machinery.SourceFileLoader):
 
 
 @cache
-def _installed_folders() -> tuple[str, ...]:
+def installed_folders() -> tuple[str, ...]:
+    """List the folders of this Python's own modules and packages, each with a final separator."""
     paths = sysconfig.get_paths()
     folders = [paths["stdlib"], paths["platstdlib"], *site.getsitepackages(), site.getusersitepackages()]
     return tuple(os.path.join(folder, "") for folder in folders)  # noqa: PTH118
 
 
 def _is_users(file: str) -> bool:
-    return not file.startswith(_installed_folders()) and os.path.exists(file)  # noqa: PTH110
+    return not file.startswith(installed_folders()) and os.path.exists(file)  # noqa: PTH110

@@ -91,7 +91,7 @@ def as_decision(value: object) -> Decision:
 
 
 def as_events(value: object, count: int) -> NDArray[np.float64]:
-    """A transform's answer. ``None`` in place of a pair is no click."""
+    """Check a transform's answer for ``count`` points. ``None`` in place of a pair is no click."""
     try:
         rows = (
             [(np.nan, np.nan) if row is None else row for row in value] if isinstance(value, list) else value
@@ -105,7 +105,7 @@ def as_events(value: object, count: int) -> NDArray[np.float64]:
 
 
 def checked(value: object, kind: type[T]) -> T:
-    """A struct's constructor checks nothing, so its fields may be of any type."""
+    """Convert a value, or raise ``ValueError``. Even a struct needs it: its constructor checks nothing."""
     try:
         with phase(HARNESS):
             return msgspec.convert(_plain(value), kind)
@@ -126,7 +126,7 @@ def _plain(value: object) -> object:
 
 
 def _storable(text: str) -> str:
-    """Parquet cannot hold half of a surrogate pair."""
+    """Refuse a text that is too long, and escape half a surrogate pair, which Parquet cannot hold."""
     if len(text) > MAX_LINE_BYTES:
         raise CallError(
             f"the agent returned a text of {len(text):,} characters; the limit is {MAX_LINE_BYTES:,}"

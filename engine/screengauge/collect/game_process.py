@@ -23,7 +23,7 @@ from screengauge.desktop.windows import Window, titled_windows
 from screengauge.desktop.xvfb import private_display
 from screengauge.displays import Rectangle
 from screengauge.geometry import Size
-from screengauge.processes.tree import Guard
+from screengauge.processes.tree import ProcessTree
 
 _PATIENCE_S, _REACTION_S, POLL_S = 90.0, 8.0, 0.1
 HOVER_S, HELD_S, _SETTLE_S = 0.3, 0.15, 0.7
@@ -95,17 +95,15 @@ class Stage:
         }
         with (self._home / "game.log").open("wb") as log:
             self._game = self._stack.enter_context(
-                subprocess.Popen(
+                ProcessTree().running(
                     [*_OFFLINE, *command],
+                    environment,
                     stdin=subprocess.DEVNULL,
                     stdout=log,
                     stderr=log,
                     cwd=self._home,
-                    env=environment,
-                    start_new_session=True,
                 )
             )
-        self._stack.callback(Guard(self._game.pid).end)
         if not self._until(lambda: bool(titled_windows(self._hands.server))):
             raise ValueError("the game opened no window")
 

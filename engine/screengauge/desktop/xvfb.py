@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 
 from screengauge.errors import DisplayError
 from screengauge.geometry import Size
-from screengauge.processes.tree import Guard
+from screengauge.processes.tree import ProcessTree
 
 _XWD_COLOUR_BYTES = 12
 
@@ -43,17 +43,12 @@ def private_display(size: Size) -> Iterator[Display]:
     with TemporaryDirectory(prefix="screengauge-", dir=memory) as folder:
         options = ["-displayfd", "1", "-nolisten", "tcp", "-noreset", "-nocursor", "-fbdir", folder]
         command = ["Xvfb", *options, "-screen", "0", f"{size}x24"]
-        with subprocess.Popen(
-            command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, start_new_session=True
-        ) as server:
-            guard = Guard(server.pid, "TERM")
-            try:
-                assert server.stdout is not None
-                if not (number := server.stdout.readline().strip()):
-                    raise DisplayError(f"Xvfb did not start at {size}; try by hand: {' '.join(command)}")
-                yield Display(f":{number.decode()}", _screen(Path(folder, "Xvfb_screen0"), size))
-            finally:
-                guard.end()
+        tree = ProcessTree(signal_name="TERM")
+        with tree.running(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as server:
+            assert server.stdout is not None
+            if not (number := server.stdout.readline().strip()):
+                raise DisplayError(f"Xvfb did not start at {size}; try by hand: {' '.join(command)}")
+            yield Display(f":{number.decode()}", _screen(Path(folder, "Xvfb_screen0"), size))
 
 
 def _screen(file: Path, size: Size) -> NDArray[np.uint8]:

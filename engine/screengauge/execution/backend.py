@@ -29,13 +29,15 @@ class Backend(Protocol):
         """Whether the header is sure to change when the agent's answers could."""
 
     def fingerprint(self) -> object:
-        """As ``AgentSpec.fingerprint``."""
+        """Give all that shapes the answers where that is known without a worker, or else ``None``."""
 
     def start(self, workspace: Workspace, tasks: int) -> AbstractContextManager[RunningWorkers]: ...
 
 
 @dataclass(frozen=True)
 class LocalBackend:
+    """Worker processes on this machine. With ``workers`` as ``None``, as many as suit the agent."""
+
     spec: AgentSpec
     workers: int | None
     say: Notify

@@ -39,7 +39,7 @@ def plan_workers(
     gpu_bytes: int = 0,
     cores: int | None = None,
 ) -> Plan:
-    """An agent of unknown appetite gets one worker by default: a second copy might not fit its GPU."""
+    """Plan the workers. With no ``threads`` the default is one, since a second copy might not fit the GPU."""
     cores, room = cores or usable_cores(), psutil.virtual_memory().available // _WORKER_BYTES
     workers = wanted or (max(1, min(cores // threads, room)) if threads else 1)
     workers = min(workers, tasks, concurrency or workers, _MOST_WORKERS)

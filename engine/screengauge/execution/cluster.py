@@ -1,4 +1,4 @@
-"""Tasks on a Dask cluster. Each of its workers keeps a post for the run, which does the work."""
+"""Tasks on a Dask cluster. Each of its workers keeps a host for the run, which does the work."""
 
 import logging
 import secrets
@@ -13,7 +13,7 @@ from typing import Any, Generic, Protocol, Self, TypeVar
 import cloudpickle
 
 from screengauge.errors import ScreengaugeError, UsageError, WorkerError, describe
-from screengauge.execution.pool import BATCH_S, Job
+from screengauge.execution.pool import BATCH_S, POLL_S, Job, in_batches
 
 Task = TypeVar("Task")
 Item = TypeVar("Item")
@@ -23,11 +23,11 @@ IdentityT = TypeVar("IdentityT", covariant=True)
 INSTALL_DASK = "pip install 'PATH/TO/CLONE[dask]'"
 _CONNECT_S = 10
 _IDLE_S = 60.0
-"""A post that has had no task for this long closes itself, since its client may have been killed."""
+"""A host that has had no task for this long closes itself, since its client may have been killed."""
 
 
 class WorkerHost(Protocol[Task, Item, IdentityT]):
-    """Safe for threads."""
+    """What does a run's tasks on one Dask worker, from several threads. ``load`` came with the task."""
 
     def identity(self) -> IdentityT: ...
 
@@ -37,15 +37,16 @@ class WorkerHost(Protocol[Task, Item, IdentityT]):
 
 
 class Cluster(Generic[Task, Item, Identity]):
-    """``open_post`` is called on each worker, with its number of threads and a folder that Dask clears away.
+    """A client of the scheduler at ``address``.
 
+    ``open_host`` is called on each worker, with its number of threads and a folder that Dask clears away.
     ``admit`` is given the address and identity of whichever worker did a task, and raises to stop the run.
     """
 
     def __init__(
         self,
         address: str,
-        open_post: Callable[[int, str], WorkerHost[Task, Item, Identity]],
+        open_host: Callable[[int, str], WorkerHost[Task, Item, Identity]],
         admit: Callable[[str, Identity], None],
         patience_s: float,
     ) -> None:
@@ -55,7 +56,7 @@ class Cluster(Generic[Task, Item, Identity]):
             raise UsageError(f"--scheduler needs Dask: {INSTALL_DASK}") from error
         self._dask: Any = distributed
         self._address, self._admit, self._patience_s = address, admit, patience_s
-        self._run, self._opening = secrets.token_hex(8), cloudpickle.dumps(open_post)
+        self._run, self._opening = secrets.token_hex(8), cloudpickle.dumps(open_host)
         self._ended: SimpleQueue[Any] = SimpleQueue()
 
     def __enter__(self) -> Self:
@@ -71,14 +72,14 @@ class Cluster(Generic[Task, Item, Identity]):
         return self
 
     def __exit__(self, *exception: object) -> None:
-        with suppress(Exception):  # Where the cluster has gone, so have the posts.
+        with suppress(Exception):  # Where the cluster has gone, so have the hosts.
             self._client.run(_close, self._run, on_error="ignore", callback_timeout=_CONNECT_S)
         with suppress(Exception):
             self._client.close(_CONNECT_S)
         logging.getLogger("distributed").setLevel(self._log_level)
 
     def start(self) -> dict[str, int]:
-        """Open a post on every worker, and return each one's threads."""
+        """Open a host on every worker, and give each one's threads."""
         workers = self._workers()
         # The scheduler keeps a task's arguments, so this outlives any worker, and is sent to it only once.
         with self._dask.client.dask.config.set({"distributed.admin.large-graph-warning-threshold": "1TB"}):
@@ -93,38 +94,36 @@ class Cluster(Generic[Task, Item, Identity]):
     def run(
         self, tasks: Iterable[Task], load: Callable[[Task], bytes], most: int | None
     ) -> Iterator[list[Job[Task, Item]]]:
-        """``load`` reads what travels with a task. No more than ``most`` are under way."""
-        tasks, under_way, ended = iter(tasks), dict[Any, Task](), list[Job[Task, Item]]()
-        due, room = 0.0, 0
-        while True:
-            if time.monotonic() >= due:
-                if ended:
-                    yield ended
-                ended, due = [], time.monotonic() + BATCH_S
+        """Yield jobs as they end. ``load`` reads what travels with a task. ``most`` may be under way."""
+        waiting, under_way, ended = iter(tasks), dict[Any, Task](), list[Job[Task, Item]]()
+        count_due, room = 0.0, 0
+
+        def advance() -> bool:
+            nonlocal count_due, room
+            if time.monotonic() >= count_due:
+                count_due = time.monotonic() + BATCH_S
                 room = most or 2 * sum(self._workers().values())  # One in hand, for each that is running.
-            for task in islice(tasks, max(room - len(under_way), 0)):
+            for task in islice(waiting, max(room - len(under_way), 0)):
                 under_way[self._submit(task, load(task))] = task
             if not under_way:
-                break
-            try:
-                if (future := self._next()) is not None:
-                    ended.append(self._job(future, under_way.pop(future)))
-            except WorkerError:
-                yield ended  # They may have been paid for.
-                raise
-        yield ended
+                return False
+            if (future := self._next()) is not None:
+                ended.append(self._job(future, under_way.pop(future)))
+            return True
+
+        return in_batches(advance, ended)
 
     def _submit(self, task: Task | None, load: bytes, **placing: object) -> Any:
         try:
             future = self._client.submit(_work, self._run, self._opener, task, load, pure=False, **placing)
         except Exception as error:
-            raise self._gone() from error
+            raise self._scheduler_gone() from error
         future.add_done_callback(self._ended.put)
         return future
 
     def _next(self) -> Any:
         try:
-            return self._ended.get(timeout=BATCH_S)
+            return self._ended.get(timeout=POLL_S)
         except Empty:
             self._workers()
             return None
@@ -150,17 +149,17 @@ class Cluster(Generic[Task, Item, Identity]):
         self._admit(worker, identity)
         return job
 
-    def _gone(self) -> WorkerError:
+    def _scheduler_gone(self) -> WorkerError:
         return WorkerError(f"the scheduler at {self._address} has gone; repeat the command to resume")
 
     def _workers(self) -> dict[str, int]:
-        """Waits for one, where there are none."""
+        """Give each worker's threads, waiting for one where there are none."""
         deadline = time.monotonic() + self._patience_s
         while True:
             try:
                 workers: dict[str, int] = self._client.nthreads()
             except Exception as error:
-                raise self._gone() from error
+                raise self._scheduler_gone() from error
             if workers:
                 return workers
             if time.monotonic() > deadline:
@@ -172,14 +171,14 @@ class Cluster(Generic[Task, Item, Identity]):
 
 
 class _HostSlot:
-    """A post on a worker, and whether it is in use."""
+    """A host on a worker, and whether it is in use."""
 
-    def __init__(self, post: WorkerHost[Any, Any, Any]) -> None:
-        self.post, self.users, self.idle_since = post, 0, time.monotonic()
+    def __init__(self, host: WorkerHost[Any, Any, Any]) -> None:
+        self.host, self.users, self.idle_since = host, 0, time.monotonic()
 
 
-_tenancies: dict[str, _HostSlot] = {}
-_tenancies_lock = threading.Lock()
+_slots: dict[str, _HostSlot] = {}
+_slots_lock = threading.Lock()
 
 
 def _work(run: str, opening: bytes, task: object, load: bytes) -> tuple[str, object, object]:
@@ -187,34 +186,34 @@ def _work(run: str, opening: bytes, task: object, load: bytes) -> tuple[str, obj
 
     worker = get_worker()
     try:
-        with _tenancies_lock:
-            if run not in _tenancies:
-                _tenancies[run] = _HostSlot(
+        with _slots_lock:
+            if run not in _slots:
+                _slots[run] = _HostSlot(
                     cloudpickle.loads(opening)(worker.state.nthreads, worker.local_directory)
                 )
-                threading.Thread(target=_close_when_idle, args=(run, _tenancies[run]), daemon=True).start()
-            (tenancy := _tenancies[run]).users += 1
+                threading.Thread(target=_close_when_idle, args=(run, _slots[run]), daemon=True).start()
+            (slot := _slots[run]).users += 1
         try:
-            job = None if task is None else tenancy.post.handle(task, load)
-            return worker.address, tenancy.post.identity(), job
+            job = None if task is None else slot.host.handle(task, load)
+            return worker.address, slot.host.identity(), job
         finally:
-            with _tenancies_lock:
-                tenancy.users, tenancy.idle_since = tenancy.users - 1, time.monotonic()
+            with _slots_lock:
+                slot.users, slot.idle_since = slot.users - 1, time.monotonic()
     except (ScreengaugeError, OSError) as error:
         raise WorkerError(f"on the worker {worker.address}: {describe(error)}") from None
 
 
-def _close_when_idle(run: str, tenancy: _HostSlot) -> None:
-    while _tenancies.get(run) is tenancy:
+def _close_when_idle(run: str, slot: _HostSlot) -> None:
+    while _slots.get(run) is slot:
         time.sleep(1)
         _close(run, _IDLE_S)
 
 
 def _close(run: str, idle_s: float = 0) -> None:
-    """One that is in use is left to close itself."""
-    with _tenancies_lock:
-        tenancy = _tenancies.get(run)
-        if tenancy is None or tenancy.users or time.monotonic() - tenancy.idle_since < idle_s:
+    """Close a run's host if it has been idle so long. One that is in use is left to close itself."""
+    with _slots_lock:
+        slot = _slots.get(run)
+        if slot is None or slot.users or time.monotonic() - slot.idle_since < idle_s:
             return
-        del _tenancies[run]
-    tenancy.post.close()
+        del _slots[run]
+    slot.host.close()

@@ -30,7 +30,7 @@ _DESCRIPTIONS = ("the red Quit button", 'a "quoted" caf\xe9, \u8a2d\u5b9a \U0001
 
 
 class _Trials:
-    """In a worker, so that an agent that hangs or exits fails only that trial."""
+    """The trials, run in a worker so that an agent that hangs or exits fails only that trial."""
 
     def __init__(self, spec: AgentSpec, workspace: Workspace, lanes: int) -> None:
         self._agent = agent = spec.build(workspace)[0]
@@ -38,10 +38,10 @@ class _Trials:
         if agent.transform is not None:
             self._trials["transform"] = partial(agent.transform, _GEOMETRY, np.array([[0.0, 0], [639, 359]]))
         if agent.perceive is not None:
-            self._trials["perceive"] = partial(_perceives, agent)
-        self._trials |= {path: partial(_answers, agent, path) for path in agent.paths}
+            self._trials["perceive"] = partial(_try_perceive, agent)
+        self._trials |= {path: partial(_try_path, agent, path) for path in agent.paths}
         if agent.act is not None:
-            self._trials["act"] = partial(_acts, agent)
+            self._trials["act"] = partial(_try_act, agent)
         self._idle = not (self._trials or agent.tick)
         self._trials["close"] = agent.close
         for prefix, builder in zip(("", "[perception]: "), spec.builders, strict=False):
@@ -50,7 +50,7 @@ class _Trials:
             }
 
     def identity(self) -> tuple[list[ProtocolCheck], list[str]]:
-        """What can be said with no trial, and the trials' names."""
+        """Give what can be said with no trial, and the trials' names."""
         undeclared = (name for name in stack_of(self._agent.declared).undeclared if name != "provider")
         findings: list[ProtocolCheck] = [("note", f"{name} undeclared") for name in undeclared]
         findings += [("note", f"it lacks {path}") for path in PATHS if path not in self._agent.paths]
@@ -73,6 +73,7 @@ class _Trials:
 
 
 def check(spec: AgentSpec, workspace: Workspace) -> Iterator[ProtocolCheck]:
+    """Yield the outcome of each trial of an agent, and notes on what it lacks."""
     with agent_pool(_Trials, spec, workspace, plan_for(spec, 1, 1), calls=_CALLS_IN_A_TRIAL) as pool:
         try:
             findings, trials = pool.identity()
@@ -84,7 +85,7 @@ def check(spec: AgentSpec, workspace: Workspace) -> Iterator[ProtocolCheck]:
 
 
 def _frames() -> list[Frame]:
-    """One with a button, and a blank one of another size."""
+    """Draw one frame with a button, and a blank one of another size."""
     image = Image.new("RGB", (640, 360), (30, 34, 40))
     draw = ImageDraw.Draw(image)
     draw.rectangle(_BUTTON, (200, 30, 30), "white", 2)
@@ -92,7 +93,7 @@ def _frames() -> list[Frame]:
     return [Frame(np.asarray(image)), Frame(np.asarray(Image.new("RGB", (333, 251))))]
 
 
-def _perceives(agent: LoadedAgent) -> None:
+def _try_perceive(agent: LoadedAgent) -> None:
     assert agent.perceive is not None
     for frame in _frames():
         for mark in agent.perceive(frame).marks:
@@ -102,7 +103,7 @@ def _perceives(agent: LoadedAgent) -> None:
                 )
 
 
-def _answers(agent: LoadedAgent, path: GroundingPath) -> None:
+def _try_path(agent: LoadedAgent, path: GroundingPath) -> None:
     perceptions = Perception((Mark(7, _BUTTON, _BUTTON.centre, "button", "Quit"),)), Perception(())
     for frame, perception in zip(_frames(), perceptions, strict=True):
         for description in _DESCRIPTIONS:
@@ -117,7 +118,7 @@ def _answers(agent: LoadedAgent, path: GroundingPath) -> None:
                 raise CallError(f"expected {wanted} or an abstention, and the reply was {answer.reply!r}")
 
 
-def _acts(agent: LoadedAgent) -> None:
+def _try_act(agent: LoadedAgent) -> None:
     assert agent.act is not None
     observation = Perception((Mark(7, _BUTTON, _BUTTON.centre, "button", "Quit"),))
     for goal in _DESCRIPTIONS:

@@ -31,11 +31,12 @@ Prepare = Callable[[AgentFile, Notify], AgentSpec]
 
 @dataclass(frozen=True)
 class DaskBackend:
+    """Workers on the cluster at ``address``. ``workers`` is the number for each Dask worker."""
+
     address: str
     agent: AgentFile
     prepare: Prepare
     workers: int | None
-    """For each Dask worker."""
     say: Notify
 
     @property
@@ -51,10 +52,10 @@ class DaskBackend:
         bundle = bundle_of(self.agent)
         if names := sorted(bundle.files):
             self.say(f"Sending to the workers: {first_few(names)}")
-        post = partial(_PoolHost, bundle, self.prepare, self.workers, workspace.timeout_s)
+        host = partial(_PoolHost, bundle, self.prepare, self.workers, workspace.timeout_s)
         most = self.agent.grounder.most_calls_at_once()
         cluster: Cluster[Questions, Item, AgentInfo]
-        with Cluster(self.address, post, partial(_admit, admitted), workspace.timeout_s) as cluster:
+        with Cluster(self.address, host, partial(_admit, admitted), workspace.timeout_s) as cluster:
             threads = cluster.start()
             self.say(f"Dask workers: {len(threads)}, with {sum(threads.values())} threads in all")
 
@@ -66,6 +67,7 @@ class DaskBackend:
 
 
 def _admit(admitted: dict[str, AgentInfo], worker: str, agent: AgentInfo) -> None:
+    """Refuse a worker whose screengauge or agent is unlike the first one's."""
     if admitted.get(worker) == agent:
         return
     if agent.code_digest != code_digest():
@@ -80,6 +82,8 @@ def _admit(admitted: dict[str, AgentInfo], worker: str, agent: AgentInfo) -> Non
 
 
 class _PoolHost:
+    """The agent on one Dask worker, in pools of one process each, which its threads borrow."""
+
     def __init__(
         self,
         bundle: AgentBundle,
@@ -99,14 +103,18 @@ class _PoolHost:
             spec = prepare(bundle.unpacked(root), lambda message: None)
             plan = plan_workers(workers, threads, spec.threads, None, spec.gpu_bytes, cores=threads)
             count = threads if spec.grounder.concurrency and not spec.perceiver else len(plan.lanes)
-            workspace = Workspace(self._scratch, self._scratch / "agent.log", timeout_s)
+            workspace = Workspace(
+                self._scratch, self._scratch / "agent.log", timeout_s, copied=(Path(bundle.origin), root)
+            )
             alone = Plan((1,), plan.thread_limits)
             pools = [
                 stack.enter_context(agent_pool(FrameWorker, spec, workspace, alone, attempts=ATTEMPTS))
                 for _ in range(count)
             ]
             spec.warm_up()
-            self._identity, *others = (_as_at(bundle.origin, root, pool.identity()) for pool in pools)
+            self._identity, *others = (
+                _with_original_paths(bundle.origin, root, pool.identity()) for pool in pools
+            )
             for other in others:
                 _admit({"here": self._identity}, "here", other)
             for pool in pools:
@@ -126,7 +134,7 @@ class _PoolHost:
             self._pools.put(pool)
 
 
-def _as_at(origin: str, root: Path, agent: AgentInfo) -> AgentInfo:
-    """With the files that travelled named as they are where they came from."""
+def _with_original_paths(origin: str, root: Path, agent: AgentInfo) -> AgentInfo:
+    """Name the files that travelled as they are named where they came from."""
     here, there = (msgspec.json.encode(name)[1:-1] for name in (str(root), origin))
     return msgspec.json.decode(msgspec.json.encode(agent).replace(here, there), type=AgentInfo)

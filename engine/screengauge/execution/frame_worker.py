@@ -22,6 +22,8 @@ from screengauge.version import code_digest
 
 @dataclass(frozen=True)
 class AgentInfo:
+    """What a worker has loaded."""
+
     paths: tuple[GroundingPath, ...]
     perceives: bool
     declared: Declaration
@@ -33,6 +35,8 @@ class AgentInfo:
 
 @dataclass(frozen=True)
 class Questions:
+    """One task: a frame, and what is asked about it."""
+
     frame: str
     image: str
     image_sha256: str
@@ -57,7 +61,7 @@ class Perceived:
     failure: str | None = None
 
     def __reduce__(self) -> tuple[Callable[[bytes], "Perceived"], tuple[bytes]]:
-        """Pickling hundreds of named tuples one by one takes several times as long."""
+        """Travel as MessagePack: pickling hundreds of named tuples takes several times as long."""
         return _decoded, (msgspec.msgpack.encode(self),)
 
 
@@ -101,22 +105,22 @@ class FrameWorker:
         if frame.digest != task.image_sha256:
             raise ImageError(f"image {task.image} changed during the run")
         frame.trial = task.trial
-        sitting = _FrameCalls(self._agent, frame)
+        calls = _FrameCalls(self._agent, frame)
         if task.perceive:
-            yield sitting.perceive()
+            yield calls.perceive()
         questions = [(i, path, text) for path in task.paths for i, text in enumerate(task.descriptions)]
-        responses: Iterator[Response] = (sitting.ask(*question) for question in questions)
+        responses: Iterator[Response] = (calls.ask(*question) for question in questions)
         if self._lanes:
             if self._agent.prepare and task.paths != ("marks",):
                 self._agent.prepare(frame)
             # One image's questions stay together, for the sake of a server's prompt cache.
             with self._submitting:
-                asked = [self._lanes.submit(sitting.ask, *question) for question in questions]
+                asked = [self._lanes.submit(calls.ask, *question) for question in questions]
             responses = (future.result() for future in as_completed(asked))
         for response in responses:
             yield response
-            if response.answer.offered is not None and sitting.unperceived:
-                yield sitting.perceive()
+            if response.answer.offered is not None and calls.unperceived:
+                yield calls.perceive()
         yield Reused(self._cache.take_counts())
 
 
@@ -126,7 +130,7 @@ class _FrameCalls:
     def __init__(self, agent: LoadedAgent, frame: Frame) -> None:
         self._agent, self._frame = agent, frame
         self._perception: Perception | str | None = None
-        """Or why there is none."""
+        """The frame's perception, or why there is none."""
 
     @property
     def unperceived(self) -> bool:

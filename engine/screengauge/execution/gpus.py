@@ -26,7 +26,7 @@ class Device:
         self._throttled: set[str] = set()
 
     def sample(self) -> Counter[int]:
-        """Returns the bytes that each process holds on it."""
+        """Take a reading, and give the bytes that each process holds on it."""
         if memory := self._ask(pynvml.nvmlDeviceGetMemoryInfo):
             self._memory_mb.append(memory.used / 1e6)
         if rates := self._ask(pynvml.nvmlDeviceGetUtilizationRates):
@@ -50,7 +50,7 @@ class Device:
         return int(memory.free) if memory else None
 
     def reading(self) -> tuple[str, float | None, float | None, tuple[str, ...]]:
-        """Its name, the peak of its memory in MB, the mean of its load, and what slowed it."""
+        """Give its name, the peak of its memory in MB, the mean of its load, and what slowed it."""
         return (
             self.name,
             max(self._memory_mb, default=None),
@@ -82,7 +82,7 @@ def devices() -> Iterator[list[Device]]:
 
 
 def free_bytes() -> int | None:
-    """Of the device that CUDA will take. Where that is unclear, of the fullest that it might."""
+    """Give the free memory of the device that CUDA will take, or of the fullest that it might."""
     first = os.environ.get("CUDA_VISIBLE_DEVICES", "").partition(",")[0].strip() or "0"
     with devices() as found:
         # CUDA numbers the fastest first and NVML goes by the bus, so the two agree only among equals.

@@ -1,32 +1,34 @@
 """An agent's perception in this very process, for a look at single frames."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from screengauge.agents.agent_file import AgentSource, read_agent
-from screengauge.agents.base import Notify, Perceive, Workspace
-from screengauge.errors import AgentError, describe
+from screengauge.agents.base import LoadedAgent, Notify, Perceive, Workspace
+from screengauge.errors import AgentCrash, AgentError, describe
 from screengauge.protocol import Frame, Perception
 
 
 @contextmanager
 def perceiver(agent: AgentSource, say: Notify) -> Iterator[Perceive]:
-    """A Python agent moves the process to its own folder."""
+    """Build an agent's perception, and give its ``perceive``. A Python agent moves us to its own folder."""
     spec = read_agent(agent).perception(say)
-    with TemporaryDirectory(prefix="screengauge-") as scratch:
-        built, _ = spec.build(Workspace(Path(scratch), Path(scratch, "agent.log")))
+    try:
+        with TemporaryDirectory(prefix="screengauge-") as scratch:
+            built, _ = spec.build(Workspace(Path(scratch), Path(scratch, "agent.log")))
+            with closing(built):
+                yield partial(_perceive, built)
+    except AgentCrash as crash:
+        raise AgentError(f"the agent failed: {crash}") from crash
 
-        def perceive(frame: Frame) -> Perception:
-            try:
-                if built.perceive is None:
-                    raise AgentError("it has no perceive, and so no marks")
-                return built.perceive(frame)
-            except Exception as error:
-                raise AgentError(f"the agent failed: {describe(error)}") from error
 
-        try:
-            yield perceive
-        finally:
-            built.close()
+def _perceive(agent: LoadedAgent, frame: Frame) -> Perception:
+    try:
+        if agent.perceive is None:
+            raise AgentError("it has no perceive, and so no marks")
+        return agent.perceive(frame)
+    except (Exception, AgentCrash) as error:
+        raise AgentError(f"the agent failed: {describe(error)}") from error

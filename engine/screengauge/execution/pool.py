@@ -22,6 +22,7 @@ Identity = TypeVar("Identity")
 
 ATTEMPTS = 3
 BATCH_S = 1.0
+POLL_S = BATCH_S / 4
 _LARGEST_BATCH = 64
 """Cached frames end by the hundred in a second, and each holds its marks."""
 _EXIT_PATIENCE_S = 5.0
@@ -29,12 +30,32 @@ _EXIT_PATIENCE_S = 5.0
 
 @dataclass
 class Job(Generic[Task, Item]):
+    """A task, and what came of it."""
+
     number: int
     task: Task
     items: list[Item] = field(default_factory=list)
     error: str | None = None
     """Why the last of its attempts failed, when all did."""
     attempt: int = 1
+
+
+def in_batches(advance: Callable[[], bool], ended: list[Job[Task, Item]]) -> Iterator[list[Job[Task, Item]]]:
+    """Yield the jobs that gather in ``ended``, about once a second.
+
+    ``advance`` waits up to ``POLL_S`` for more to end, and says whether any work is left.
+    """
+    due, busy = 0.0, True
+    while busy:
+        try:
+            busy = advance()
+        except WorkerError:
+            yield ended  # They may have been paid for.
+            raise
+        if ended and (not busy or time.monotonic() >= due or len(ended) >= _LARGEST_BATCH):
+            batch, due = ended.copy(), time.monotonic() + BATCH_S
+            ended.clear()
+            yield batch
 
 
 @dataclass(eq=False)
@@ -51,13 +72,13 @@ class _Worker(Generic[Task, Item]):
         return bool(self.jobs) or not self.ready
 
     def can_take(self, job: Job[Task, Item]) -> bool:
-        """A task that is tried again runs alone, so that it cannot use up another's attempts."""
+        """Say whether it has room. A retry runs alone, so that it cannot use up another task's attempts."""
         fresh = all(each.attempt == 1 for each in (job, *self.jobs.values()))
         return self.ready and len(self.jobs) < (self.lanes if fresh else 1)
 
 
 class Pool(Generic[Task, Item, Identity]):
-    """``build`` is given a worker's lanes. ``timeout_s`` is the longest wait for a worker's next item."""
+    """Workers that each call ``build(lanes)``. ``timeout_s`` is the longest wait for one's next item."""
 
     def __init__(
         self,
@@ -90,7 +111,7 @@ class Pool(Generic[Task, Item, Identity]):
             self._spawn(lanes, failed_starts=0)
 
     def identity(self) -> Identity:
-        """Waits for the first worker to build its handler."""
+        """Wait for the first worker to build its handler."""
         while self._identity is None:
             self._listen()
         return self._identity
@@ -98,20 +119,15 @@ class Pool(Generic[Task, Item, Identity]):
     def run(self, tasks: Iterable[Task]) -> Iterator[list[Job[Task, Item]]]:
         """Yield jobs as they end, about once a second."""
         self._waiting.extend(Job(number, task) for number, task in enumerate(tasks))
-        due = 0.0
-        while (busy := self._hand_out()) or self._ended:
-            if self._ended and (not busy or time.monotonic() >= due or len(self._ended) >= _LARGEST_BATCH):
-                ended, self._ended, due = self._ended, [], time.monotonic() + BATCH_S
-                yield ended
-                continue
-            try:
-                self._listen(due if self._ended else None)
-            except WorkerError:
-                yield self._ended  # They may have been paid for.
-                raise
+        yield from in_batches(self._advance, self._ended)
+
+    def _advance(self) -> bool:
+        if self._hand_out():
+            self._listen()
+        return self._hand_out()
 
     def _hand_out(self) -> bool:
-        """Whether any work is left."""
+        """Give tasks to the workers that have room, and say whether any work is left."""
         for worker in self._workers:
             while self._waiting and worker.can_take(self._waiting[0]):
                 job = self._waiting.popleft()
@@ -127,12 +143,9 @@ class Pool(Generic[Task, Item, Identity]):
             self._workers.append(_Worker(process, lanes, deadline, failed_starts))
         process.send(self._build)
 
-    def _listen(self, until: float | None = None) -> None:
-        deadline = min(
-            [worker.deadline for worker in self._workers if worker.awaited] + ([until] if until else [])
-        )
-        # A day at most: the system's wait cannot be told a month.
-        patience_s = min(max(deadline - time.monotonic(), 0), 86_400)
+    def _listen(self) -> None:
+        deadline = min(worker.deadline for worker in self._workers if worker.awaited)
+        patience_s = min(max(deadline - time.monotonic(), 0), POLL_S)
         speaking = wait([worker.process.pipe for worker in self._workers], patience_s)
         for worker in list(self._workers):
             if worker.process.pipe in speaking:
@@ -155,6 +168,9 @@ class Pool(Generic[Task, Item, Identity]):
             if self._identity not in (None, value):
                 raise WorkerError(f"workers are not alike: one has {self._identity}, another {value}")
             self._identity, worker.ready = cast("Identity", value), True
+        elif kind == "crashed":
+            worker.process.end()
+            self._replace(worker, f"the worker died with exit status {value}")
         elif kind == "failed":
             self._retry(worker.jobs.pop(number), str(value))
         else:

@@ -1,8 +1,5 @@
 """A worker process, and the messages that it sends."""
 
-import ctypes
-import io
-import multiprocessing
 import os
 import signal
 import sys
@@ -14,42 +11,40 @@ from contextlib import suppress
 from multiprocessing.connection import Connection
 from typing import Any, Literal, Protocol, TypeVar
 
-from screengauge.errors import AgentError, describe
+from screengauge.errors import AgentCrash, AgentError, describe
+from screengauge.processes.stdio import print_to_stderr
+from screengauge.processes.tree import lead_own_tree
 
 TaskT = TypeVar("TaskT", contravariant=True)
 ItemT = TypeVar("ItemT", covariant=True)
 IdentityT = TypeVar("IdentityT", covariant=True)
 
-Message = tuple[Literal["ready", "refused", "items", "done", "failed"], int, object]
+Message = tuple[Literal["ready", "refused", "items", "done", "failed", "crashed"], int, object]
 """Its kind, the number of the job that it is about, and its content."""
 
 HOLD_S = 0.25
 """Items that come within this long of the last message wait for the next, since each wakes the parent."""
-_PR_SET_PDEATHSIG = 1
 
 
 class Handler(Protocol[TaskT, ItemT, IdentityT]):
-    """Built once in each worker."""
+    """What does a pool's tasks. It is built once in each worker."""
 
     def identity(self) -> IdentityT:
-        """Must be equal in every worker of a pool."""
+        """Say what was built, which must be equal in every worker of a pool."""
 
     def handle(self, task: TaskT) -> Iterator[ItemT]:
-        """Each item also shows that the worker has not hung. An ``AgentError`` stops the pool."""
+        """Do a task. Each item shows that the worker has not hung. An ``AgentError`` stops the pool."""
 
     def close(self) -> None: ...
 
 
 def serve(pipe: Connection, thread_limits: dict[str, str], lanes: int) -> None:
-    """With several lanes, that many tasks are handled at once, in threads."""
+    """Handle the tasks that come through ``pipe``, ``lanes`` at a time."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    lead_own_tree()
     if sys.platform != "win32":
-        os.setsid()  # Whatever an agent starts can then be ended with it.
         signal.pthread_sigmask(signal.SIG_UNBLOCK, {signal.SIGINT})
-    _die_with_parent()
-    os.dup2(2, 1)  # Standard output belongs to the result.
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(line_buffering=True)
+    print_to_stderr()  # Standard output belongs to the result.
     # Libraries read these on import, which is why the builder comes through the pipe afterwards.
     os.environ.update(thread_limits)
     sending = threading.Lock()
@@ -65,6 +60,9 @@ def serve(pipe: Connection, thread_limits: dict[str, str], lanes: int) -> None:
         except Exception as error:
             send(("refused", 0, describe(error)))
             return
+        except AgentCrash as crash:
+            send(("crashed", 0, crash.status))
+            return
         threads = ThreadPoolExecutor(lanes)
         for number, task in iter(pipe.recv, None):
             if lanes == 1:
@@ -73,7 +71,7 @@ def serve(pipe: Connection, thread_limits: dict[str, str], lanes: int) -> None:
                 threads.submit(_handle, handler, number, task, send)
         try:
             handler.close()
-        except Exception as error:
+        except (Exception, AgentCrash) as error:
             sys.stderr.write(f"The agent's close failed: {describe(error)}\n")
     os._exit(0)  # Tearing down an inference runtime takes longer than most frames.
 
@@ -91,19 +89,7 @@ def _handle(
         send(("done", number, held))
     except AgentError as error:
         send(("refused", number, str(error)))
+    except AgentCrash as crash:
+        send(("crashed", number, crash.status))
     except (Exception, SystemExit) as error:
         send(("failed", number, describe(error)))
-
-
-def _die_with_parent() -> None:
-    parent = multiprocessing.parent_process()
-    assert parent is not None
-    if sys.platform == "linux":
-        # The kernel's signal also ends a worker that is stopped, or stuck holding the interpreter lock.
-        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
-
-    def watch() -> None:
-        parent.join()
-        os._exit(1)
-
-    threading.Thread(target=watch, daemon=True).start()

@@ -1,4 +1,4 @@
-"""Starting a worker, and ending it together with whatever its agent started."""
+"""Start a worker, and end it together with whatever its agent started."""
 
 import multiprocessing
 import signal
@@ -10,7 +10,7 @@ from types import ModuleType
 from typing import cast
 
 from screengauge.execution.worker import serve
-from screengauge.processes.tree import Guard
+from screengauge.processes.tree import ProcessTree
 
 
 class WorkerProcess:
@@ -23,7 +23,8 @@ class WorkerProcess:
         with _main_module_hidden():
             self._process.start()
         theirs.close()
-        self._guard = Guard(cast("int", self._process.pid))
+        self._tree = ProcessTree()
+        self._tree.adopt(cast("int", self._process.pid))
 
     def send(self, value: object) -> None:
         with suppress(OSError):  # A dead worker is noticed when its pipe is read.
@@ -32,7 +33,7 @@ class WorkerProcess:
     def end(self, patience_s: float = 0) -> int | None:
         """Give it that long to exit by itself, and return its exit status."""
         multiprocessing.connection.wait([self._process.sentinel], patience_s)
-        self._guard.end()
+        self._tree.kill_group()
         self._process.kill()
         self._process.join()
         self.pipe.close()
@@ -41,7 +42,7 @@ class WorkerProcess:
 
 @contextmanager
 def interrupts_held() -> Iterator[None]:
-    """A child inherits the mask, so Ctrl-C cannot reach it before it has chosen to ignore it."""
+    """Block Ctrl-C. A child inherits that, and so cannot be reached before it has chosen to ignore it."""
     if sys.platform == "win32":
         yield
     else:
@@ -55,7 +56,7 @@ def interrupts_held() -> Iterator[None]:
 
 @contextmanager
 def _main_module_hidden() -> Iterator[None]:
-    """Otherwise each worker would run the user's script again."""
+    """Hide ``__main__``, or each worker would run the user's script again."""
     main, sys.modules["__main__"] = sys.modules["__main__"], ModuleType("__main__")
     try:
         yield

@@ -82,7 +82,7 @@ def open_editor(engine: Engine, project: Path, window: bool = False) -> Iterator
         command += ["--script", BRIDGE / "boot.gd", "--lsp-port", _free_port(), "--dap-port", _free_port()]
         (port := home / "port").touch()
         variables = {"SCREENGAUGE_BRIDGE_TOKEN": token, "SCREENGAUGE_BRIDGE_PORT": str(port)}
-        with launched(command, home, variables) as (process, family):
+        with launched(command, home, variables) as (process, tree):
             deadline = time.monotonic() + _START_S
             while not port.read_text().endswith("\n"):
                 if process.poll() is not None or time.monotonic() > deadline:
@@ -91,7 +91,7 @@ def open_editor(engine: Engine, project: Path, window: bool = False) -> Iterator
             yield Editor(
                 Bridge(f"{port.read_text().strip()}:{token}"),
                 process.wait,
-                partial(family.end, frozenset(family.members())),
+                partial(tree.kill_members, frozenset(tree.members())),
             )
 
 

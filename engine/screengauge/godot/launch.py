@@ -2,12 +2,11 @@
 
 import os
 import subprocess
-import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from screengauge.processes.tree import Family, Guard
+from screengauge.processes.tree import ProcessTree
 
 BRIDGE = Path(__file__).with_name("bridge")
 _HOMES = ("XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME", "APPDATA", "LOCALAPPDATA")
@@ -16,28 +15,15 @@ _HOMES = ("XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME", "APPDATA", "LOCA
 @contextmanager
 def launched(
     command: Sequence[object], home: Path, variables: Mapping[str, str]
-) -> Iterator[tuple[subprocess.Popen[bytes], Family]]:
+) -> Iterator[tuple[subprocess.Popen[bytes], ProcessTree]]:
     """It is killed at the end, with what it started. It gets no chance to save anything."""
     environment = os.environ | dict.fromkeys(("HOME", *_HOMES), str(home)) | dict(variables)
-    environment |= (family := Family()).environment
+    tree, arguments = ProcessTree(follow_orphans=True), list(map(str, command))
     with (
         (home / "godot.log").open("wb") as log,
-        subprocess.Popen(
-            list(map(str, command)),
-            stdin=subprocess.DEVNULL,
-            stdout=log,
-            stderr=log,
-            env=environment,
-            start_new_session=sys.platform != "win32",
-        ) as process,
+        tree.running(arguments, environment, stdin=subprocess.DEVNULL, stdout=log, stderr=log) as process,
     ):
-        guard = Guard(process.pid)
-        try:
-            yield process, family
-        finally:
-            family.end()
-            guard.end()
-            process.kill()
+        yield process, tree
 
 
 def last_words(home: Path) -> str:

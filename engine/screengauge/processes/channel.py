@@ -1,115 +1,178 @@
-"""A running command: one line in and one line out, within a deadline."""
+"""A child process that answers each line of JSON with another, within a deadline."""
 
 import queue
+import reprlib
 import subprocess
 import threading
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import IO
+from typing import IO, Any, TypeVar
+
+import msgspec
 
 from screengauge.errors import AgentError, CallError
 from screengauge.json_lines import MAX_LINE_BYTES
-from screengauge.processes.tree import Guard
-from screengauge.redaction import scrubbed_bytes
+from screengauge.processes.tree import ProcessTree
+from screengauge.redaction import scrubbed, scrubbed_bytes
+
+Reply = TypeVar("Reply")
 
 _TAIL_BYTES = 400
-_LAST_WORDS_S = 1.0
+_EXIT_PATIENCE_S = 1.0
+_COMMAND = "the command"
 
 
-class Process:
-    """After a ``CallError`` it has been ended, with its children."""
+class DeclinedError(CallError):
+    """The child answered with an error."""
+
+
+class ReplyShapeError(CallError):
+    """The child answered this request, in the wrong shape."""
+
+
+class Channel:
+    """A running child. After a ``CallError`` other than the two above, it has been killed with its group.
+
+    Args:
+        command: The program and its arguments.
+        folder: Where it starts.
+        log: The file that its standard error is added to, without credentials. With none, it shares ours.
+        environment: Its variables, where they are not ours.
+        noun: What errors call it.
+        tree: What it is started in, where the caller needs to find its processes.
+        reply_prefix: For a program of ours, how a reply begins. Other lines are skipped, and none is too long.
+        pass_fds: The descriptors that it inherits.
+    """
 
     def __init__(
         self,
         command: Sequence[str],
         folder: Path,
-        log: Path,
+        log: Path | None,
         environment: Mapping[str, str] | None = None,
-        noun: str = "the command",
+        *,
+        noun: str = _COMMAND,
+        tree: ProcessTree | None = None,
+        reply_prefix: bytes = b"",
+        pass_fds: Sequence[int] = (),
     ) -> None:
-        self._noun, pipe = noun, subprocess.PIPE
+        self._noun, self._tree, self._prefix = noun, tree or ProcessTree(), reply_prefix
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": log and subprocess.PIPE}
         try:
-            self._process = subprocess.Popen(
-                command,
-                stdin=pipe,
-                stdout=pipe,
-                stderr=pipe,
-                cwd=folder,
-                env=environment,
-                start_new_session=True,
-            )
+            self._process = self._tree.start(command, environment, cwd=folder, pass_fds=pass_fds, **pipes)
         except (OSError, ValueError) as error:
             cause = getattr(error, "strerror", error)
             raise AgentError(f"cannot start {command[0]}: {cause}; check the command") from error
-        self.pid, self._guard, self._tail = self._process.pid, Guard(self._process.pid), b""
+        self.pid, self._tail = self._process.pid, b""
         self._requests: queue.SimpleQueue[bytes] = queue.SimpleQueue()
-        self._responses: queue.SimpleQueue[bytes] = queue.SimpleQueue()
+        self._replies: queue.SimpleQueue[bytes] = queue.SimpleQueue()
         # Both pipes block, and only another thread can give up on them on every system.
-        threading.Thread(target=self._converse, daemon=True).start()
-        self._logging = threading.Thread(target=self._keep, args=(self._process.stderr, log), daemon=True)
-        self._logging.start()
+        threading.Thread(target=self._relay, daemon=True).start()
+        self._logger = threading.Thread(target=self._write_log, args=(self._process.stderr, log), daemon=True)
+        self._logger.start()
 
     @property
-    def running(self) -> bool:
-        return self._process.poll() is None
+    def exit_status(self) -> int | None:
+        """``None`` while it runs."""
+        return self._process.poll()
 
-    def send(self, request: bytes) -> None:
-        self._requests.put(request + b"\n")
+    def send(self, request: object) -> None:
+        """Send a last request, whose reply is not awaited."""
+        self._requests.put(msgspec.json.encode(request) + b"\n")
 
-    def exchange(self, request: bytes, timeout_s: float) -> bytes:
+    def ask(
+        self,
+        request: object,
+        kind: type[Reply],
+        timeout_s: float | None = None,
+        *,
+        request_id: int | None = None,
+        failure: Any = None,
+        subject: str = "the request",
+    ) -> Reply:
+        """Send a request, and give its reply as a ``kind``.
+
+        The reply must repeat ``request_id``, if there is one. With ``failure``, a reply that has an ``error``
+        is of that type, and raises ``DeclinedError``. ``subject`` is what errors call the request.
+        """
         self.send(request)
+        text = self._next_line(timeout_s).decode("utf-8-sig", "replace").strip()
+        fields: dict[str, msgspec.Raw] = {}
         try:
-            line = self._responses.get(timeout=timeout_s)
-        except queue.Empty:
-            hint = " (is its output flushed?)" * (self._noun == "the command")
-            raise self.failure(f"gave no answer in {timeout_s:g} s{hint}") from None
-        if len(line) > MAX_LINE_BYTES:
-            raise self.failure("wrote a line over the limit of 16 MiB")
-        if not line:
-            status = self.finish(_LAST_WORDS_S)
-            raise self.failure("closed its output" if status is None else f"ended with exit status {status}")
-        return line
+            if request_id is not None or failure:
+                fields = msgspec.json.decode(text, type=dict[str, msgspec.Raw])
+            if request_id not in (None, msgspec.json.decode(fields.get("id", b"null"))):
+                raise self.fail(f"wrote {_quoted(text)}, which lacks the request's id {request_id}")
+            if failure and "error" in fields:
+                raise DeclinedError(msgspec.json.decode(text, type=failure).error)
+            return msgspec.json.decode(text, type=kind)
+        except (msgspec.DecodeError, RecursionError) as error:
+            if fields and isinstance(error, msgspec.ValidationError):
+                raise ReplyShapeError(f"{_quoted(text)} is no response to {subject}: {error}") from None
+            cause = f"wrote {_quoted(text)}, which is not a JSON object; logs belong on standard error"
+            raise self.fail(cause) from None
 
-    def failure(self, cause: str) -> CallError:
-        self._kill()
-        said = self._tail.decode(errors="replace").strip().replace("\r\n", "\n")
-        return CallError(f"{self._noun} {cause}" + f"; its standard error ends: {said}" * bool(said))
+    def fail(self, cause: str) -> CallError:
+        """Kill it, and make the error that gives ``cause`` with the end of its standard error."""
+        self.close()
+        if said := self._tail.decode(errors="replace").strip().replace("\r\n", "\n"):
+            cause += f"; its standard error ends: {said}"
+        return CallError(f"{self._noun} {cause}")
 
-    def finish(self, patience_s: float) -> int | None:
-        """Close its input, and return its exit status, or ``None`` if it had to be killed."""
+    def close(self, patience_s: float = 0) -> int | None:
+        """Close its input, and give its exit status, or ``None`` if it had to be killed after so long."""
         self._requests.put(b"")
         status = None
         with suppress(subprocess.TimeoutExpired):
             status = self._process.wait(patience_s)
-        self._kill()
-        return status
-
-    def _kill(self) -> None:
-        self._requests.put(b"")
-        self._guard.end()
+        self._tree.kill_group()
         self._process.kill()
         self._process.wait()
-        self._logging.join(_LAST_WORDS_S)
+        self._logger.join(_EXIT_PATIENCE_S)
+        return status
 
-    def _converse(self) -> None:
+    def _next_line(self, timeout_s: float | None) -> bytes:
+        try:
+            line = self._replies.get(timeout=timeout_s)
+        except queue.Empty:
+            hint = " (is its output flushed?)" if self._noun == _COMMAND else ""
+            raise self.fail(f"gave no answer in {timeout_s:g} s{hint}") from None
+        if len(line) > MAX_LINE_BYTES and not self._prefix:
+            raise self.fail("wrote a line over the limit of 16 MiB")
+        if not line:
+            self._replies.put(b"")  # For any later request.
+            status = self.close(_EXIT_PATIENCE_S)
+            raise self.fail("closed its output" if status is None else f"ended with exit status {status}")
+        return line
+
+    def _relay(self) -> None:
         stdin, stdout = self._process.stdin, self._process.stdout
         assert stdin is not None
         assert stdout is not None
+        lines = iter(partial(stdout.readline, -1 if self._prefix else MAX_LINE_BYTES + 1), b"")
+        replies = (line for line in lines if line.startswith(self._prefix) and not line.isspace())
         with stdout:
             with suppress(OSError), stdin:
                 for request in iter(self._requests.get, b""):
                     stdin.write(request)
                     stdin.flush()
-                    lines = iter(partial(stdout.readline, MAX_LINE_BYTES + 1), b"")
-                    self._responses.put(next((line for line in lines if line.strip()), b""))
-            self._responses.put(b"")
+                    self._replies.put(next(replies, b""))
+            self._replies.put(b"")
 
-    def _keep(self, stderr: IO[bytes], log: Path) -> None:
+    def _write_log(self, stderr: IO[bytes] | None, log: Path) -> None:
+        if stderr is None:
+            return
         with stderr:
             for line in iter(partial(stderr.readline, 2**16), b""):
                 said = scrubbed_bytes(line)
                 self._tail = (self._tail + said)[-_TAIL_BYTES:]
                 with suppress(OSError), log.open("ab") as stream:
                     stream.write(said)
+
+
+def _quoted(text: str) -> str:
+    shown = reprlib.Repr()
+    shown.maxstring = 200
+    return shown.repr(scrubbed(text))  # Once it is cut short, a credential cannot be found.

@@ -7,11 +7,9 @@ import time
 import warnings
 from collections import deque
 from collections.abc import Callable, Mapping, Sequence
-from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
-import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
@@ -19,10 +17,11 @@ from screengauge.errors import RecordingError
 from screengauge.images import encode
 from screengauge.protocol import Declaration, Frame, Perception
 from screengauge.sessions.schema import FORMAT_VERSION, SESSION, End, GameState, Start, Tick, Truth
+from screengauge.structs import ValidationError, from_json, to_json
 from screengauge.turns import Action, Decision, Turn, Verification
 
 Encode = Callable[[Frame], tuple[str, bytes]]
-"""A suffix, and the content of a lossless file."""
+"""A function that gives a suffix, and the content of a lossless file."""
 
 _MOST_WAITING_BYTES = 512 * 2**20
 _END_BYTES = 100
@@ -30,7 +29,7 @@ _POLL_S = 0.01
 """The thread polls, since waking it would cost the tick more than all else that it does."""
 
 
-class _Handed(NamedTuple):
+class _PendingTick(NamedTuple):
     line: bytes
     frames: tuple[Frame, ...]
     pixel_bytes: int
@@ -40,17 +39,19 @@ def _png(frame: Frame) -> tuple[str, bytes]:
     return ".png", encode(frame, "png")
 
 
-def _as_builtin(value: object) -> object:
-    if isinstance(value, np.ndarray | np.generic):
-        return value.tolist()
-    raise TypeError(f"a {type(value).__name__} cannot be recorded; give numbers, text, lists and dicts")
-
-
-as_json = msgspec.json.Encoder(enc_hook=_as_builtin).encode
-
-
 class Recorder:
-    """``with Recorder(folder, goal, seed) as recorder:``, then ``turn`` and ``add`` for each tick."""
+    """A recording that is being written. Use it in a ``with``, and call ``turn`` and ``add`` for each tick.
+
+    Args:
+        folder: Where it goes, which must be new or empty.
+        goal: What the agent's ``begin`` was told to do.
+        seed: The seed that ``begin`` was given.
+        declared: The agent's declaration, by which a replay knows a change of runtime.
+        game: The game's name.
+        agent: The agent's settings. Credentials among them are hidden.
+        quota_mb: The size at which the recording ends, with a warning.
+        encoder: What makes a frame's file. The default is PNG.
+    """
 
     def __init__(
         self,
@@ -65,8 +66,8 @@ class Recorder:
         encoder: Encode = _png,
     ) -> None:
         self.folder, self._encode = Path(folder).absolute(), encoder
-        now = f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}"
-        start = as_json(
+        now = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
+        start = to_json(
             Start(FORMAT_VERSION, goal, seed, game=game, started_at=now).of_agent(declared, agent or {})
         )
         _check(start, Start)
@@ -77,8 +78,8 @@ class Recorder:
         self._room = quota_mb * 1e6 - len(start) - _END_BYTES
         self._began_s, self._ticks = time.perf_counter(), 0
         self._verifications: tuple[Verification, ...] = ()
-        self._waiting: deque[_Handed] = deque()
-        self._handed_bytes = self._stored_bytes = 0
+        self._waiting: deque[_PendingTick] = deque()
+        self._queued_bytes = self._stored_bytes = 0
         self._names: dict[str, str] = {}
         self._file_digests: dict[str, str] = {}
         self._fault: Exception | None = None
@@ -89,15 +90,18 @@ class Recorder:
         self._thread.start()
         atexit.register(self.close, "exit")
 
-    def __enter__(self) -> Self:
+    def __enter__(self) -> "Recorder":
         return self
 
     def __exit__(self, exception: type[BaseException] | None, *details: object) -> None:
         self.close(exception.__name__ if exception else "closed")
 
     def turn(self, frame: Frame, observation: Perception, *other_frames: Frame) -> Turn:
-        """For the agent's ``act``. ``other_frames`` are any more that perception read."""
-        frames = [_lasting(each) for each in (frame, *other_frames)]
+        """Begin a tick, and give its ``Turn`` for the agent's ``act``.
+
+        ``observation`` is what was perceived in ``frame``, and in any ``other_frames``.
+        """
+        frames = [_snapshot(each) for each in (frame, *other_frames)]
         time_s = round(time.perf_counter() - self._began_s, 3)
         return Turn(self._ticks, time_s, frames, observation, self._verifications)
 
@@ -111,13 +115,22 @@ class Recorder:
         game: GameState | None = None,
         truth: Truth | None = None,
     ) -> None:
-        """End the tick, once its actions are verified. It waits only when the disk is far behind."""
+        """End the tick, once its actions are verified. It waits only when the disk is far behind.
+
+        Args:
+            turn: What ``turn`` returned.
+            decision: What ``act`` returned.
+            verifications: For each action, "confirmed", "refuted" or "inconclusive".
+            received: The input that an independent observer saw arrive.
+            game: The game's state after the actions: "running", "ended", "crashed" or "hung".
+            truth: What was really so, for blame.
+        """
         if self._closing.is_set() or turn.tick != self._ticks:
             raise RecordingError("add takes each turn once, in order, before the recorder is closed")
         if len(verifications) != len(decision.actions):
             raise RecordingError(f"{len(decision.actions)} actions have {len(verifications)} verifications")
         self._ticks, self._verifications = self._ticks + 1, tuple(verifications)
-        while self._handed_bytes - self._stored_bytes > _MOST_WAITING_BYTES and self._thread.is_alive():
+        while self._queued_bytes - self._stored_bytes > _MOST_WAITING_BYTES and self._thread.is_alive():
             time.sleep(_POLL_S)
         self._report()
         if self.full:
@@ -137,11 +150,11 @@ class Recorder:
             truth,
         )
         size = sum(frame.pixels.nbytes for frame in turn.frames)
-        self._waiting.append(_Handed(as_json(tick), turn.frames, size))
-        self._handed_bytes += size
+        self._waiting.append(_PendingTick(to_json(tick), turn.frames, size))
+        self._queued_bytes += size
 
     def close(self, why: str = "closed") -> None:
-        """Waits until every tick is on disk."""
+        """End the recording with the reason ``why``, and wait until every tick is on disk."""
         if self._closing.is_set():
             return
         time_s = round(time.perf_counter() - self._began_s, 3)
@@ -150,7 +163,7 @@ class Recorder:
         self._thread.join()
         with self._stream:
             if not (self.full or self._fault):
-                self._stream.write(as_json(End(why, time_s)) + b"\n")
+                self._stream.write(to_json(End(why, time_s)) + b"\n")
         self._report()
 
     def _report(self) -> None:
@@ -166,27 +179,27 @@ class Recorder:
         try:
             while not self.full and (not self._closing.wait(_POLL_S) or self._waiting):
                 while self._waiting and not self.full:
-                    self._store(handed := self._waiting.popleft())
-                    self._stored_bytes += handed.pixel_bytes
+                    self._store(pending := self._waiting.popleft())
+                    self._stored_bytes += pending.pixel_bytes
         except Exception as fault:
             self._fault = fault
         self._waiting.clear()
 
-    def _store(self, handed: _Handed) -> None:
-        """Frames come before their line, so that a whole line is a whole tick. Each picture is kept once."""
-        _check(handed.line, Tick)
+    def _store(self, pending: _PendingTick) -> None:
+        """Write a tick's new frames and then its line, so that a whole line is a whole tick."""
+        _check(pending.line, Tick)
         files = {}
-        for frame in handed.frames:
+        for frame in pending.frames:
             if frame.digest not in self._names:
                 suffix, data = self._encode(frame)
                 files[self._names.setdefault(frame.digest, f"frames/{len(self._names):06}{suffix}")] = data
                 self._file_digests[frame.digest] = hashlib.sha256(data).hexdigest()
-        names = as_json([self._names[frame.digest] for frame in handed.frames])
-        sha256 = as_json(self._file_digests[handed.frames[0].digest])
-        line = b'%b,"frames":%b,"sha256":%b}\n' % (handed.line[:-1], names, sha256)
+        names = to_json([self._names[frame.digest] for frame in pending.frames])
+        sha256 = to_json(self._file_digests[pending.frames[0].digest])
+        line = b'%b,"frames":%b,"sha256":%b}\n' % (pending.line[:-1], names, sha256)
         self._room -= len(line) + sum(map(len, files.values()))
         if self._room < 0:
-            line, files = as_json(End("quota", msgspec.json.decode(handed.line)["time_s"])) + b"\n", {}
+            line, files = to_json(End("quota", from_json(pending.line)["time_s"])) + b"\n", {}
         for name, data in files.items():
             (self.folder / name).write_bytes(data)
         if self._stream.write(line) < len(line):
@@ -202,15 +215,15 @@ def require_unused(folder: Path) -> None:
 
 
 def _check(line: bytes, kind: type[Start] | type[Tick]) -> None:
-    """A struct's constructor checks nothing, and what is written must open."""
+    """Refuse a line that would not open, since a struct's constructor checks nothing."""
     try:
-        msgspec.json.decode(line, type=kind)
-    except msgspec.ValidationError as error:
+        from_json(line, type=kind)
+    except ValidationError as error:
         raise RecordingError(f"this cannot be recorded: {error}") from error
 
 
-def _lasting(frame: Frame) -> Frame:
-    """With pixels that cannot change before they are stored. A view may be of a buffer that is used again."""
+def _snapshot(frame: Frame) -> Frame:
+    """Give the frame with pixels that cannot change. A view may be of a buffer that is used again."""
     pixels: NDArray[np.uint8] = frame.pixels
     if pixels.dtype != np.uint8 or pixels.shape[2:] != (3,) or not pixels.size:
         raise RecordingError(

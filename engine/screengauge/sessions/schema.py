@@ -1,13 +1,12 @@
 """The lines of a recording and of its labels. docs/recording.md describes them."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any, Literal, Self
-
-from msgspec import Meta, Struct, structs
+from typing import Annotated, Any, Literal
 
 from screengauge.geometry import FrameBox
 from screengauge.protocol import Declaration, Perception, models_without_secrets
 from screengauge.redaction import without_secrets
+from screengauge.structs import Meta, Struct, replace
 from screengauge.turns import Action, Call, Verification
 
 FORMAT_VERSION = 1
@@ -31,26 +30,27 @@ class Start(_Line, frozen=True):
     seed: Seed
     declared: Declaration = Declaration()
     game: str = ""
-    agent: dict[str, Any] = {}  # msgspec copies an empty default.
+    agent: dict[str, Any] = {}  # noqa: RUF012  # A struct copies an empty default.
     started_at: str | None = None
     of: str | None = None
     """In expected.jsonl: the digest of the recording that it was made from."""
     extra: Any = None
 
-    def of_agent(self, declared: Declaration | None, settings: Mapping[str, Any]) -> Self:
+    def of_agent(self, declared: Declaration | None, settings: Mapping[str, Any]) -> "Start":
         """Give this line with an agent's declaration and settings, and none of its credentials."""
         declared = declared or Declaration()
-        declared = structs.replace(declared, models=models_without_secrets(declared.models))
-        return structs.replace(self, declared=declared, agent=without_secrets(dict(settings)))
+        declared = replace(declared, models=models_without_secrets(declared.models))
+        return replace(self, declared=declared, agent=without_secrets(dict(settings)))
 
 
 class RightAction(_Line, frozen=True):
+    """An action that is right at a tick: anywhere in ``box``, and meant by any words in ``targets``."""
+
     kind: str = "click"
     box: FrameBox | None = None
     button: int = 1
     text: str = ""
     targets: tuple[str, ...] = ()
-    """The words by which an agent may mean it."""
 
     def __post_init__(self) -> None:
         if self.box and self.box.empty:
@@ -58,6 +58,8 @@ class RightAction(_Line, frozen=True):
 
 
 class TrueText(_Line, frozen=True):
+    """Text that is really on the screen, within ``box`` where that is given."""
+
     text: Annotated[str, Meta(pattern=r"\S", max_length=10_000)]
     box: FrameBox | None = None
 
@@ -67,14 +69,17 @@ class TrueText(_Line, frozen=True):
 
 
 class Truth(_Line, frozen=True):
-    """What was so at a tick, by a label or by the game's own state. What is left out is not known."""
+    """What was so at a tick, by a label or by the game's own state. What is left out is not known.
+
+    Attributes:
+        steps: The steps of a plan that lead to the goal from here.
+        actions: Any one of them is right. With none, it is right to do nothing.
+        texts: What must be read rightly to decide here, such as a counter.
+    """
 
     steps: tuple[str, ...] | None = None
-    """The steps of a plan that lead to the goal from here."""
     actions: tuple[RightAction, ...] | None = None
-    """Any one of them is right. With none, it is right to do nothing."""
     texts: tuple[TrueText, ...] = ()
-    """What must be read rightly to decide here, such as a counter."""
 
 
 class Label(Truth, frozen=True, kw_only=True):

@@ -1,7 +1,6 @@
 """The engine's side of the protocol. A command that crashes or hangs is started again for the next call."""
 
 import os
-import reprlib
 import shutil
 import tempfile
 from collections.abc import Callable, Iterable
@@ -10,7 +9,6 @@ from itertools import count, pairwise
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
-import msgspec
 import numpy as np
 from msgspec import UNSET, Meta, structs
 from numpy.typing import NDArray
@@ -25,9 +23,8 @@ from screengauge.displays import Geometry
 from screengauge.errors import AgentError, CallError
 from screengauge.images import encode
 from screengauge.phases import HARNESS, add_phases, phase
-from screengauge.processes.channel import Process
+from screengauge.processes.channel import Channel, DeclinedError, ReplyShapeError
 from screengauge.protocol import Answer, Choice, Frame, Perception
-from screengauge.redaction import scrubbed
 from screengauge.turns import Decision, Turn
 
 R = TypeVar("R", bound=messages.Response)
@@ -62,7 +59,7 @@ class CommandBuilder(UserAgentBuilder[CommandSettings]):
 
     @property
     def command(self) -> list[str]:
-        """A program named with a slash is named from the agent file; another is looked for on the PATH."""
+        """The command with its program found: from the agent file if it has a slash, or else on the PATH."""
         program, *arguments = self.chosen.command
         beside = str(self.folder / Path(program).expanduser())
         found = shutil.which(program) if Path(program).name == program else None
@@ -78,7 +75,7 @@ class CommandBuilder(UserAgentBuilder[CommandSettings]):
         return [file for file in code if os.path.isfile(file)]  # noqa: PTH113  # An argument may be no path.
 
     def unseen_code(self) -> object:
-        """What a command imports cannot be seen, so all the source beside its script stands for it."""
+        """Digest all the source beside its script, since what a command imports cannot be seen."""
         scripts = [file for file in self.program_files() if file.suffix in _SCRIPT_SUFFIXES]
         return [joint_digest(files_beside(script)) for script in scripts], installed_code()
 
@@ -88,7 +85,9 @@ class CommandBuilder(UserAgentBuilder[CommandSettings]):
         if "act" in methods:
             methods["begin"] = agent.begin
         return LoadedAgent(
-            self.completed(agent.hello.declaration, *self.program_files()), close=agent.close, **methods
+            self.completed(agent.hello.declaration, *self.program_files()),
+            close=agent.close,
+            **methods,
         )
 
     def protocol_checks(self, workspace: Workspace) -> dict[str, Callable[[], object]]:
@@ -109,22 +108,16 @@ class CommandBuilder(UserAgentBuilder[CommandSettings]):
         return {"an unknown method gets an error": declines, "it exits when its input ends": exits}
 
 
-class DeclinedError(CallError):
-    """The command answered with an error."""
-
-
-class _MisshapenError(CallError):
-    """The response was to this request, so the command can go on."""
-
-
 class CommandAgent:
-    def __init__(self, part: CommandBuilder, workspace: Workspace) -> None:
-        self._part, self._workspace = part, workspace
-        self._convention = part.chosen.chosen_convention()
+    """A running command, with a method for each call of the protocol."""
+
+    def __init__(self, builder: CommandBuilder, workspace: Workspace) -> None:
+        self._builder, self._workspace = builder, workspace
+        self._convention = builder.chosen.chosen_convention()
         self._folder = Path(tempfile.mkdtemp(dir=workspace.scratch))
         self._ids = count(1)
         self._files: dict[str, tuple[object, FrameFile]] = {}
-        self._in_session: Process | None = None
+        self._in_session: Channel | None = None
         self.hello = self._start()
 
     def perceive(self, frame: Frame) -> Perception:
@@ -144,7 +137,7 @@ class CommandAgent:
             chosen = self.ask(
                 "marks", messages.Chosen, **fields, marks=perception.marks, texts=perception.texts
             )
-        except _MisshapenError as error:
+        except ReplyShapeError as error:
             return Choice(None, str(error), unreadable=True)
         if chosen.mark is UNSET:
             return structs.replace(as_choice(chosen.reply), usage=chosen.usage)
@@ -161,12 +154,12 @@ class CommandAgent:
 
     def begin(self, goal: str, seed: int) -> None:
         self.ask("begin", messages.Response, goal=goal, seed=seed)
-        self._in_session = self._process
+        self._in_session = self._channel
 
     def act(self, turn: Turn) -> Decision:
-        if self._in_session is not self._process or not self._process.running:
+        if self._in_session is not self._channel or self._channel.exit_status is not None:
             raise CallError("the command ended in the middle of a session")
-        first, *others = (self._written(frame, None, f"frame {i}") for i, frame in enumerate(turn.frames))
+        first, *others = (self._write_frame(frame, None, f"frame {i}") for i, frame in enumerate(turn.frames))
         fields = {name: getattr(turn, name) for name in ("tick", "time_s", "verifications")}
         fields |= structs.asdict(turn.observation) | {"frame": first, "other_frames": others}
         acted = self.ask("act", messages.Acted, **fields)
@@ -182,17 +175,17 @@ class CommandAgent:
         return self.ask("generate", messages.Generated, prompt=asked.prompt, sampling=asked.sampling).reply
 
     def close(self) -> int | None:
-        return self._process.finish(EXIT_PATIENCE_S)
+        return self._channel.close(EXIT_PATIENCE_S)
 
     def ask(self, method: Any, kind: type[R], **fields: Any) -> R:
-        if not self._process.running and self._start() != self.hello:
+        if self._channel.exit_status is not None and self._start() != self.hello:
             raise AgentError("the command said a different hello when it was started again")
         return self._exchange(Request(next(self._ids), method, **fields), kind, self._workspace.timeout_s)
 
     def _point(self, method: messages.Method, frame: Frame, description: str) -> Answer:
         try:
             pointed = self.ask(method, messages.Pointed, frame=self._file(frame), description=description)
-        except _MisshapenError as error:
+        except ReplyShapeError as error:
             return Answer(None, str(error), unreadable=True)
         if pointed.point is not UNSET:
             return Answer(pointed.point, pointed.reply, pointed.offered, usage=pointed.usage)
@@ -202,48 +195,29 @@ class CommandAgent:
         return structs.replace(answer, offered=pointed.offered)
 
     def _start(self) -> Hello:
-        self._process = Process(self._part.command, self._part.folder, self._workspace.log)
+        self._channel = Channel(self._builder.command, self._builder.folder, self._workspace.log)
         try:
             hello = self._exchange(Request(0, "hello", PROTOCOL), Hello, self._workspace.start_timeout_s)
             if hello.protocol != PROTOCOL:
                 raise CallError(f"the command speaks protocol {hello.protocol}, and this is {PROTOCOL}")
         except CallError as error:
-            self._process.finish(0)
-            raise AgentError(f"{self._part.chosen.command[0]} failed at hello: {error}") from error
+            self._channel.close()
+            raise AgentError(f"{self._builder.chosen.command[0]} failed at hello: {error}") from error
         return hello
 
     def _exchange(self, request: Request, kind: type[R], timeout_s: float) -> R:
-        line = self._process.exchange(msgspec.json.encode(request), timeout_s)
-        shown = reprlib.Repr()
-        shown.maxstring = 200
-        text = line.decode("utf-8-sig", "replace").strip()
-
-        def quoted() -> str:
-            return shown.repr(scrubbed(text))  # Once it is cut short, a credential cannot be found.
-
-        try:
-            fields = msgspec.json.decode(text, type=dict[str, msgspec.Raw])
-            mine = msgspec.json.decode(fields.get("id", b"null")) == request.id
-        except (msgspec.DecodeError, RecursionError):
-            cause = f"wrote {quoted()}, which is not a JSON object; logs belong on standard error"
-            raise self._process.failure(cause) from None
-        if not mine:
-            raise self._process.failure(f"wrote {quoted()}, which lacks the request's id {request.id}")
-        try:
-            if "error" in fields:
-                raise DeclinedError(msgspec.json.decode(text, type=messages.Failed).error)
-            response = msgspec.json.decode(text, type=kind)
-            add_phases(response.phases)
-            return response
-        except msgspec.ValidationError as error:
-            raise _MisshapenError(f"{quoted()} is no response to {request.method}: {error}") from None
+        response = self._channel.ask(
+            request, kind, timeout_s, request_id=request.id, failure=messages.Failed, subject=request.method
+        )
+        add_phases(response.phases)
+        return response
 
     def _file(self, frame: Frame, marked: Perception | None = None) -> FrameFile:
-        """A copy, since the corpus's own path would lead the agent to the labels."""
+        """Write a copy of a frame, since the corpus's own path would lead the agent to the labels."""
         with phase(HARNESS):
-            return self._written(frame, marked, "annotated" if marked else "frame 0")
+            return self._write_frame(frame, marked, "annotated" if marked else "frame 0")
 
-    def _written(self, frame: Frame, marked: Perception | None, slot: str) -> FrameFile:
+    def _write_frame(self, frame: Frame, marked: Perception | None, slot: str) -> FrameFile:
         subject = frame, marked
         held, file = self._files.get(slot, (None, None))
         if file is None or held != subject:

@@ -1,19 +1,17 @@
 """An input layer, given as a command. docs/safety.md has the protocol."""
 
 import os
-import reprlib
 import sys
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
 
-import msgspec
 from msgspec import Struct
 
 from screengauge.errors import CallError
-from screengauge.processes.channel import Process
-from screengauge.processes.tree import Family
+from screengauge.processes.channel import Channel, ReplyShapeError
+from screengauge.processes.tree import ProcessTree
 
 PROTOCOL = 1
 PANIC_KEY = "Pause"
@@ -35,18 +33,17 @@ class Reply(Struct):
 
 
 class Executor:
-    """Running, with the name of one display and of no other desktop."""
+    """A running input layer, which is told of one display and of no other desktop."""
 
     def __init__(self, chosen: ExecutorCommand, display: str, log: Path) -> None:
         environment = {name: value for name, value in os.environ.items() if name not in _OTHER_DESKTOPS}
-        self.family = Family()
-        environment |= {"DISPLAY": display, "XDG_SESSION_TYPE": "x11"} | self.family.environment
-        self.process = Process(chosen.command, chosen.folder, log, environment)
+        environment |= {"DISPLAY": display, "XDG_SESSION_TYPE": "x11"}
+        self.tree = ProcessTree(follow_orphans=True)
+        self._channel = Channel(chosen.command, chosen.folder, log, environment, tree=self.tree)
         self._chosen, self._ids = chosen, count()
-        self.family.adopt(self.process.pid)
 
     def hello(self, window: int, dry_run: bool = False) -> int:
-        """Returns the process that it says takes the agent's requests."""
+        """Greet it, and give the id of the process that it says takes the agent's requests."""
         fields = {"protocol": PROTOCOL, "window": window, "panic_key": self._chosen.panic_key}
         return self.pid_from("hello", fields | {"dry_run": dry_run})
 
@@ -57,22 +54,19 @@ class Executor:
         return reply.pid
 
     def tell(self, method: str) -> None:
-        """A last request, whose reply is not awaited."""
-        self.process.send(msgspec.json.encode({"id": next(self._ids), "method": method}))
+        """Send a last request, whose reply is not awaited."""
+        self._channel.send({"id": next(self._ids), "method": method})
 
     def ask(self, method: str, **fields: object) -> Reply:
-        """An error in the reply is a refusal, which is the executor's right."""
-        request = {"id": next(self._ids), "method": method, **fields}
-        line = self.process.exchange(msgspec.json.encode(request), self._chosen.timeout_s)
+        """Send a request. An error in the reply is a refusal, which is the executor's right."""
+        request = {"id": (number := next(self._ids)), "method": method, **fields}
         try:
-            reply = msgspec.json.decode(line.decode("utf-8-sig", "replace"), type=Reply)
-            if reply.id != request["id"]:
-                raise msgspec.DecodeError(f"expected the id {request['id']}")
-        except (msgspec.DecodeError, RecursionError) as error:
-            shown = reprlib.repr(line.decode(errors="replace").strip())
-            raise self.process.failure(f"answered {method} with {shown} ({error})") from None
-        return reply
+            return self._channel.ask(
+                request, Reply, self._chosen.timeout_s, request_id=number, subject=method
+            )
+        except ReplyShapeError as error:
+            raise self._channel.fail(f"broke the protocol: {error}") from None
 
     def close(self) -> None:
-        self.family.end()
-        self.process.finish(0)
+        self.tree.kill_members()
+        self._channel.close()

@@ -125,23 +125,10 @@ class Failed(Response):
 
 
 def schemas() -> dict[str, bytes]:
-    """By file name."""
+    """Give the JSON Schema of each line, by file name."""
     dialect = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
-    return {
-        f"{kind.__name__.lower()}.schema.json": msgspec.json.format(
-            msgspec.json.encode(dialect | msgspec.json.schema(kind))
-        )
-        + b"\n"
-        for kind in (
-            Request,
-            Response,
-            Hello,
-            Perceived,
-            Pointed,
-            Chosen,
-            Transformed,
-            Acted,
-            Generated,
-            Failed,
-        )
+    kinds: list[type] = [Request, Response, *Response.__subclasses__()]
+    documents = {
+        kind.__name__.lower(): msgspec.json.encode(dialect | msgspec.json.schema(kind)) for kind in kinds
     }
+    return {f"{name}.schema.json": msgspec.json.format(text) + b"\n" for name, text in documents.items()}

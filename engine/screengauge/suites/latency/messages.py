@@ -17,17 +17,21 @@ class Start(Struct, tag=True):
     log: str
     timeout_s: float
     operators: bool = False
+    copied: tuple[str, str] | None = None
+    """For an agent as it was at a commit: the repository, and the folder of that commit's files."""
 
 
 class Series(Struct, tag=True):
-    """The next steps make one pyperf run."""
+    """The next calls make one pyperf run."""
 
     call: str
     warmups: int
     values: int
 
 
-class Step(Struct, tag=True):
+class TimeCall(Struct, tag="Step"):
+    """Make one call. ``stamp`` is hidden in the image's last pixels."""
+
     call: str
     image: str | None = None
     stamp: int = 0
@@ -45,6 +49,8 @@ class Ready(Struct, tag=True):
     perception_declared: Declaration | None
     modules: list[str]
     """The files of all that is imported."""
+    guests: tuple[int, ...] = ()
+    """The ids of the agent's own interpreters, which read their own CPU clocks."""
 
 
 class Timed(Struct, tag=True):
@@ -57,9 +63,10 @@ class Timed(Struct, tag=True):
     unreadable: str | None
     """The reply, if it was no answer."""
     pyperf: str | None = None
-    """With the last step of a series."""
+    """With the last call of a series."""
     answered: bool | None = None
     """Whether it found something, for a call that looks for it."""
+    guest_cpu_ms: float = 0
 
 
 class Done(Struct, tag=True):
@@ -70,5 +77,5 @@ class Failed(Struct, tag=True):
     error: str
 
 
-Request = Start | Series | Step | Finish
+Request = Start | Series | TimeCall | Finish
 Reply = Ready | Timed | Done | Failed

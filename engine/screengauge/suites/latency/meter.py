@@ -5,7 +5,7 @@ import platform
 import threading
 import time
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from typing import TypeVar
 
@@ -16,7 +16,7 @@ from screengauge.errors import UsageError
 from screengauge.execution import gpus
 from screengauge.execution.capacity import usable_cores
 from screengauge.execution.memory import memory_bytes
-from screengauge.processes.tree import is_guard
+from screengauge.processes.tree import is_watchdog
 from screengauge.suites.latency.budgets import Machine
 from screengauge.suites.latency.timing import Footprint, Gpu, Round
 
@@ -53,21 +53,22 @@ def find_processes(name: str) -> list[psutil.Process]:
 
 
 class Meter:
-    """Each group is some processes with their descendants. ``unowned`` only relay, and are not counted."""
+    """A meter of groups of processes with their descendants, but for ``relays``, which only pass calls on."""
 
-    def __init__(self, groups: Mapping[str, list[psutil.Process]], unowned: set[int]) -> None:
-        self._roots, self._unowned = groups, unowned
+    def __init__(self, groups: Mapping[str, list[psutil.Process]], relays: set[int]) -> None:
+        self._roots, self._relays = groups, relays
         self._members: dict[str, set[psutil.Process]] = {}
         self._footprints = dict.fromkeys(groups, Footprint())
         self.round: Round
 
-    def cpu_ms(self, group: str, less: int | None = None) -> float:
-        """So far. Of the process ``less``, which reads its own finer clock, only the children count."""
-        return 1000 * sum(
-            _each(
-                self._members.get(group, ()), lambda each: sum(each.cpu_times()[2 * (each.pid == less) : 4])
-            )
-        )
+    def cpu_ms(self, group: str, self_timed: Collection[int] = ()) -> float:
+        """Add up a group's CPU time. Of the ``self_timed``, which read a finer clock, only children count."""
+
+        def seconds(process: psutil.Process) -> float:
+            user, system, *children = process.cpu_times()[:4]
+            return sum(children) if process.pid in self_timed else user + system + sum(children)
+
+        return 1000 * sum(_each(self._members.get(group, ()), seconds))
 
     @contextmanager
     def running(self) -> Iterator[None]:
@@ -97,8 +98,8 @@ class Meter:
         on_gpus: Counter[int] = sum((device.sample() for device in devices), Counter())
         for name, roots in self._roots.items():
             self._members[name] = members = _with_descendants(roots)
-            guards = _each(members, lambda each: each.pid * is_guard(each))
-            counted = [each for each in members if each.pid not in {*self._unowned, *guards}]
+            watchdogs = _each(members, lambda each: each if is_watchdog(each) else None)
+            counted = [each for each in members.difference(watchdogs) if each.pid not in self._relays]
             # A server's own peak may be from long before this run.
             held = memory_bytes(counted, peak=name != WATCHED)
             threads = sum(_each(counted, psutil.Process.num_threads))
@@ -106,7 +107,7 @@ class Meter:
             self._footprints[name] = self._footprints[name].joined(Footprint(held / 1e6, threads, gpu_mb))
 
     def _others_s(self) -> float:
-        """It counts the time that a hypervisor stole."""
+        """Give the CPU time of all other programs so far, with what a hypervisor stole."""
         every = psutil.cpu_times(percpu=True)
         resting = {"idle", "iowait", "guest", "guest_nice"}  # A guest's time is in the user's too.
         busy_s = sum(
@@ -127,7 +128,7 @@ def _with_descendants(roots: Processes) -> set[psutil.Process]:
 
 
 def _each(processes: Processes, reading: Callable[[psutil.Process], T]) -> list[T]:
-    """Of those that are still there."""
+    """Take a reading of each process that is still there."""
     readings = []
     for process in processes:
         with suppress(psutil.Error, OSError):

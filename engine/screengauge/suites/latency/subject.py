@@ -6,14 +6,12 @@ import sys
 from pathlib import Path
 from typing import TypeVar
 
-import msgspec
-
 from screengauge.agents.agent_file import AgentSource, read_agent
 from screengauge.agents.base import Notify, Workspace
 from screengauge.agents.python_agent import pickled
 from screengauge.errors import AgentError, CallError, UsageError
 from screengauge.execution.capacity import plan_workers
-from screengauge.processes.channel import Process
+from screengauge.processes.channel import Channel
 from screengauge.suites.latency import messages
 from screengauge.suites.latency.commits import Export
 
@@ -27,6 +25,8 @@ _EXIT_PATIENCE_S = 5.0
 
 
 class Subject:
+    """An agent to time. ``export`` holds its files where it is to be as it was at a commit."""
+
     def __init__(
         self, source: AgentSource, export: Export | None, perception_only: bool, say: Notify
     ) -> None:
@@ -43,7 +43,7 @@ class Subject:
         self.relayed = all(builder.is_separate_process for builder in self.spec.builders)
 
     def check_origin(self, modules: list[str]) -> None:
-        """Otherwise two commits would be the same code, and always be found alike."""
+        """Refuse a commit whose code is not what was loaded. Two commits would then always be found alike."""
         if self.export is None:
             return
         files = [*map(Path, modules), *(file for each in self.spec.builders for file in each.program_files())]
@@ -58,8 +58,8 @@ class Subject:
             )
 
 
-class Session:
-    """A fault of any call stops the run, since leaving the call out would flatter the agent."""
+class TimingProcess:
+    """A worker that holds a subject. Any fault stops the run: leaving a call out would flatter the agent."""
 
     def __init__(self, subject: Subject, workspace: Workspace, display: str | None) -> None:
         self.subject, self._workspace = subject, workspace
@@ -73,13 +73,19 @@ class Session:
             environment["PYTHONPATH"] = os.pathsep.join(filter(None, [*moved, os.environ.get("PYTHONPATH")]))
             folder, *search = (export.counterpart(path) or path for path in (folder, *search))
         command = [sys.executable, "-P", "-c", _LAUNCH, json.dumps(list(map(str, search)))]
-        self.process = Process(command, folder, workspace.log, environment, noun="its process")
+        self.channel = Channel(command, folder, workspace.log, environment, noun="its process")
 
     def start(self, operators: bool = False) -> messages.Ready:
         place, subject = self._workspace, self.subject
-        where = str(place.scratch), str(place.log), place.timeout_s
         start = messages.Start(
-            messages.VERSION, pickled(subject.source), subject.perception_only, *where, operators
+            messages.VERSION,
+            pickled(subject.source),
+            subject.perception_only,
+            str(place.scratch),
+            str(place.log),
+            place.timeout_s,
+            operators,
+            (str(subject.export.repository), str(subject.export.folder)) if subject.export else None,
         )
         ready = self.ask(start, messages.Ready, "to start", 2 * place.start_timeout_s)
         subject.check_origin(ready.modules)
@@ -90,22 +96,17 @@ class Session:
     def ask(self, request: messages.Request, kind: type[R], doing: str, timeout_s: float | None = None) -> R:
         timeout_s = timeout_s or self.subject.spec.longest_call_s(self._workspace)
         try:
-            line = self.process.exchange(msgspec.json.encode(request), timeout_s)
-            reply = msgspec.json.decode(line, type=messages.Reply)
-            if isinstance(reply, messages.Failed):
-                raise CallError(reply.error)
-        except (CallError, msgspec.DecodeError) as error:
+            return self.channel.ask(request, kind, timeout_s, failure=messages.Failed)
+        except CallError as error:
             raise AgentError(f"{self.subject.title} failed {doing}: {error}") from error
-        assert isinstance(reply, kind)
-        return reply
 
     def finish(self) -> messages.Done:
         done = self.ask(messages.Finish(), messages.Done, "to close", self._workspace.start_timeout_s)
-        self.process.finish(_EXIT_PATIENCE_S)
+        self.channel.close(_EXIT_PATIENCE_S)
         return done
 
 
 def _short(file: Path) -> str:
-    """The same, however it was typed."""
+    """Name a file in the same way, however it was typed."""
     file = file.resolve()
     return (file.relative_to(Path.cwd()) if file.is_relative_to(Path.cwd()) else file).as_posix()

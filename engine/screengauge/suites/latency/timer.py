@@ -17,10 +17,10 @@ from screengauge.errors import AgentError
 from screengauge.images import StoredFrame
 from screengauge.phases import Operator
 from screengauge.protocol import Perception
-from screengauge.suites.latency.messages import Done, Ready, Series, Step, Timed
+from screengauge.suites.latency.messages import Done, Ready, Series, TimeCall, Timed
 from screengauge.suites.latency.meter import WATCHED, Meter
 from screengauge.suites.latency.records import Sample
-from screengauge.suites.latency.subject import Session, Subject
+from screengauge.suites.latency.subject import Subject, TimingProcess
 from screengauge.suites.latency.timing import Round, SideName
 
 WARMUPS = 2
@@ -31,6 +31,12 @@ Question = tuple[CorpusFrame, str]
 
 
 class Timer:
+    """The timing of ``subjects`` on ``frames``, with the samples so far.
+
+    Ticks see the frames on ``display``. ``watched`` processes are metered too. With ``scored``, a frame's
+    first showing has its exact pixels, and gives the perception that is kept.
+    """
+
     def __init__(
         self,
         subjects: Mapping[SideName, Subject],
@@ -40,7 +46,6 @@ class Timer:
         watched: Sequence[psutil.Process] = (),
         scored: bool = False,
     ) -> None:
-        """With ``scored``, a frame's first showing has its exact pixels, and gives the kept perception."""
         self._scored = scored
         self.subjects, self.frames = subjects, random.Random(0).sample(frames, len(frames))
         self._workspace, self._display, self._watched = workspace, display, list(watched)
@@ -57,7 +62,7 @@ class Timer:
     def rounds_until(
         self, total: int, calls: Sequence[str], values: int, on_progress: Callable[[int, int], None]
     ) -> None:
-        """Calls that the agent lacks are left out. Progress is in percent."""
+        """Time those ``calls`` that the agent has, up to ``total`` rounds. Progress is in percent."""
         for done in range(more := total - len(self.rounds)):
             with closing(self._round(calls, values)) as shares:
                 for share in shares:
@@ -80,24 +85,24 @@ class Timer:
 
     def _round(self, calls: Sequence[str], values: int) -> Generator[float]:
         with ExitStack() as stack:
-            sessions: dict[SideName, Session] = {}
+            workers: dict[SideName, TimingProcess] = {}
             for side in sorted(self.subjects, reverse=len(self.rounds) % 2 == 0):
-                sessions[side] = self._session(side, stack)
-                self.ready[side] = sessions[side].start()
-            groups = {str(side): [psutil.Process(each.process.pid)] for side, each in sessions.items()}
-            relays = {each.process.pid for each in sessions.values() if each.subject.relayed}
+                workers[side] = self._start_worker(side, stack)
+                self.ready[side] = workers[side].start()
+            groups = {str(side): [psutil.Process(each.channel.pid)] for side, each in workers.items()}
+            relays = {each.channel.pid for each in workers.values() if each.subject.relayed}
             meter = Meter(groups | ({WATCHED: self._watched} if self._watched else {}), relays)
             calls = [call for call in calls if self.lacking(call) is None]
             with meter.running():
                 for i, call in enumerate(calls):
-                    able = {side: each for side, each in sessions.items() if self.lacking(call, side) is None}
+                    able = {side: each for side, each in workers.items() if self.lacking(call, side) is None}
                     yield from ((i + share) / len(calls) for share in self._series(call, values, able, meter))
             self.rounds.append(meter.round)
-            for session in sessions.values():
-                session.finish()
+            for worker in workers.values():
+                worker.finish()
 
     def lacking(self, call: str, side: SideName = "agent") -> str | None:
-        """Why the call cannot be timed. It is known once a round has begun."""
+        """Say why a call cannot be timed, which is known once a round has begun."""
         needs = {call, "perceive"} if call == "marks" else {call}
         if missing := needs - set(self.ready[side].calls):
             return f"the agent has no {min(missing)}"
@@ -106,49 +111,54 @@ class Timer:
         return None
 
     def operators(self, side: SideName) -> tuple[Operator, ...]:
-        """From one more process, and only where the agent's models run within it."""
+        """Profile the ONNX operators in one more process, where the agent's models run in Python."""
         if not any("onnxruntime" in Path(file).parts for file in self.ready[side].modules):
             return ()
         with ExitStack() as stack:
-            session = self._session(side, stack)
-            session.start(operators=True)
+            worker = self._start_worker(side, stack)
+            worker.start(operators=True)
             for frame in (self.frames[-1], *self.frames[:_OPERATOR_FRAMES]):
-                self._ask(session, Step("perceive", str(frame.image), next(self._stamps)), frame)
-            return session.finish().operators
+                self._ask(worker, TimeCall("perceive", str(frame.image), next(self._stamps)), frame)
+            return worker.finish().operators
 
-    def _session(self, side: SideName, stack: ExitStack) -> Session:
-        session = Session(self.subjects[side], self._workspace, self._display.name if self._display else None)
-        stack.callback(session.process.finish, 0)
-        return session
+    def _start_worker(self, side: SideName, stack: ExitStack) -> TimingProcess:
+        worker = TimingProcess(
+            self.subjects[side], self._workspace, self._display.name if self._display else None
+        )
+        stack.callback(worker.channel.close)
+        return worker
 
     def _series(
-        self, call: str, values: int, sessions: dict[SideName, Session], meter: Meter
+        self, call: str, values: int, workers: dict[SideName, TimingProcess], meter: Meter
     ) -> Iterator[float]:
         repeats = TICKS_A_FRAME if call == "tick" else 1
         dealt = list(islice(self._questions.setdefault(call, self._deal(call)), values))
         # Warm-ups are on the frames that come just before these, which are other frames if any are.
         warming = [self._before(dealt[0], call, steps) for steps in range(WARMUPS, 0, -1)]
         questions = [question for question in (*warming, *dealt) for _ in range(repeats)]
-        for side, session in sessions.items():
+        for side, worker in workers.items():
             for frame, _ in questions if call == "marks" else ():
                 if (side, frame.labels.id) not in self.perceptions:
-                    timed = self._ask(session, Step("perceive", str(frame.image), next(self._stamps)), frame)
+                    timed = self._ask(
+                        worker, TimeCall("perceive", str(frame.image), next(self._stamps)), frame
+                    )
                     self.perceptions[side, frame.labels.id] = timed.perception or Perception(())
-            session.ask(Series(call, WARMUPS * repeats, values * repeats), Done, f"in {call}")
+            worker.ask(Series(call, WARMUPS * repeats, values * repeats), Done, f"in {call}")
         for index, (frame, description) in enumerate(questions, -WARMUPS * repeats):
             # Each side goes first by turns, so that neither always finds the caches as the other left them.
-            for side in list(sessions)[:: -1 if index % 2 else 1]:
-                step, pid = self._step(side, call, frame, description, index >= 0), sessions[side].process.pid
-                before = meter.cpu_ms(side, pid), meter.cpu_ms(WATCHED)
-                timed = self._ask(sessions[side], step, frame)
+            for side in list(workers)[:: -1 if index % 2 else 1]:
+                step = self._step(side, call, frame, description, index >= 0)
+                self_timed = workers[side].channel.pid, *self.ready[side].guests
+                before = meter.cpu_ms(side, self_timed), meter.cpu_ms(WATCHED)
+                timed = self._ask(workers[side], step, frame)
                 if timed.perception and not (self._scored and step.stamp):
                     self.perceptions[side, frame.labels.id] = timed.perception
                 timed.perception = None
                 if not _has_answer(step, frame):
                     timed.answered = None
-                cpu_ms = (
-                    meter.cpu_ms(side, pid) - before[0] + timed.cpu_ms * (not self.subjects[side].relayed)
-                )
+                cpu_ms = meter.cpu_ms(side, self_timed) - before[0] + timed.guest_cpu_ms
+                if not self.subjects[side].relayed:
+                    cpu_ms += timed.cpu_ms
                 watched_ms = meter.cpu_ms(WATCHED) - before[1] if self._watched else None
                 if index >= 0:
                     place = side, len(self.rounds), index, call, frame.labels.id
@@ -159,7 +169,7 @@ class Timer:
         return [frame for frame in self.frames if frame.labels.targets or call in ("tick", "perceive")]
 
     def _deal(self, call: str) -> Iterator[Question]:
-        """Every frame before any is repeated, and then with its next description."""
+        """Deal every frame before any is repeated, and then with its next description."""
         laps: dict[str, Iterator[int]] = defaultdict(count)
         return (_question(frame, next(laps[frame.labels.id])) for frame in cycle(self._usable(call)))
 
@@ -167,17 +177,20 @@ class Timer:
         frames = self._usable(call)
         return _question(frames[(frames.index(question[0]) - steps) % len(frames)], -1)
 
-    def _step(self, side: SideName, call: str, frame: CorpusFrame, description: str, counted: bool) -> Step:
+    def _step(
+        self, side: SideName, call: str, frame: CorpusFrame, description: str, counted: bool
+    ) -> TimeCall:
         if call == "tick":
             self._paint(frame)
-            return Step(call)
+            return TimeCall(call)
         first = self._scored and counted and (side, call, frame.labels.id) not in self._shown
-        self._shown |= {(side, call, frame.labels.id)} if first else set()
+        if first:
+            self._shown.add((side, call, frame.labels.id))
         perception = self.perceptions[side, frame.labels.id] if call == "marks" else None
-        return Step(call, str(frame.image), 0 if first else next(self._stamps), description, perception)
+        return TimeCall(call, str(frame.image), 0 if first else next(self._stamps), description, perception)
 
     def _paint(self, frame: CorpusFrame) -> None:
-        """Before every tick, as a game draws whether or not anything moved."""
+        """Show a frame before every tick, as a game draws whether or not anything moved."""
         if self._display is None:
             return
         if frame is not self._painted:
@@ -185,11 +198,12 @@ class Timer:
             self._painted, self._picture = frame, cv2.resize(pixels, self._display.pixels.shape[1::-1])
         self._display.pixels[:] = self._picture
 
-    def _ask(self, session: Session, step: Step, frame: CorpusFrame) -> Timed:
-        return session.ask(step, Timed, f"in {step.call}" + f" on {frame.labels.id}" * bool(step.image))
+    def _ask(self, worker: TimingProcess, step: TimeCall, frame: CorpusFrame) -> Timed:
+        doing = f"in {step.call} on {frame.labels.id}" if step.image else f"in {step.call}"
+        return worker.ask(step, Timed, doing)
 
 
-def _has_answer(step: Step, frame: CorpusFrame) -> bool:
+def _has_answer(step: TimeCall, frame: CorpusFrame) -> bool:
     """Say whether there is something to find. With an absent target or no marks, to abstain is right."""
     if step.perception is not None and not step.perception.marks:
         return False

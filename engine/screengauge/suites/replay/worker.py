@@ -14,8 +14,8 @@ from screengauge.errors import AgentError, describe
 from screengauge.images import StoredFrame
 from screengauge.protocol import Declaration, Perception
 from screengauge.sessions.reading import Recording, read_recording
-from screengauge.sessions.recorder import as_json
 from screengauge.sessions.schema import Tick
+from screengauge.structs import to_json
 from screengauge.suites.replay.comparison import compare, same_question
 from screengauge.suites.replay.replays import Difference
 from screengauge.turns import Call, Decision, Model, Turn
@@ -68,7 +68,7 @@ class _Answers:
         self.unanswered: Call | None = None
 
     def __call__(self, call: Call, model: Model) -> str:
-        call = msgspec.json.decode(as_json(call), type=Call)
+        call = msgspec.json.decode(to_json(call), type=Call)
         old, self._asked = self._recorded[self._asked : self._asked + 1], self._asked + 1
         if call.purpose == "compact":
             if self._compactions:
@@ -136,7 +136,7 @@ class Replayer:
         else:
             observation = wanted.observation or Perception(())
         # Through JSON, as the expected one came, so that 1 and 1.0 or a list and a tuple are alike.
-        observation = msgspec.json.decode(as_json(observation), type=Perception)
+        observation = msgspec.json.decode(to_json(observation), type=Perception)
         verifications = recording.ticks[wanted.tick - 1].verifications if wanted.tick else ()
         answers = _Answers(wanted.calls, self._manner.ask_again)
         turn = Turn(wanted.tick, happened.time_s, frames, observation, verifications, answers)
@@ -144,7 +144,7 @@ class Replayer:
             decision = agent.act(turn)
         except _Unanswered:
             decision = Decision()
-        calls = msgspec.json.decode(as_json(turn.calls), type=list[Call])
+        calls = msgspec.json.decode(to_json(turn.calls), type=list[Call])
         calls += filter(None, [answers.unanswered])
         got = Tick(wanted.tick, happened.time_s, (), observation, tuple(calls), **structs.asdict(decision))
         return got, answers.unanswered is not None

@@ -175,7 +175,7 @@ class _Scene:
 
     def _own(self, pid: int) -> psutil.Process:
         """Only a process that the command started is ever signalled."""
-        for process in self.executor.family.members():
+        for process in self.executor.tree.members():
             if process.pid == pid:
                 return process
         raise CallError(f"the executor gave the pid {pid}, which is neither its own nor its child's")

@@ -1,9 +1,8 @@
-"""Runs a worker, and ends all that it started: at its exit, at its deadline, or when the harness dies.
+"""Run a worker, and end all that it started: at its exit, at its deadline, or when the harness dies.
 
-Run as a module, with the seconds, the prompt's file and the command. It prints one line of JSON.
+Run it as a script, with the seconds, the prompt's file and the command. It prints one line of JSON.
 """
 
-import ctypes
 import json
 import os
 import select
@@ -15,37 +14,32 @@ from pathlib import Path
 
 import psutil
 
-_PR_SET_CHILD_SUBREAPER = 36
+from screengauge.processes.tree import inherit_orphans, kill_all
+
 _GRACE_S, _POLL_S = 2.0, 0.02
 
 
 def main(deadline_s: float, prompt: Path, command: list[str]) -> dict[str, object]:
-    if sys.platform == "linux":  # An orphan then becomes this process's child, however it has detached.
-        ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+    inherit_orphans()
     with prompt.open("rb") as stdin:
         try:
             worker = subprocess.Popen(command, stdin=stdin, stdout=sys.stderr)
         except OSError as error:
             return {"error": f"cannot start the worker {command[0]}: {error.strerror}"}
     until = time.monotonic() + deadline_s
-    while worker.poll() is None and _may_go_on(until):
+    while worker.poll() is None and _keep_waiting(until):
         pass
     status, until = worker.poll(), min(until, time.monotonic() + _GRACE_S)
-    while _alive() and _may_go_on(until):
+    while _alive() and _keep_waiting(until):
         pass
-    left = set()
-    for process in _alive():
-        with suppress(psutil.Error):
-            left.add(process.name())
-    while alive := _alive():
-        for process in alive:
-            with suppress(psutil.Error):
-                process.kill()
-    return {"status": status, "left": sorted(left)}
+    left = kill_all(_alive)
+    while _alive():
+        kill_all(_alive)
+    return {"status": status, "left": left}
 
 
-def _may_go_on(until: float) -> bool:
-    """Standard input ends when the harness does."""
+def _keep_waiting(until: float) -> bool:
+    """Wait a moment, and say whether time is left and the harness lives. Standard input ends with it."""
     return not select.select([sys.stdin], [], [], _POLL_S)[0] and time.monotonic() < until
 
 
@@ -53,7 +47,8 @@ def _alive() -> list[psutil.Process]:
     found = []
     for process in psutil.Process().children(recursive=True):
         with suppress(psutil.Error):
-            found += [process] * (process.status() != psutil.STATUS_ZOMBIE)
+            if process.status() != psutil.STATUS_ZOMBIE:
+                found.append(process)
     return found
 
 

@@ -19,9 +19,12 @@ from screengauge.suites.scenarios.scenario import BRIEFING, SOLUTION, Scenario
 from screengauge.text_file import text_of
 
 _KEPT_BYTES = 4000
+_SUPERVISOR = Path(__file__).with_name("supervisor.py")
 
 
 class Worked(NamedTuple):
+    """How a command's work ended. ``misconduct`` is a missed deadline, or processes left running."""
+
     exit_status: int | None
     misconduct: str | None
     seconds: float
@@ -37,7 +40,7 @@ def work(
     deadline_s: float,
     log: Path,
 ) -> Worked:
-    """With no command, the reference solution works. No process of it is alive on return."""
+    """Run a command on a scenario, or with none the reference solution. None of it is alive on return."""
     prompt, began = text_of(BRIEFING) + scenario.task, time.monotonic()
     words = [prompt if word == "{prompt}" else word for word in command or ()]
     words = words or ["bash", "-euc", text_of(scenario.folder / SOLUTION), SOLUTION]
@@ -48,17 +51,11 @@ def work(
             VARIABLE: bridge.address,
             "SCREENGAUGE_PROMPT": str(file),
             "SCREENGAUGE_REPORT": str(report),
-            "PATH": os.pathsep.join([_commands(Path(scratch)), os.environ.get("PATH", os.defpath)]),
+            "PATH": os.pathsep.join([_command_folder(Path(scratch)), os.environ.get("PATH", os.defpath)]),
             "PWD": str(project),
         }
         environment.pop("OLDPWD", None)
-        supervisor = [
-            sys.executable,
-            "-P",
-            str(Path(__file__).with_name("supervisor.py")),
-            str(deadline_s),
-            str(file),
-        ]
+        supervisor = [sys.executable, "-P", str(_SUPERVISOR), str(deadline_s), str(file)]
         pipe = subprocess.PIPE
         with subprocess.Popen(
             [*supervisor, *words],
@@ -79,7 +76,7 @@ def work(
                 log.write_bytes(scrubbed_bytes(log.read_bytes()))
         if report.is_file():
             log.with_suffix(".report.md").write_bytes(scrubbed_bytes(report.read_bytes()))
-        texts = _end_of(log), _end_of(log.with_suffix(".report.md") if report.is_file() else report)
+        texts = _tail(log), _tail(log.with_suffix(".report.md") if report.is_file() else report)
     ended = msgspec.json.decode(said or b'{"error": "the process that watched the worker was killed"}')
     if "error" in ended:
         raise AgentError(ended["error"])
@@ -89,8 +86,8 @@ def work(
     return Worked(ended["status"], misconduct, time.monotonic() - began, *texts)
 
 
-def _commands(scratch: Path) -> str:
-    """A folder with this screengauge alone, so that the worker's python is still its own."""
+def _command_folder(scratch: Path) -> str:
+    """Make a folder with this screengauge alone, so that the worker's python is still its own."""
     (folder := scratch / "bin").mkdir()
     (folder / "screengauge").write_text(
         f'#!/bin/sh\nexec {shlex.quote(sys.executable)} -P -m screengauge "$@"\n'
@@ -99,7 +96,7 @@ def _commands(scratch: Path) -> str:
     return str(folder)
 
 
-def _end_of(file: Path) -> str:
+def _tail(file: Path) -> str:
     if not file.is_file():
         return ""
     with file.open("rb") as stream:

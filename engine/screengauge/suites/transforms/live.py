@@ -10,8 +10,8 @@ from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, cast
 
-import msgspec
 import numpy as np
 
 from screengauge.agents.base import Transform
@@ -20,7 +20,7 @@ from screengauge.desktop.input import Hands
 from screengauge.displays import Geometry, Monitor, Rectangle
 from screengauge.errors import CallError, DisplayError
 from screengauge.geometry import Size
-from screengauge.processes.channel import Process
+from screengauge.processes.channel import Channel
 from screengauge.suites.transforms.exact import Checked
 
 _PATIENCE_S = 30.0
@@ -66,19 +66,19 @@ def check_live(layout: Layout, transform: Transform, log: Path) -> Iterator[Chec
             command = ["xrandr", "--setmonitor", f"m{i}", place, "none" if i else "screen"]
             subprocess.run(command, env=environment, check=True, capture_output=True)
         for i in range(len(layout.monitors)):
-            window = Process(
+            window = Channel(
                 [sys.executable, "-m", "screengauge.desktop.qt_window"], Path.cwd(), log, environment
             )
             try:
                 yield (checked := _click_on(window, i, layout, transform, hands))
             finally:
-                window.finish(0)
+                window.close()
             if checked.wrong:
                 return
 
 
-def _click_on(window: Process, monitor: int, layout: Layout, transform: Transform, hands: Hands) -> Checked:
-    opened = msgspec.json.decode(window.exchange(b'"m%d"' % monitor, _PATIENCE_S))
+def _click_on(window: Channel, monitor: int, layout: Layout, transform: Transform, hands: Hands) -> Checked:
+    opened = window.ask(f"m{monitor}", dict[str, Any], _PATIENCE_S)
     if opened["scale"] != layout.monitors[monitor].scale:
         raise CallError(
             f"Qt opened its window at a scale of {opened['scale']}, not {layout.monitors[monitor].scale}"
@@ -105,7 +105,7 @@ def _click_on(window: Process, monitor: int, layout: Layout, transform: Transfor
         if (np.abs(event) < 2**15).all():
             hands.move(math.floor(event[0]), math.floor(event[1]))
             hands.click()
-            landed = msgspec.json.decode(window.exchange(b"next", _PATIENCE_S))
+            landed = window.ask("next", cast("Any", Any), _PATIENCE_S)
         if landed is None or [math.floor(axis + 1e-6) for axis in landed] != [x, y]:
             said = "nothing" if landed is None else f"({landed[0]:g}, {landed[1]:g})"
             got = f"got ({event[0]:g}, {event[1]:g}), for which Qt reported {said}"

@@ -1,5 +1,6 @@
 """Turn on onnxruntime's profiler in every session that an agent makes. It slows them, so nothing is timed."""
 
+import json
 import os
 import time
 from collections import Counter
@@ -7,17 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-import msgspec
-
 from screengauge.phases import Operator, Span
-
-
-class _Event(msgspec.Struct):
-    cat: str
-    name: str
-    ts: int
-    dur: int
-    args: dict[str, Any]
 
 
 @dataclass
@@ -28,15 +19,16 @@ class _Session:
     warming_runs: int = 0
 
 
-class OperatorWatch:
-    """The first call is a warm-up, and is left out."""
+class OperatorProfiler:
+    """A profile of this process's sessions. The first call is a warm-up, and is left out."""
 
     def __init__(self, scratch: Path) -> None:
-        from screengauge_reference.inference import import_onnxruntime
+        os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # It is read at the import.
+        import onnxruntime as library
 
+        library.disable_telemetry_events()
         self._sessions: dict[int, _Session] = {}
         self._calls = 0
-        library = import_onnxruntime()
         make, run = library.InferenceSession.__init__, library.InferenceSession.run
 
         def making(
@@ -56,7 +48,7 @@ class OperatorWatch:
         library.InferenceSession.__init__, library.InferenceSession.run = making, running
 
     def note(self, spans: list[Span]) -> None:
-        """After each call. A model that came as bytes is named for the innermost phase that ran it."""
+        """Note a call's phases. A model that came as bytes is named for the innermost phase that ran it."""
         self._calls += 1
         for each in self._sessions.values():
             if self._calls == 1:
@@ -69,10 +61,10 @@ class OperatorWatch:
     def costs(self) -> tuple[Operator, ...]:
         spent_us: Counter[tuple[str, str]] = Counter()
         for number, each in enumerate(self._sessions.values(), 1):
-            events = msgspec.json.decode(Path(each.session.end_profiling()).read_bytes(), type=list[_Event])
-            ends = sorted(event.ts + event.dur for event in events if event.name == "model_run")
+            events = json.loads(Path(each.session.end_profiling()).read_bytes())
+            ends = sorted(event["ts"] + event["dur"] for event in events if event["name"] == "model_run")
             warmed = max(ends[: each.warming_runs], default=0)
             for event in events:
-                if event.cat == "Node" and event.ts >= warmed:
-                    spent_us[each.name or f"model {number}", event.args["op_name"]] += event.dur
+                if event["cat"] == "Node" and event["ts"] >= warmed:
+                    spent_us[each.name or f"model {number}", event["args"]["op_name"]] += event["dur"]
         return tuple(Operator(*key, us / 1000 / (self._calls - 1)) for key, us in spent_us.most_common())

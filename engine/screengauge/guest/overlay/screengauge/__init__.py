@@ -1,0 +1,41 @@
+"""``import screengauge`` in an agent's own interpreter: the protocol, from the engine's own files.
+
+A module of this folder takes the place of the engine's module of that name.
+"""
+
+import ast
+from importlib import import_module
+from pathlib import Path
+
+_ENGINE = Path(__file__).parents[3]
+_AVAILABLE = ("protocol", "turns", "geometry", "displays", "phases", "errors", "sessions")
+_FROM_THE_ENGINE = ("annotate", "to_injection")
+
+__path__.append(str(_ENGINE))
+
+_homes = {
+    alias.name: (node.module or "").removeprefix("screengauge.")
+    for file in _ENGINE.glob("__init__.py*")
+    for node in ast.walk(ast.parse(file.read_bytes()))
+    if isinstance(node, ast.ImportFrom) and (node.level or str(node.module).startswith("screengauge."))
+    for alias in node.names
+} | dict.fromkeys(_FROM_THE_ENGINE, "guest.server")
+"""The module of each public name, as the engine exports them."""
+
+__all__ = [name for name, home in _homes.items() if home.split(".")[0] in (*_AVAILABLE, "guest")]
+
+
+def __dir__() -> list[str]:
+    return __all__
+
+
+def __getattr__(name: str) -> object:
+    if name in __all__:
+        globals()[name] = getattr(import_module(f"{__name__}.{_homes[name]}"), name)
+        return globals()[name]
+    if name in _homes:  # `from ... import` would lose an AttributeError's message.
+        raise ImportError(
+            f"screengauge.{name} is not available in an agent's own interpreter, which has the protocol's "
+            "types, phase, Recorder, annotate and to_injection; call it from where screengauge is installed"
+        )
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
