@@ -22,7 +22,7 @@ from screengauge import FrameBox, Mark, Perception
 class Agent:
     def __init__(self):
         boxes = [FrameBox(i, i, i + 9, i + 9) for i in range({MARKS})]
-        self.found = Perception(tuple(Mark(i, box, box.centre, "button", "Go") for i, box in enumerate(boxes)))
+        self.found = Perception(tuple(Mark(i, box, box.centre, "button") for i, box in enumerate(boxes)))
 
     def perceive(self, frame):
         return self.found

@@ -6,7 +6,16 @@ from pathlib import Path
 
 from targets import conclude
 
-PARTS = ("perception", "engine_share", "scale", "commands", "overhead", "million", "transforms")
+PARTS = (
+    "perception",
+    "engine_share",
+    "scale",
+    "commands",
+    "overhead",
+    "million",
+    "transforms",
+    "own_interpreter",
+)
 
 
 def main() -> None:

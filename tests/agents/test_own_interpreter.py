@@ -161,7 +161,7 @@ def test_its_recording_replays_there_and_in_a_worker(tmp_path, old_python):
     read_agent(there).prepare(print).build(workspace(tmp_path))[0].close()
     for file in (agent_file(tmp_path, "painter:Painter"), there):
         checks = api.run_replay(tmp_path / "session", file)
-        assert (checks.judgement.verdict, checks.replays.sessions[0].recorded_replies) == ("pass", 6)
+        assert (checks.judgement.verdict, checks.replays[0].recorded_replies) == ("pass", 6)
     assert api.run_replay(tmp_path / "session", there, ask_again=True).judgement.verdict == "pass"
     (tmp_path / "painter.py").write_text((tmp_path / "painter.py").read_text().replace("Which of", "Which"))
     (check,) = api.run_replay(tmp_path / "session", there).judgement.checks
@@ -176,7 +176,7 @@ from screengauge import *
 
 def refused(decision=Decision(), observation=Perception(()), seed=0, **more):
     try:
-        with Recorder(tempfile.mkdtemp(dir="."), "goal", seed, agent={"api_key": "hunter2hunter2"}) as recorder:
+        with Recorder(tempfile.mkdtemp(dir="."), "", seed, agent={"api_key": "hunter2hunter2"}) as recorder:
             turn = recorder.turn(Frame(np.zeros((2, 2, 3), np.uint8)), observation)
             recorder.add(turn, decision, ["confirmed"] * len(decision.actions), **more)
     except ScreengaugeError as error:
@@ -185,9 +185,11 @@ def refused(decision=Decision(), observation=Perception(()), seed=0, **more):
 def make():
     if not os.path.exists("session"):
         painter.main("session")
-        assert not refused(Decision([Action("key", details={"n": np.int8(1)})]), truth=Truth(texts=[TrueText("a")]))
+        assert not refused(Decision([Action("key", details={"n": np.int8(1)})]))
+        assert not refused(truth=Truth(texts=[TrueText("a")]), game="ended")
         assert refused(seed=2**70) and refused(game="lost") and refused(truth=Truth(texts=[TrueText(" ")]))
-        assert refused(Decision([Action("click", (1, 2, 3))])) and refused(Decision([Action("click", (1e9, 2))]))
+        assert refused(Decision([Action("click", (1, 2, 3))]))
+        assert refused(Decision([Action("click", (1e9, 2))]))
         assert refused(observation=Perception([Mark("1", (0, 0, 1, 1), (0, 0))]))
         assert refused(observation=Perception([Mark(1, (0, 0, 1, float("nan")), (0, 0))]))
         assert refused(observation=Perception([{"number": 1}]))

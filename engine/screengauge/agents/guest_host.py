@@ -151,8 +151,12 @@ class GuestHost(PythonHost):
         line = _Line(wire.dumps((self._frames.take_dropped(), message), self._frames.reduce))
         try:
             released, kind, value = wire.loads(self._channel.ask(line, _Line).pickled)
-        except CallError as error:
-            raise AgentCrash(self._channel.exit_status or 0) from error
+        except BaseException as error:  # Even after Ctrl-C it cannot go on, since a reply is still owed.
+            self._methods = []
+            self._channel.close()
+            if isinstance(error, CallError):
+                raise AgentCrash(self._channel.exit_status or 0) from error
+            raise
         self._frames.release(released)
         return kind, value
 

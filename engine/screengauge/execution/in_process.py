@@ -30,5 +30,5 @@ def _perceive(agent: LoadedAgent, frame: Frame) -> Perception:
         if agent.perceive is None:
             raise AgentError("it has no perceive, and so no marks")
         return agent.perceive(frame)
-    except (Exception, AgentCrash) as error:
+    except Exception as error:
         raise AgentError(f"the agent failed: {describe(error)}") from error

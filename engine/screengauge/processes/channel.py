@@ -42,7 +42,7 @@ class Channel:
         environment: Its variables, where they are not ours.
         noun: What errors call it.
         tree: What it is started in, where the caller needs to find its processes.
-        reply_prefix: For a program of ours, how a reply begins. Other lines are skipped, and none is too long.
+        reply_prefix: For a program of ours, how a reply begins. Other lines are skipped. None is too long.
         pass_fds: The descriptors that it inherits.
     """
 
@@ -65,6 +65,9 @@ class Channel:
         except (OSError, ValueError) as error:
             cause = getattr(error, "strerror", error)
             raise AgentError(f"cannot start {command[0]}: {cause}; check the command") from error
+        assert self._process.stdin is not None
+        assert self._process.stdout is not None
+        self._stdin, self._stdout = self._process.stdin, self._process.stdout
         self.pid, self._tail = self._process.pid, b""
         self._requests: queue.SimpleQueue[bytes] = queue.SimpleQueue()
         self._replies: queue.SimpleQueue[bytes] = queue.SimpleQueue()
@@ -97,8 +100,7 @@ class Channel:
         The reply must repeat ``request_id``, if there is one. With ``failure``, a reply that has an ``error``
         is of that type, and raises ``DeclinedError``. ``subject`` is what errors call the request.
         """
-        self.send(request)
-        text = self._next_line(timeout_s).decode("utf-8-sig", "replace").strip()
+        text = self._reply_to(request, timeout_s).decode("utf-8-sig", "replace").strip()
         fields: dict[str, msgspec.Raw] = {}
         try:
             if request_id is not None or failure:
@@ -133,9 +135,13 @@ class Channel:
         self._logger.join(_EXIT_PATIENCE_S)
         return status
 
-    def _next_line(self, timeout_s: float | None) -> bytes:
+    def _reply_to(self, request: object, timeout_s: float | None) -> bytes:
         try:
-            line = self._replies.get(timeout=timeout_s)
+            if timeout_s is None:  # With no deadline to keep, the thread would only add to the wait.
+                line = self._exchange(msgspec.json.encode(request) + b"\n")
+            else:
+                self.send(request)
+                line = self._replies.get(timeout=timeout_s)
         except queue.Empty:
             hint = " (is its output flushed?)" if self._noun == _COMMAND else ""
             raise self.fail(f"gave no answer in {timeout_s:g} s{hint}") from None
@@ -147,19 +153,21 @@ class Channel:
             raise self.fail("closed its output" if status is None else f"ended with exit status {status}")
         return line
 
+    def _exchange(self, request: bytes) -> bytes:
+        """Write a line and read one, which is empty once a pipe has closed."""
+        with suppress(OSError, ValueError):
+            self._stdin.write(request)
+            self._stdin.flush()
+            while line := self._stdout.readline(-1 if self._prefix else MAX_LINE_BYTES + 1):
+                if line.startswith(self._prefix) and not line.isspace():
+                    return line
+        return b""
+
     def _relay(self) -> None:
-        stdin, stdout = self._process.stdin, self._process.stdout
-        assert stdin is not None
-        assert stdout is not None
-        lines = iter(partial(stdout.readline, -1 if self._prefix else MAX_LINE_BYTES + 1), b"")
-        replies = (line for line in lines if line.startswith(self._prefix) and not line.isspace())
-        with stdout:
-            with suppress(OSError), stdin:
-                for request in iter(self._requests.get, b""):
-                    stdin.write(request)
-                    stdin.flush()
-                    self._replies.put(next(replies, b""))
-            self._replies.put(b"")
+        with self._stdout, suppress(OSError), self._stdin:
+            for request in iter(self._requests.get, b""):
+                self._replies.put(self._exchange(request))
+        self._replies.put(b"")
 
     def _write_log(self, stderr: IO[bytes] | None, log: Path) -> None:
         if stderr is None:

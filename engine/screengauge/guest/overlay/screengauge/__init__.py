@@ -14,10 +14,9 @@ _FROM_THE_ENGINE = ("annotate", "to_injection")
 __path__.append(str(_ENGINE))
 
 _homes = {
-    alias.name: (node.module or "").removeprefix("screengauge.")
-    for file in _ENGINE.glob("__init__.py*")
-    for node in ast.walk(ast.parse(file.read_bytes()))
-    if isinstance(node, ast.ImportFrom) and (node.level or str(node.module).startswith("screengauge."))
+    alias.name: str(node.module)
+    for node in ast.parse((_ENGINE / "__init__.pyi").read_bytes()).body
+    if isinstance(node, ast.ImportFrom)
     for alias in node.names
 } | dict.fromkeys(_FROM_THE_ENGINE, "guest.server")
 """The module of each public name, as the engine exports them."""
