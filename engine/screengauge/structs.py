@@ -1,6 +1,6 @@
 """All that the protocol and the recorder need from compiled libraries.
 
-An agent's own interpreter lacks those, and imports ``guest/overlay/screengauge/structs.py`` in place of this.
+An agent's own interpreter lacks those, and has a stand-in for this module in ``agents/guest/overlay``.
 """
 
 import msgspec

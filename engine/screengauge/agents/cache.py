@@ -2,7 +2,7 @@
 
 import threading
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
@@ -38,7 +38,7 @@ class Cache:
         if not builder.cacheable:
             return agent
         shaped_by = agent.perceives_as or (builder.identity(), agent.declared)
-        perceive = self._cached(agent.perceive, Perception, "perceive", shaped_by, {builder: agent.host})
+        perceive = self._cached(agent.perceive, Perception, "perceive", shaped_by, [(builder, agent.host)])
         return replace(agent, perceive=perceive)
 
     def answers(
@@ -47,10 +47,10 @@ class Cache:
         """Give the agent with its three grounding paths cached."""
         if not grounder.cacheable or self._store.folder is None:
             return agent
-        own, hosts = (grounder.identity(), agent.declared), {grounder: agent.host}
+        own, hosts = (grounder.identity(), agent.declared), [(grounder, agent.host)]
         # `marks` is keyed by the perception that it is given. `refine` perceives out of our sight.
         sight = perceiver and (perceiver.identity(), agent.perception_declared)
-        both = hosts | {perceiver: agent.perception_host} if perceiver else hosts
+        both = [*hosts, (perceiver, agent.perception_host)] if perceiver else hosts
         return replace(
             agent,
             prepare=None,
@@ -65,16 +65,16 @@ class Cache:
         kind: type[Result],
         name: str,
         shaped_by: object,
-        used: Mapping[AgentBuilder, PythonHost | None],
+        used: Sequence[tuple[AgentBuilder, PythonHost | None]],
     ) -> Callable[..., Result] | None:
-        if call is None or self._store.folder is None or not all(builder.cacheable for builder in used):
+        if call is None or self._store.folder is None or not all(builder.cacheable for builder, _ in used):
             return call
-        hosts = [host for host in used.values() if host]
+        hosts = [host for _, host in used if host]
         imports = ImportLists(self._store, hosts) if hosts else None
-        code = [builder.unseen_code() for builder in used], imports and imports.environment()
+        code = [builder.unseen_code() for builder, _ in used], imports and imports.environment()
         folder = f"{name}/{key_of(code_digest(), shaped_by, code)}"
         # The reference agent draws no random numbers, so one trial of it stands for all.
-        repeatable = all(builder.knowable for builder in used)
+        repeatable = all(builder.knowable for builder, _ in used)
 
         def cached(frame: Frame, *arguments: object) -> Result:
             entry = f"{folder}/{key_of(frame.digest, 0 if repeatable else frame.trial, arguments)}"

@@ -71,7 +71,7 @@ class PythonBuilder(UserAgentBuilder[PythonSettings]):
     def build(self, workspace: Workspace) -> LoadedAgent:
         host = PythonHost(self.folder)
         if self.chosen.python:
-            from screengauge.agents.guest_host import GuestHost
+            from screengauge.agents.guest.host import GuestHost
 
             host = GuestHost(self.folder, self.chosen.python, workspace)
         try:

@@ -15,7 +15,7 @@ import pyperf
 
 from screengauge.agents.agent_file import read_agent
 from screengauge.agents.base import LoadedAgent, Workspace
-from screengauge.agents.guest_host import GuestHost
+from screengauge.agents.guest.host import GuestHost
 from screengauge.agents.onnx_operators import OperatorProfiler
 from screengauge.agents.user_code import module_files
 from screengauge.errors import AgentCrash, AgentError, describe

@@ -12,11 +12,11 @@ from typing import Any, cast
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from screengauge.agents.guest import shared_frames, wire
 from screengauge.agents.python_host import PythonHost
 from screengauge.agents.user_code import module_files
 from screengauge.displays import Geometry
 from screengauge.errors import AgentError, CallError, describe
-from screengauge.guest import shared_frames, wire
 from screengauge.phases import HARNESS, Operator, Span, add_spans, recording
 from screengauge.processes.stdio import ParentChannel
 from screengauge.protocol import PATHS, Frame, Mark

@@ -7,8 +7,8 @@ import ast
 from importlib import import_module
 from pathlib import Path
 
-_ENGINE = Path(__file__).parents[3]
-_AVAILABLE = ("protocol", "turns", "geometry", "displays", "phases", "errors", "sessions")
+_ENGINE = Path(__file__).parents[4]
+_AVAILABLE = ("protocol", "turns", "geometry", "displays", "phases", "errors", "sessions", "agents.guest")
 _FROM_THE_ENGINE = ("annotate", "to_injection")
 
 __path__.append(str(_ENGINE))
@@ -18,10 +18,10 @@ _homes = {
     for node in ast.parse((_ENGINE / "__init__.pyi").read_bytes()).body
     if isinstance(node, ast.ImportFrom)
     for alias in node.names
-} | dict.fromkeys(_FROM_THE_ENGINE, "guest.server")
+} | dict.fromkeys(_FROM_THE_ENGINE, "agents.guest.server")
 """The module of each public name, as the engine exports them."""
 
-__all__ = [name for name, home in _homes.items() if home.split(".")[0] in (*_AVAILABLE, "guest")]
+__all__ = [name for name, home in _homes.items() if home.startswith(_AVAILABLE)]
 
 
 def __dir__() -> list[str]:

@@ -12,19 +12,18 @@ from typing import Any, cast
 
 from msgspec import Struct
 
-from screengauge import guest
 from screengauge.agents.base import Workspace
+from screengauge.agents.guest import wire
+from screengauge.agents.guest.shared_frames import FrameSender
 from screengauge.agents.python_host import PythonHost
 from screengauge.agents.user_code import installed_folders
 from screengauge.errors import AgentCrash, AgentError, CallError, describe
-from screengauge.guest import wire
-from screengauge.guest.shared_frames import FrameSender
 from screengauge.phases import HARNESS, Operator, add_spans, is_recording
 from screengauge.processes.channel import Channel
 from screengauge.protocol import Frame, Perception
 from screengauge.turns import Model, Turn
 
-_OVERLAY = Path(guest.__file__).with_name("overlay")
+_OVERLAY = Path(__file__).with_name("overlay")
 _OUR_ENVIRONMENT = ("PYTHONHOME", "PYTHONEXECUTABLE", "VIRTUAL_ENV", "__PYVENV_LAUNCHER__")
 _EXIT_PATIENCE_S = 2.0
 _FAULTS = {"stop": AgentError, "exit": SystemExit, "error": CallError}

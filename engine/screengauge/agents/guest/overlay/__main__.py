@@ -16,6 +16,6 @@ sys.stdin.readline()
 sys.stdout.write("\n" + json.dumps({"pickled": "", "unfit": unfit}) + "\n")
 sys.stdout.flush()
 if not unfit:
-    from screengauge.guest.server import main
+    from screengauge.agents.guest.server import main
 
     main()
