@@ -2,12 +2,14 @@
 
 import json
 import os
+import runpy
 import shutil
 import site
 import subprocess
 import sys
 
 import numpy as np
+import onnx
 import psutil
 import pytest
 import tomli_w
@@ -239,6 +241,15 @@ def test_latency_is_of_its_process_and_a_commit_borrows_the_environment(tmp_path
     held = {side: footprint.memory_mb for side, footprint in checks.latency.footprints.items()}
     assert held["agent"] < 70, "the process that relays calls is not the agent"
     assert 140 < held["against"] - held["agent"] < 170
+
+
+def test_a_profile_has_the_operators_of_a_perception_table(tmp_path):
+    detector = runpy.run_path(str(EXAMPLES / "onnx" / "make_detector.py"))["detector"]()
+    onnx.save(detector, model := tmp_path / "d.onnx")
+    perception = {"kind": "python", "factory": "guest_agent:Network", "options": {"model": str(model)}}
+    file = agent_file(tmp_path, "builtins:object", perception=perception | {"python": sys.executable})
+    checks = api.profile(corpus_of(tmp_path / "c", "it"), file, processes=2)
+    assert "Conv" in {operator.name for operator in checks.timing.conditions.operators["agent"]}
 
 
 def test_a_transform_can_use_the_engines(tmp_path, new_python):

@@ -153,6 +153,14 @@ def test_a_factory_in_the_current_folder_travels_and_an_installed_one_takes_noth
     assert not bundle_of(read_agent({"kind": "python", "factory": "json.decoder:JSONDecoder"})).files
 
 
+def test_an_agents_own_interpreter_is_used_where_it_lies(cluster, home):
+    file, python = home / "a.toml", os.path.relpath(sys.executable, home)
+    file.write_text(f"python = '{python}'\n{file.read_text()}")
+    assert set(bundle_of(read_agent(file)).files) == {"agent/mine.py", "agent/helper.py", "x.txt"}
+    rows = api.run_grounding(home / "corpus", file, scheduler=cluster.address, shard="1/12").rows
+    assert rows["x"].to_list() == [20, 20]
+
+
 def test_a_crash_costs_only_its_frame_and_no_dask_worker(cluster, home):
     write_labels(home / "two", [frame(home / "two", name, name, grey=20) for name in ("crash", "it")])
     rows = api.run_grounding(home / "two", home / "a.toml", scheduler=cluster.address).rows

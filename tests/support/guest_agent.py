@@ -114,3 +114,16 @@ class Busy:
             while time.process_time() < until:
                 pass
         return Perception(())
+
+
+class Network:
+    def __init__(self, model):
+        import onnxruntime
+
+        self.session = onnxruntime.InferenceSession(model)
+
+    def perceive(self, frame):
+        (image,) = self.session.get_inputs()
+        shape = [side if isinstance(side, int) else 64 for side in image.shape]
+        self.session.run(None, {image.name: np.zeros(shape, np.float32)})
+        return Perception(())
