@@ -249,7 +249,7 @@ def test_a_profile_has_the_operators_of_a_perception_table(tmp_path):
     perception = {"kind": "python", "factory": "guest_agent:Network", "options": {"model": str(model)}}
     file = agent_file(tmp_path, "builtins:object", perception=perception | {"python": sys.executable})
     checks = api.profile(corpus_of(tmp_path / "c", "it"), file, processes=2)
-    assert "Conv" in {operator.name for operator in checks.timing.conditions.operators["agent"]}
+    assert "Conv" in {operator.name for operator in checks.profile.operators["agent"]}
 
 
 def test_a_transform_can_use_the_engines(tmp_path, new_python):
