@@ -43,7 +43,7 @@ def record(
     from screengauge.agents.agent_file import read_agent
     from screengauge.agents.base import temporary_workspace
     from screengauge.agents.command.executor import PANIC_KEY
-    from screengauge.collect.agent_loop import Pursuit, pursue
+    from screengauge.collect.agent_loop import LoopSettings, run_agent_loop
     from screengauge.execution.acting_agent import acting_agent
     from screengauge.execution.executors import chosen_executor
     from screengauge.images import lossless
@@ -70,7 +70,9 @@ def record(
                 encoder=lambda frame: lossless(frame.pixels, effort=4),
             )
 
-        pursue(file, loaded, chosen, Pursuit(goal, seed, ticks, settle), open_recorder, workspace.log, say)
+        run_agent_loop(
+            file, loaded, chosen, LoopSettings(goal, seed, ticks, settle), open_recorder, workspace.log, say
+        )
     say(f"Recorded {out}. Its frames show the screen: look at them before you share it.")
 
 

@@ -17,4 +17,6 @@ def check(corpus: Corpus, as_json: AsJson = False) -> None:
         sheet = datasheet(*inspect_corpus(corpus, usable_cores(), advance))
     show_either(sheet, datasheet_sections, as_json)
     sorts = {finding.sort for finding in sheet.findings}
-    raise typer.Exit(2 if "unusable" in sorts else int(bool(sorts & {"leak", "unreviewed"})))
+    if "unusable" in sorts:
+        raise typer.Exit(2)
+    raise typer.Exit(1 if sorts & {"leak", "unreviewed"} else 0)
