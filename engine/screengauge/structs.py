@@ -4,7 +4,6 @@ An agent's own interpreter lacks those, and has a stand-in for this module in ``
 """
 
 import msgspec
-import numpy as np
 from msgspec import Meta, Struct, ValidationError
 from msgspec.json import decode as from_json
 from msgspec.structs import replace
@@ -14,6 +13,8 @@ __all__ = ["Meta", "Struct", "ValidationError", "from_json", "hex_digest", "repl
 
 
 def _as_builtin(value: object) -> object:
+    import numpy as np  # Commands that never need it import this module.
+
     if isinstance(value, np.ndarray | np.generic):
         return value.tolist()
     raise TypeError(f"a {type(value).__name__} cannot be recorded; give numbers, text, lists and dicts")
