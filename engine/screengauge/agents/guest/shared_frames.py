@@ -13,7 +13,7 @@ from collections import deque
 from collections.abc import Iterable
 from functools import cache
 from itertools import count
-from typing import Any, NamedTuple
+from typing import IO, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -43,7 +43,7 @@ class FrameSender:
 
     def __init__(self) -> None:
         if hasattr(os, "memfd_create"):
-            self._file = os.fdopen(os.memfd_create("screengauge-frames"), "rb+")
+            self._file: IO[bytes] = os.fdopen(os.memfd_create("screengauge-frames"), "rb+")
         else:
             self._file = tempfile.TemporaryFile()  # noqa: SIM115
         self.close = weakref.finalize(self, self._file.close)
