@@ -79,14 +79,14 @@ def open_editor(engine: Engine, project: Path, window: bool = False) -> Iterator
         command += ["--script", BRIDGE / "boot.gd", "--lsp-port", _free_port(), "--dap-port", _free_port()]
         (port := home / "port").touch()
         variables = {"SCREENGAUGE_BRIDGE_TOKEN": token, "SCREENGAUGE_BRIDGE_PORT": str(port)}
-        with run_godot(command, home, variables) as (process, family):
+        with run_godot(command, home, variables) as (process, tree):
             deadline = time.monotonic() + _START_S
             while not port.read_text().endswith("\n"):
                 if process.poll() is not None or time.monotonic() > deadline:
                     raise GodotError(f"the editor did not start on {project}; it said: {log_tail(home)}")
                 time.sleep(0.02)
-            bridge, at_start = Bridge(f"{port.read_text().strip()}:{token}"), frozenset(family.members())
-            yield Editor(bridge, process.wait, lambda: family.end(at_start))
+            bridge, at_start = Bridge(f"{port.read_text().strip()}:{token}"), frozenset(tree.members())
+            yield Editor(bridge, process.wait, lambda: tree.kill_members(at_start))
 
 
 def _free_port() -> int:

@@ -175,7 +175,7 @@ class _LiveTrial:
 
     def _own(self, pid: int) -> psutil.Process:
         """Find a process among those that the command started, since no other is ever signalled."""
-        for process in self.executor.family.members():
+        for process in self.executor.tree.members():
             if process.pid == pid:
                 return process
         raise CallError(f"the executor gave the pid {pid}, which is neither its own nor its child's")
