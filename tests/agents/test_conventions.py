@@ -127,8 +127,8 @@ def test_shares_are_of_the_frame_and_pixels_are_of_what_was_shown():
 
 def test_replies_read_together_as_they_do_alone():
     replies = [case[1] for case in CASES[:-1]] + [None]
-    alone = pl.concat(read_places(pl.Series([reply], dtype=pl.String)) for reply in replies)
-    assert read_places(pl.Series(replies)).equals(alone)
+    alone = pl.concat(read_places(pl.Series([reply], dtype=pl.String), None) for reply in replies)
+    assert read_places(pl.Series(replies), None).equals(alone)
 
 
 @given(st.text('()[]<>{}"xy:=,.-+e0159 \npointloc/'))

@@ -53,6 +53,35 @@ def test_an_answer_outranks_the_numbers_round_it():
     assert misread(mark, joined(samples.MARK_PREAMBLES, samples.STATED_MARKS), 7) == {}
 
 
+def test_a_place_in_the_reasoning_never_stands_in_for_the_answer():
+    rows = ["The row is (10, 30) to (790, 60). ", "The bar is at (400, 45).\n"]
+    assert misread(place, joined(rows, samples.LATE_ANSWERS), RIGHT) == {}
+    assert misread(place, joined(rows, samples.UNKNOWN_FORMS), "bad_reply") == {}
+
+
+def test_a_refusal_that_names_a_place_is_no_click():
+    cross = ["There is a cross at (700, 20)."]
+    replies = [*joined(cross, " ", samples.REFUSALS), *joined(samples.REFUSALS, " ", cross)]
+    assert misread(place, replies, "bad_reply") == {}
+    assert not read_places(pl.Series(replies), None)["readable"].any()
+
+
+@pytest.mark.parametrize("convention", ["pixels", "unit"])
+def test_of_two_units_the_declared_one_is_read(convention):
+    assert misread(lambda reply: place(reply, CONVENTIONS[convention]), samples.IN_TWO_UNITS, RIGHT) == {}
+
+
+def test_a_share_of_another_scale_is_passed_over():
+    replies = ["(80, 80) (normalized: (0.08, 0.08))", "It is at (64, 48). Normalized to 0-1000: (80, 80)"]
+    assert misread(lambda reply: place(reply, CONVENTIONS["thousand"]), replies, RIGHT) == {}
+
+
+@pytest.mark.parametrize("between", ["", "time.sleep(1)\n", 'pyautogui.write("hello")\n', "# Go on\n"])
+def test_a_script_gives_its_first_press_whatever_stands_between_its_steps(between):
+    scripts = [between.join(f"pyautogui.{step}\n" for step in steps) for steps in samples.SCRIPTS]
+    assert misread(place, [*scripts, *joined(["Do this:\n```python\n"], scripts, ["```"])], RIGHT) == {}
+
+
 @pytest.mark.parametrize(("opening", "closing"), samples.REASONING_TAGS)
 def test_reasoning_is_never_the_answer(opening, closing):
     for read, guesses, answer, right in (
@@ -125,6 +154,9 @@ FRAGMENTS = st.sampled_from(
     [
         *(part for tags in samples.REASONING_TAGS for part in tags),
         *samples.PLACE_GUESSES,
+        *samples.REFUSALS,
+        *(text.replace("64", "5") for text in samples.LATE_ANSWERS + samples.IN_TWO_UNITS),
+        *("input tap 1 2", "Normalized:", "If that fails:"),
         *re.findall(r" ?\S+", " ".join(samples.PLACES_IN_PROSE + samples.NO_PLACE).replace("64", "5")),
         *("Wait, no. ", "not ", "(1, 2)", "[3, 4]", "null", "<answer>", "...done thinking."),
         *("click(", '{"point":', '{"mark":', " or ", *"{}[]()\"':,=x7$\u201d\x01\n"),
@@ -143,7 +175,9 @@ def nearly_plain(draw):
 @settings(max_examples=300, deadline=None)
 @given(st.lists(nearly_plain(), max_size=5))
 def test_the_fast_path_agrees_with_the_full_reader(replies):
-    assert read_places(pl.Series(replies, dtype=pl.String)).rows() == [place_row(reply) for reply in replies]
+    assert read_places(pl.Series(replies, dtype=pl.String), None).rows() == [
+        place_row(reply, None) for reply in replies
+    ]
 
 
 def test_plain_replies_take_the_fast_path():

@@ -59,6 +59,7 @@ PLACE_AFTERWORDS = [
     "\nThe close button is at (700, 20).",
     "\n\nThe bar runs from x=10 to x=790 at y=45, so its middle is (400, 45).",
     "\n<reasoning>It is not click(700, 20).</reasoning>",
+    "\n\nNote: if that fails, try the menu with click(700, 20).",
     "<|im_end|>",
 ]
 
@@ -101,6 +102,10 @@ STRUCTURED_PLACES = [
     "```python\nimport pyautogui\npyautogui.click(x=64, y=48)  # not (700, 20)\n```",
     "```python\npyautogui.moveTo(700, 20)\npyautogui.click(64, 48)\n```",
     "```python\npyautogui.moveTo(64, 48)\npyautogui.dragTo(700, 20)\n```",
+    "```python\nx = 64\ny = 48\npyautogui.click(x, y)\n```",
+    "adb shell input tap 64 48",
+    "xdotool mousemove 64 48 click 1",
+    "<box>{<60><40><68><56>}</box>",
     "page.mouse.click({x: 64, y: 48})",
     'do(action="Tap", element=[64,48])',
     "CLICK(box=[[060,040,068,056]], element_info='tab (1, 2)')",
@@ -132,6 +137,7 @@ STRUCTURED_PLACES = [
 ]
 
 PLACES_IN_PROSE = [
+    "I'll click the cog at (64, 48). The cross is at (700, 20).",
     "The cog is at (64, 48), to the left of the close button at (700, 20).",
     "The cog is at (64, 48), just below the title (400, 10).",
     "It is at (64, 48), not (700, 20).",
@@ -152,6 +158,14 @@ PLACES_IN_PROSE = [
     "It is at (64, 48). Coordinates are in the range [0, 1000].",
     "(64, 48), where the top-left is (0, 0) and the bottom-right is (1000, 1000).",
     "It is at (64, 48). Here (0, 0) is the top left and (1000, 1000) is the bottom right.",
+    "The cog is at (64, 48), with a size of about (40, 40).",
+    "The cog is at (64, 48). It is 40 pixels wide and 30 pixels tall, on an 800x600 screen.",
+    "The cog is at (64, 48), in row 2 of 5. That is 64 across and 48 down.",
+    "The cog is at (64, 48). The cross at (700, 20) is unrelated.",
+    "I'll click the cog at (64, 48). This should open a dialog around (400, 300).",
+    "The cog is at (64, 48). I do not see any other cog.",
+    'The "File not found" message is at (64, 48).',
+    "I do not see a cog in the bar, so I will click (64, 48).",
     "It is at (64, 48), and its colour is (255, 0, 0).",
     "Click (64, 48) to open slot (1, 2).",
     "Top-left: (60, 40), bottom-right: (68, 56)",
@@ -185,6 +199,56 @@ PLACES_IN_PROSE = [
     "齿轮在（64，48）。",  # noqa: RUF001
 ]
 
+# Each is read after prose that names another place.
+LATE_ANSWERS = [
+    "```python\n# pyautogui.click(700, 20)\npyautogui.click(64, 48)\n```",
+    "```python\n# The cross is at (700, 20)\nx, y = 64, 48\npyautogui.click(x, y)\n```",
+    "Center x = 64. Center y = 48.",
+    "It is at (~64, ~48).",
+    "It is at (**64**, **48**).",
+    "It is 64 pixels from the left and 48 pixels from the top.",
+    "It is 48px from the top edge and 64px from the left edge.",
+    "So:\n\n| x | y |\n|---|---|\n| 64 | 48 |",
+    "The cog:\nHorizontal: 64\nVertical: 48",
+]
+
+# So is each of these, which must not leave that place as the answer.
+UNKNOWN_FORMS = [
+    "The cog is 64 across and 48 down.",
+    "| thing | x | y |\n|---|---|---|\n| cog | 64 | 48 |",
+    "```python\nleft = 64\ndown = 48\npyautogui.click(left, down)\n```",
+    "```python\npyautogui.click(*find('cog'))\n```",
+    "So the cog should be at (6",
+    "So the cog should be at x=64, y=",
+]
+
+REFUSALS = [
+    "I do not see a cog.",
+    "I can't find a cog.",
+    "I'm unable to locate the cog.",
+    "There is no cog, though.",
+    "No cog is visible, sorry.",
+    "The cog isn't currently displayed, I think.",
+]
+
+# The cog is at (64, 48) in pixels of 800x600, and (0.08, 0.08) as a share.
+IN_TWO_UNITS = [
+    "Pixel coordinates: (64, 48)\nNormalized coordinates: (0.08, 0.08)",
+    "Normalized:\n(0.08, 0.08)\n\nIn pixels:\n(64, 48)",
+    "(64, 48) (normalized: (0.08, 0.08))",
+    "The cog is at (64, 48) in pixels, or (0.08, 0.08) normalized.",
+    '{"x": 64, "y": 48}\n\nIn normalized form: {"x": 0.08, "y": 0.08}',
+]
+
+SCRIPTS = [
+    ["click(64, 48)", "click(700, 20)"],
+    ["moveTo(700, 20)", "click(64, 48)"],
+    ["moveTo(64, 48)", "click()", "click(700, 20)"],
+    ["moveTo(64, 48)", "mouseDown()", "moveTo(700, 20)", "mouseUp()"],
+    ["mouseDown(64, 48)", "mouseUp(700, 20)"],
+    ["moveTo(700, 20)", "moveTo(64, 48)", "dragTo(700, 90)"],
+]
+
 NOT_THERE = [
     '{"found": false, "x": 0, "y": 0}',
     '{"exists": false, "reason": "only a cross at (700, 20)"}',
@@ -214,6 +278,10 @@ NO_PLACE = [
     '{"x": 64, "y": 48} or {"x": 700, "y": 20}',
     '{"cog": [64, 48], "cross": [700, 20]}',
     "(64, 48)\n(700, 20)",
+    "The cog is at (64, 48), while the cross is at (700, 20).",
+    '{"x": 64, "y": 48}\n\nThe window closes with click(700, 20).',
+    '{"elements": [{"point": [700, 20]}, {"point": [64, 48]}], "selected": 1}',
+    "The bar is at (400, 45), but I do not see a cog.",
     "(700, 20), (64, 48)",
     "The cog is at (64, 48). It is left of the close button at (700, 20).",
     "The bar is at (400, 45). The cog is not visible.",
@@ -295,5 +363,6 @@ NO_MARK = [
     '{"mark": 1',
     '{"thought": "mark 7"}',
     "It is not mark 3.",
+    "Mark 3 is a cross, but I do not see a cog.",
     "click(64, 48)",
 ]

@@ -41,8 +41,9 @@ def _pattern(source: str) -> re.Pattern[str]:
 _CONTEXT = 160
 """How many characters beside a candidate are read for what they say of it."""
 _WORD = re.compile(r"[^\W\d_]")
-_MARKUP = re.compile(r"```\w*+|<action>\w++|<[^<>]*+>|\b\w++>|\bimport \w++")
-_LIST_SEPARATOR = re.compile(r"(?:[\s,;*-]|\d++[.)]|<[^<>]*+>|\w++>)*+")
+_MARKUP = re.compile(r"```\w*+|<action>\w++|<[^<>]*+>|\b\w++>|\bimport \w++|\bawait\b")
+_LIST_SEPARATOR = re.compile(r"(?:[\s,;*-]|\d++[.)]|<[^<>]*+>|\w++>|await|[\w.]++\(.*+|(?:#|//) .*+)*+")
+_COMMENT = re.compile(r"(?<!\S)(?:#|//) .*+\Z")
 _SENTENCE_END = re.compile(r"[.!?。](?:\s|\Z)|\n")
 
 # What comes just before a candidate, in its sentence.
@@ -53,11 +54,18 @@ _REJECTED = _pattern(
 )
 _OF_THE_AXES = _pattern(
     r"\b(?:(?:origin|size|resolution|dimensions|(?:the|this) (?:screen|screenshot|image|display) is)"
-    r"(?: (?:is|are|of|at))*+[ :=*`]*+[(\[][\d, ]++[)\]]"
+    r"(?: (?:is|are|of|at|about|around|roughly|approximately))*+[ :=*`]*+[(\[][\d, ]++[)\]]"
     r"|(?:range|scale)(?: (?:is|of))?[ :]++[(\[]0,[ \d]++[)\]])\Z"
 )
 """Unlike the others here, it matches the candidate itself too."""
-_LABEL = _pattern(r"\b(?:slot|cell|row|tab|page|item|step|tile|level) \Z|\A\W*+(?:alternatively|otherwise)\b")
+_LABEL = _pattern(r"\b(?:slot|cell|row|tab|page|item|step|tile|level) \Z")
+_REMARK = _pattern(
+    r"(?:\A\W*+(?:alternatively|otherwise|after(?:wards?| that))|\bfallback"
+    r"|\bif (?:that|this|it) (?:fails|does(?: not|n't) work)"
+    r"|\b(?:this|that|which|it) (?:should|will|would) (?:then )?(?:open|show|display|reveal|bring up))\b"
+    r"[^.]*+\Z"
+)
+"""Matches the start of a second choice, or of what follows the click."""
 _RELATION = (
     r"(?:(?:left|right|north|south|east|west) of|(?:next|close|adjacent|relative|compared) to|away from"
     r"|beside|above|below|under|underneath|beneath|near|opposite|before|after|inside|within)"
@@ -68,13 +76,14 @@ _LANDMARK = _pattern(
     r"|\d+ ?\w+) )*+"
     rf"(?:{_RELATION}|in|on|to (?:open|close|select|reach)){_THING}"
 )
-_MAYBE_A_LANDMARK = _pattern(rf"\b{_RELATION} the{_THING}")
+_MAYBE_A_LANDMARK = _pattern(rf"\b{_RELATION} the{_THING}|\b(?:while|whereas)\b[^,]*+\Z")
 _ANSWER_IS = _pattern(
     r"\b(?:answer|final \w+|final)(?: (?:is|would be|will be))?[\s:=*`\"']*+\Z|答案\w?[\s:]*+\Z"
 )
 _ANNOUNCED = _pattern(
     r"\A\W*+(?:coordinates?|point|position|location|cent(?:er|re)|click|result|output|target)[ *]*+:\W*+\Z"
     r"|\b(?:click|tap|choose|pick|select|go with)(?: at| on)?[ :*`]*+\Z|\*\*\Z"
+    r"|(?:\A\W*+|\bI(?:'ll| will) )(?:click|tap) [\w '\"-]+ at[ *`]*+\Z"
 )
 _CONCLUDING = _pattern(r"\b(?:so|therefore|thus|hence|correct|best|giving|gives)\b|所以|因此")
 _GUESSING = _pattern(r"\b(?:first|initial\w*|might|maybe|perhaps|could|guess|draft|example|e\.g|like)\b")
@@ -82,7 +91,8 @@ _REASONING_LINE = _pattern(r"[#* \t]*+(?:thoughts?|thinking|reason(?:ing)?|analy
 
 # What comes after one.
 _DENIED = _pattern(
-    r"[ *`]*+(?:is|was|would be)(?: wrong| incorrect|(?: not|n't) (?:it|the|an?|what|right|correct))\b"
+    r"[ *`]*+(?:is|was|would be)(?: wrong| incorrect| unrelated| irrelevant"
+    r"|(?: not|n't) (?:it|the|an?|what|right|correct))\b"
     r"|[ *`]*+(?:is|being|as) the (?:origin|(?:top|upper|bottom|lower)[- ](?:left|right)"
     r"(?: corner)?(?! [a-z]+ ?[.,]))"
 )
@@ -98,7 +108,21 @@ _REVISED = _pattern(
     r"\b(?:wait[,.!]|actually\b|correction\b|instead[,:]|sorry\b|on second thought|I meant?\b)"
 )
 _EITHER = _pattern(r"[\s,(*`]*+(?:or\b[^.\n]*+|(?:and(?: at)?|/)[ *`]*+)\Z")
-_CLICK = _pattern(r"click|tap")
+_CLICK = _pattern(r"click|tap|down\(")
+_PRESS_IN_PLACE = _pattern(r"(?:click|down)\((?:\)|button|['\"])|drag_?(?:to|rel)\(")
+
+REFUSAL = (
+    r"(?:not|n't|unable to|fail\w* to)(?: \w+ly| able to| seem to)?"
+    r" (?:see|find|locate|spot|identify|detect)\b"
+    r"|(?:not|n't)(?: \w+ly| be)? (?:found|seen|present|visible|shown|displayed|exist|appear|contain|match)"
+    r"|(?:not|n't) (?:t?here|among|(?:on|in) (?:the |this )?(?:screen|image))"
+    r"|\b(?:is|are|'s|see|has|shows|but) no\b|(?:^|[.\n] ?)no \w|\bnone of\b"
+    r"|\bis (?:missing|absent|nowhere)\b"
+)
+"""Matches words that may say that the thing is not there. The fast path's engine reads it too."""
+_REFUSAL = _pattern(rf"(?:{REFUSAL})(?![\w -]{{0,20}}\b(?:other|label|text|tooltip|caption)s?\b)")
+_NO_REFUSAL = _pattern(r"\"[^\"\n]{1,80}+\"|\bits (?:label|text|tooltip|caption) [^.,]*+")
+"""Matches words quoted from the screen, and remarks on a part of the thing."""
 
 
 def pick_answer(
@@ -107,14 +131,27 @@ def pick_answer(
     agree: Callable[[T | NoValue, T | NoValue], bool],
     *,
     last_mention_wins: bool,
+    unread_answer_follows: Callable[[Candidate[T]], bool] = lambda _: False,
 ) -> T | NoValue:
-    """Return the value that ``text`` settles on. ``found`` is in order, and ``agree`` compares two values."""
+    """Return the value that ``text`` settles on.
+
+    Args:
+        text: A reply without its reasoning.
+        found: Its candidates, in order.
+        agree: Compares two values.
+        last_mention_wins: Whether prose that concludes with nothing means the last thing that it names.
+        unread_answer_follows: Tells whether the text after a candidate may answer in an unknown form.
+    """
+    found = [candidate for candidate in found if not _in_comment(text, candidate)]
     ranked = _ranked(text, _with_lists_joined(text, found))
     if not ranked:
         return NoValue.UNREADABLE
     top = max(rank for rank, _ in ranked)
     at = max(i for i, (rank, _) in enumerate(ranked) if rank == top)
     winner = ranked[at][1]
+    in_passing = top is not _Rank.STATED and not winner.structured and not isinstance(winner.value, NoValue)
+    if in_passing and (_refuses(text, winner, top) or unread_answer_follows(winner)):
+        return NoValue.UNREADABLE
     if len(ranked) == 1:
         return winner.value
 
@@ -134,8 +171,14 @@ def pick_answer(
     return winner.value if all(agree(winner.value, rival.value) for rival in rivals) else NoValue.UNREADABLE
 
 
+def _refuses(text: str, winner: Candidate[T], rank: _Rank) -> bool:
+    """Tell whether the text may say that the thing is not there. A conclusion overrules what is before it."""
+    doubted = text if rank is _Rank.MENTIONED else text[winner.end :]
+    return _REFUSAL.search(_NO_REFUSAL.sub("it", doubted)) is not None
+
+
 def _with_lists_joined(text: str, found: Sequence[Candidate[T]]) -> list[Candidate[T]]:
-    """Make one candidate of structures in a row. A list has its best first, and a script its click."""
+    """Make one candidate of structures in a row. A list has its best first, and a script its first press."""
     lists: list[list[Candidate[T]]] = []
     for candidate in found:
         if lists and _continues(text, lists[-1], candidate):
@@ -145,16 +188,38 @@ def _with_lists_joined(text: str, found: Sequence[Candidate[T]]) -> list[Candida
     joined = []
     for listed in lists:
         usable = [each for each in listed if not isinstance(each.value, NoValue)] or listed
-        best = next((each for each in usable if _CLICK.search(text, each.start, each.end)), usable[0])
+        ends = [each.end for each in usable[1:]] + [len(text)]
+        pressed = (each for each, end in zip(usable, ends, strict=True) if _presses(text, each, end))
+        best = next(pressed, usable[0])
         joined.append(Candidate(listed[0].start, listed[-1].end, best.value, best.structured))
     return joined
 
 
+def _presses(text: str, step: Candidate[T], end: int) -> bool:
+    """Tell whether a step clicks, or moves the pointer to where a button is pressed before ``end``."""
+    if "move" in text[step.start : step.end].lower() and _PRESS_IN_PLACE.search(text, step.end, end):
+        return True
+    return _CLICK.search(text, step.start, step.end) is not None
+
+
 def _continues(text: str, listed: Sequence[Candidate[T]], candidate: Candidate[T]) -> bool:
     gap = text[listed[-1].end : candidate.start]
-    if not (candidate.structured and listed[-1].structured and _LIST_SEPARATOR.fullmatch(gap)):
+    if not (candidate.structured and listed[-1].structured) or "```" in gap or _REVISED.search(gap):
+        return False
+    if _in_code_block(text, candidate):
+        return True
+    if not _LIST_SEPARATOR.fullmatch(gap):
         return False
     return "\n" not in gap or not _has_words(_sentence_before(text, listed[0]))
+
+
+def _in_code_block(text: str, candidate: Candidate[T]) -> bool:
+    return text.count("```", 0, candidate.start) % 2 == 1
+
+
+def _in_comment(text: str, candidate: Candidate[T]) -> bool:
+    commented = _COMMENT.search(text, max(candidate.start - _CONTEXT, 0), candidate.start)
+    return commented is not None and _in_code_block(text, candidate)
 
 
 def _ranked(text: str, found: Sequence[Candidate[T]]) -> list[tuple[_Rank, Candidate[T]]]:
@@ -174,7 +239,12 @@ def _ranked(text: str, found: Sequence[Candidate[T]]) -> list[tuple[_Rank, Candi
             continue
         if ranked and (_LANDMARK.match(gap) or _LABEL.search(lead)):
             continue
-        rank = _rank(text, candidate, lead, gap if i else "", last=i + 1 == len(found))
+        if ranked and _REMARK.search(gap[-_CONTEXT:] if ranked[-1][1].structured else lead):
+            continue
+        # A call that merely ends the last sentence does not outrank an answer that was stated.
+        answered = candidate.structured and bool(ranked) and ranked[-1][0] is _Rank.STATED
+        last = i + 1 == len(found) and not (answered and not _REVISED.search(gap))
+        rank = _rank(text, candidate, lead, gap if i else "", last=last)
         if _RETRACTED.search(after):
             ranked = [each for each in ranked if each[0] is _Rank.STATED]
             continue

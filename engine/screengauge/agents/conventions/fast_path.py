@@ -3,6 +3,8 @@
 import numpy as np
 import polars as pl
 
+from screengauge.agents.conventions.candidates import REFUSAL
+
 _N = r"-?[0-9]{1,9}(?:\.[0-9]{1,20})?"
 _PAIR = rf"{_N}, ?{_N}"
 _ARRAY = rf"\[{_PAIR}(?:, {_N}, {_N})?\]"
@@ -26,10 +28,11 @@ _STRUCTURE = "|".join(
 )
 _NAMED_STRUCTURE = rf'\{{"x": ?{_N}, ?"y": ?{_N}\}}|(?:pyautogui\.)?click\(x={_N}, ?y={_N}\)'
 _SENTENCE = rf"[A-Z][a-zA-Z0-9 ,.\x27\x22-]* \({_PAIR}\)\.?"
+_COMMAND = r"(?i:input tap|mousemove)"
 # In a sentence, these may make its pair something other than the answer.
 _DOUBT = (
     r"(?i)n't|\b(?:not|never|rather|instead|ignor|avoid|unlike|origin|range|scale|size|resolution|dimension|x)"
-    r"|(?:screen|screenshot|image|display) is|\(0, ?0\)"
+    rf"|(?:screen|screenshot|image|display) is|\(0, ?0\)|{_COMMAND}|(?:px|pixels) from|horizontal|{REFUSAL}"
 )
 
 
@@ -42,7 +45,7 @@ def read_plain_places(replies: pl.Series) -> pl.DataFrame:
     # Structure that ends a reply outranks the sentences before it, unless they may hold some too.
     closing = text.str.replace(rf"^{_TEXT}(?:\n|\. )([{{`<]|\[\s*\{{|(?:Action: |pyautogui\.)?click\()", "$1")
     prose = text.str.head(-closing.str.len_chars().cast(pl.Int64))
-    has_more = prose.str.contains(r"[\w.]\(|\w\w=|[\x22']\s*:")
+    has_more = prose.str.contains(rf"[\w.]\(|\w\w=|[\x22']\s*:|{_COMMAND}")
     answers = answers.select(pl.when(has_more).then(text).otherwise(closing))
 
     def is_all(pattern: str) -> pl.Series:

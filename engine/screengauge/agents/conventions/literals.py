@@ -9,7 +9,7 @@ OBJECT_START = r"""(?:\[\s*+)?\{\s*+(?://[^\n]*+\s*+)?\\*+["']?[\w -]{1,60}+\\*+
 CALL_START = (
     r"(?<![\w.])(?:[a-z_][\w.]{0,60}+\((?=\s*+(?:[a-z_]\w{0,40}+\s*+=|[){]))|(?:[a-z_]\w{0,30}+\.){0,3}+"
     r"(?:[a-z_]{0,12}(?:click|tap|press|touch|hover|drag|swipe)(?:_?(?:at|on|to|element|mark))?"
-    r"|(?:mouse_?)?move(?:_?(?:to|mouse))?|select|choose)\()"
+    r"|(?:mouse_?)?move(?:_?(?:to|mouse))?|mouse_?down|select|choose)\()"
 )
 """Matches a call's start. One with arguments by position looks like prose, and is known by its name."""
 

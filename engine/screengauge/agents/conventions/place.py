@@ -10,7 +10,8 @@ from screengauge.agents.conventions.literals import NUMBER
 _LARGEST = 1e15
 _NUMBER = re.compile(NUMBER)
 _ONLY_NUMBERS = re.compile(
-    rf"""(?:{NUMBER}(?: ?px|\.)?(?![\d.+-])|(?<=[)\]])\s*+(?:-|to)|[\s,;()\[\]<>{{}}"'])*+"""
+    rf"""(?:{NUMBER}(?: ?px|\.)?(?![\d.+-])|(?<=[)\]])\s*+(?:-|to)"""
+    r"""|[\s,;()\[\]<>{}"'~≈]|(?<!\d)\*\*|\*\*(?!\d))*+"""
 )
 _ROW = re.compile(r"[^()\[\]<>{};]+")
 _COMMAS_IN_NUMBERS = re.compile(r"\W*+\d,\d++, \d,\d++\W*+")

@@ -25,6 +25,7 @@ _POINT_KEY = re.compile(
     rf"{_QUALIFIER}(?:points?(?:2d)?|coord(?:inate)?s?|pos(?:ition)?|loc(?:ation)?|cent(?:er|re)|xy)|start|from|click"
 )
 _BOX_KEY = re.compile(rf"{_QUALIFIER}(?:b?box(?:es)?(?:2d)?|rect|bounds)")
+_INDEX_KEY = re.compile(r"(?:selected|chosen|choice|best)(?:index|id)?")
 _CORNER_KEYS = ("topleft", "bottomright")
 _NUMERIC = re.compile(rf"\s*+({NUMBER})(?: ?px)?\s*+")
 
@@ -50,6 +51,8 @@ def place_in_group(group: Group, read_text: ReadText) -> ParsedPlace | None:
         return place
     if (unnamed := _place_in_items(group, read_text)) is not None:
         return unnamed
+    if any(_INDEX_KEY.fullmatch(key) and isinstance(value, float) for key, value in fields.items()):
+        return NoValue.UNREADABLE  # It chooses from a list, and may count from 0 or from 1.
     nested = _one_of(_place_in_value(value, read_text) for value in fields.values())
     if isinstance(nested, Place):
         return nested

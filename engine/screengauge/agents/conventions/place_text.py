@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
+from functools import partial
 
 from screengauge.agents.conventions.absence import is_nothing, with_absence
 from screengauge.agents.conventions.candidates import Candidate, NoValue, pick_answer
@@ -23,9 +24,10 @@ from screengauge.agents.conventions.place import (
 )
 from screengauge.agents.conventions.place_fields import place_in_group
 from screengauge.agents.conventions.reasoning import answer_part
+from screengauge.agents.conventions.rival_places import in_declared_units, unread_answer_follows
 
 _NUMBER = re.compile(NUMBER)
-_VALUE = rf"""["']?{NUMBER}(?: ?px)?["']?"""
+_VALUE = rf"""(?:["'~≈]|\*\*)?{NUMBER}(?: ?px)?(?:["']|\*\*)?"""
 _BARE = rf"{_VALUE}(?:(?:\s*+,\s*+| ++){_VALUE}){{1,3}}+"
 _ROW = rf"[(\[<{{]\s*+{_VALUE}(?:(?:\s*+[,;]\s*+|\s++){_VALUE})++\s*+[)\]>}}]"
 _ROWS = (
@@ -43,10 +45,27 @@ _AXIS = (
     rf"""(?!\w|\.\d| ?[-+*/%] ?[\d,)])(?!%)"""
 )
 _AXES = re.compile(_AXIS, re.IGNORECASE)
-_AXIS_GAP = r"""(?:[\s,;*"'\\-]|\b(?:and|to|the|its)\b|</\w++>|<|\([a-z ]{1,30}\)){1,24}"""
-_REFERENCE = re.compile(r"<\|?(?:object_ref_start|ref)\|?>[^<]*+<[^<>]*+>")
-_ARGUMENT = re.compile(r"""<(?:arg_key>|parameter=|parameter name=")(\w++)(?:</arg_key>\s*+<arg_value|"?)>""")
-"""The start of a tool's argument in XML, which is read as a tag of its name."""
+_AXIS_GAP = r"""(?:[\s,;*"'\\-]|\.(?= cent)|\b(?:and|to|the|its)\b|</\w++>|<|\([a-z ]{1,30}\)){1,24}"""
+# Rare forms, and the common ones that they are read as.
+_REWRITES = {
+    re.compile(pattern, re.IGNORECASE): common
+    for pattern, common in (
+        (r"<\|?(?:object_ref_start|ref)\|?>[^<]*+<[^<>]*+>", ""),
+        (r"""<(?:arg_key>|parameter=|parameter name=")(\w++)(?:</arg_key>\s*+<arg_value|"?)>""", r"<\1>"),
+        (r"\{" + rf"<({NUMBER})>" * 4 + r"\}", r"[\1, \2, \3, \4]"),
+        (rf"\b(?:adb shell )?input tap ({NUMBER}) ({NUMBER})", r"tap(\1, \2)"),
+        (rf"\b(?:xdotool )?mousemove (?:--sync )?({NUMBER}) ({NUMBER})", r"move(\1, \2)"),
+        (rf"\bx, ?y = ({NUMBER}), ?({NUMBER})", r"x=\1, y=\2"),
+        (
+            rf"\|[ *]*+x[ *]*+\|[ *]*+y[ *]*+\|[\s|:-]++({NUMBER}) *+\| *+({NUMBER}) *+\|(?!\s*+\|)",
+            r"x=\1, y=\2",
+        ),
+        (rf"(?<![\d.])({NUMBER}) ?(?:px|pixels) from the left(?: edge)?", r"x=\1"),
+        (rf"(?<![\d.])({NUMBER}) ?(?:px|pixels) from the top(?: edge)?", r"y=\1"),
+        (r"\bhorizontal(?=\**+:)", "x"),
+        (r"\bvertical(?=\**+:)", "y"),
+    )
+}
 _ATTRIBUTE = re.compile(r"""(\w++)\s*+=\s*+["']([^"']*+)["']""")
 
 
@@ -114,6 +133,7 @@ _SYNTAXES: list[tuple[str, bool, Callable[[str], ParsedPlace | None]]] = [
     ),
     (rf"""(?:["']{_KEY}\\?["']\s*+:|\b{_KEY}=)\s*+["']?(?P<it>{_ROWS})""", True, from_text),
     (rf"(?P<it><(?=[xy]>){_AXIS}{_AXIS_GAP}{_AXIS})", True, _axes),
+    (rf"\b(?P<it>(?=x ?=){_AXIS}{_AXIS_GAP}{_AXIS})\s++[\w.]++\(x, ?y\)", True, _axes),
     (rf"(?<![\w-])(?P<it>{_AXIS}(?:{_AXIS_GAP}{_AXIS})*+)(?:\))?", False, _axes),
     (
         rf"\b(?P<it>(?:top|upper)[-_ ]left[^\d(\[{{<.]{{0,30}}+{_ROW}[^\d(\[{{<.]{{0,20}}?"
@@ -142,28 +162,32 @@ _SCANNER = re.compile(
 )
 
 
-def read_place(reply: str) -> ParsedPlace:
-    """Return the place that a reply gives as its answer."""
-    return _place_in(reply) or NoValue.UNREADABLE
+def read_place(reply: str, span: int | None) -> ParsedPlace:
+    """Return the place that a reply gives as its answer. ``span`` is the convention's."""
+    return _place_in(reply, span) or NoValue.UNREADABLE
 
 
-def _place_in(reply: str) -> ParsedPlace | None:
-    text = _ARGUMENT.sub(r"<\1>", _REFERENCE.sub("", answer_part(reply)))
-    found = with_absence(text, list(_candidates(text)))
-    return pick_answer(text, found, agree, last_mention_wins=True) if found else None
+def _place_in(reply: str, span: int | None) -> ParsedPlace | None:
+    text = answer_part(reply)
+    for rare, common in _REWRITES.items():
+        text = rare.sub(common, text)
+    named = list(_candidates(text, span))
+    if not (found := with_absence(text, in_declared_units(text, named, span))):
+        return None
+    unread = partial(unread_answer_follows, text, named)
+    return pick_answer(text, found, agree, last_mention_wins=True, unread_answer_follows=unread)
 
 
-def _place_in_string(text: str) -> ParsedPlace | None:
-    return _place_in(text) if _NUMBER.search(text) else None
+def _candidates(text: str, span: int | None) -> Iterator[Candidate[Place]]:
+    def place_in_string(string: str) -> ParsedPlace | None:
+        return _place_in(string, span) if _NUMBER.search(string) else None
 
-
-def _candidates(text: str) -> Iterator[Candidate[Place]]:
     position = 0
     while match := _SCANNER.search(text, position):
         assert match.lastgroup is not None
         if match.lastgroup == "group":
             group, position = parse_group(text, match.start())
-            reading, structured = place_in_group(group, _place_in_string), True
+            reading, structured = place_in_group(group, place_in_string), True
         else:
             index, position = int(match.lastgroup[1:]), match.end()
             _, structured, read = _SYNTAXES[index]

@@ -17,22 +17,25 @@ from screengauge.geometry import FramePoint, Size
 from screengauge.protocol import Answer, Choice, Usage
 
 
-def read_places(replies: pl.Series) -> pl.DataFrame:
+def read_places(replies: pl.Series, span: int | None) -> pl.DataFrame:
     """Read each reply as ``first`` and ``second``, whether they were ``named`` x and y, and ``readable``.
 
     A box gives its centre. A readable reply with no numbers says that the thing is not there.
+    ``span`` is the convention's, and chooses where a reply gives its place in two units.
     """
     places = read_plain_places(replies)
     rest = (~places["readable"] & replies.is_not_null()).arg_true()
     if rest.is_empty():
         return places
-    read = pl.DataFrame(map(place_row, replies.gather(rest)), places.schema, orient="row")
+    read = pl.DataFrame(
+        (place_row(reply, span) for reply in replies.gather(rest)), places.schema, orient="row"
+    )
     return pl.DataFrame([column.scatter(rest, read[column.name]) for column in places])
 
 
-def place_row(reply: str) -> tuple[float | None, float | None, bool, bool]:
+def place_row(reply: str, span: int | None) -> tuple[float | None, float | None, bool, bool]:
     """Read one reply, as a row of ``read_places``."""
-    place = read_place(reply)
+    place = read_place(reply, span)
     if isinstance(place, Place):
         return *place.centre, place.named, True
     return None, None, False, place is NoValue.ABSENT
@@ -52,7 +55,7 @@ def locate(places: pl.DataFrame, convention: Convention) -> pl.DataFrame:
 
 def read_answer(reply: str, convention: Convention, shown: Size, frame: Size, usage: Usage) -> Answer:
     """Read a reply about the whole of a frame, which the model was sent at the size ``shown``."""
-    *numbers, named, readable = place_row(reply)
+    *numbers, named, readable = place_row(reply, convention.span)
     row = np.array([numbers], np.float64), np.array([named]), np.array([frame]), np.array([shown])
     x, y = _to_frame(*row, convention)[0].tolist()
     return Answer(None if math.isnan(x) else FramePoint(x, y), reply, None, not readable, shown, usage)

@@ -34,7 +34,7 @@ def _better_convention(rows: pl.DataFrame, labels: Labels, edges: EdgeRule) -> B
     # A point that was given as one is tried too: an agent may have forgotten to convert it.
     read = pl.col("shown_width").is_not_null()
     places = present.hstack(
-        read_places(present.select(pl.when(read).then("reply")).to_series())
+        read_places(present.select(pl.when(read).then("reply")).to_series(), span=None)
     ).with_columns(
         first=pl.when(read).then("first").otherwise("x"),
         second=pl.when(read).then("second").otherwise("y"),

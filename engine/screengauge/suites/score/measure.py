@@ -128,7 +128,8 @@ def _with_places(source: _Source) -> pl.DataFrame:
         )
     nowhere = (pl.col("x") < 0) & (pl.col("y") < 0)
     table = table.with_columns(pl.when(~nowhere).then(pl.col("x", "y")))
-    return table.hstack(read_places(replies)) if replies.count() else table
+    convention = source.reading.chosen_convention() if replies.count() else None
+    return table.hstack(read_places(replies, convention.span)) if convention else table
 
 
 def _each_trial(source: _Source, predictions: pl.DataFrame, labels: Labels) -> pl.DataFrame:
