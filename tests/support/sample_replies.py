@@ -137,6 +137,10 @@ STRUCTURED_PLACES = [
 ]
 
 PLACES_IN_PROSE = [
+    "```python\ncog = (64, 48)\npyautogui.click(cog)\n```",
+    "The cog is at (64, 48). Be careful not to hit the cross at (700, 20).",
+    "The cog is at (64, 48). For reference, the cross is at (700, 20).",
+    "The cog is at (64, 48). I am 85% sure, as it is only 16 px across.",
     "I'll click the cog at (64, 48). The cross is at (700, 20).",
     "The cog is at (64, 48), to the left of the close button at (700, 20).",
     "The cog is at (64, 48), just below the title (400, 10).",
@@ -219,12 +223,17 @@ UNKNOWN_FORMS = [
     "```python\nleft = 64\ndown = 48\npyautogui.click(left, down)\n```",
     "```python\npyautogui.click(*find('cog'))\n```",
     "So the cog should be at (6",
+    "So the cog should be at about",
     "So the cog should be at x=64, y=",
 ]
 
 REFUSALS = [
+    "Neither bar has a cog.",
+    "A cross is not what you asked for.",
     "I do not see a cog.",
     "I can't find a cog.",
+    "A cog isn't part of this page.",
+    "You would need to scroll to reach the cog.",
     "I'm unable to locate the cog.",
     "There is no cog, though.",
     "No cog is visible, sorry.",
@@ -271,6 +280,7 @@ NOT_THERE = [
 ]
 
 NO_PLACE = [
+    "The handle is at (64, 48); its track continues to (700, 48).",
     "The bar runs from x=10 to x=790, and its middle is at y=45.",
     "It spans x=10 to x=790, y=45.",
     "Either (64, 48) or (700, 20).",

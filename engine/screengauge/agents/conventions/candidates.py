@@ -49,7 +49,7 @@ _SENTENCE_END = re.compile(r"[.!?。](?:\s|\Z)|\n")
 # What comes just before a candidate, in its sentence.
 _REJECTED = _pattern(
     r"(?:\bnot|n't|\bnever|\brather than|\binstead of|\bignor\w+|\bavoid\w*|\bunlike)"
-    r"(?: (?:be|click|use|choose|pick|on|at|to be confused with))*+"
+    r"(?: (?:be|(?:to )?(?:click|hit|press|tap)|use|choose|pick|on|at|to be confused with))*+"
     r"(?: (?:the|that)(?: [\w-]+){1,3}?)?(?: at)?[ (*`]*+\Z"
 )
 _OF_THE_AXES = _pattern(
@@ -60,9 +60,9 @@ _OF_THE_AXES = _pattern(
 """Unlike the others here, it matches the candidate itself too."""
 _LABEL = _pattern(r"\b(?:slot|cell|row|tab|page|item|step|tile|level) \Z")
 _REMARK = _pattern(
-    r"(?:\A\W*+(?:alternatively|otherwise|after(?:wards?| that))|\bfallback"
+    r"(?:\A\W*+(?:alternatively|otherwise|after(?:wards?| that))|\bfallback|\bfor reference"
     r"|\bif (?:that|this|it) (?:fails|does(?: not|n't) work)"
-    r"|\b(?:this|that|which|it) (?:should|will|would) (?:then )?(?:open|show|display|reveal|bring up))\b"
+    r"|\b(?:this|that|which|it) (?:should|will|would) (?:then )?(?:open|show|display|reveal|expand))\b"
     r"[^.]*+\Z"
 )
 """Matches the start of a second choice, or of what follows the click."""
@@ -76,7 +76,9 @@ _LANDMARK = _pattern(
     r"|\d+ ?\w+) )*+"
     rf"(?:{_RELATION}|in|on|to (?:open|close|select|reach)){_THING}"
 )
-_MAYBE_A_LANDMARK = _pattern(rf"\b{_RELATION} the{_THING}|\b(?:while|whereas)\b[^,]*+\Z")
+_MAYBE_A_LANDMARK = _pattern(
+    rf"\b{_RELATION} the{_THING}|\b(?:while|whereas|(?:continue|extend)s to)\b[^,]*+\Z"
+)
 _ANSWER_IS = _pattern(
     r"\b(?:answer|final \w+|final)(?: (?:is|would be|will be))?[\s:=*`\"']*+\Z|答案\w?[\s:]*+\Z"
 )
@@ -115,9 +117,10 @@ REFUSAL = (
     r"(?:not|n't|unable to|fail\w* to)(?: \w+ly| able to| seem to)?"
     r" (?:see|find|locate|spot|identify|detect)\b"
     r"|(?:not|n't)(?: \w+ly| be)? (?:found|seen|present|visible|shown|displayed|exist|appear|contain|match)"
-    r"|(?:not|n't) (?:t?here|among|(?:on|in) (?:the |this )?(?:screen|image))"
-    r"|\b(?:is|are|'s|see|has|shows|but) no\b|(?:^|[.\n] ?)no \w|\bnone of\b"
-    r"|\bis (?:missing|absent|nowhere)\b"
+    r"|(?:not|n't) (?:t?here|among|part of|available|be clicked|what you"
+    r"|(?:on|in) (?:the |this )?(?:screen|image|view))"
+    r"|\b(?:is|are|'s|see|has|shows|but) no\b|(?:^|[.\n] ?)no \w|\b(?:none of|neither)\b"
+    r"|\bis (?:missing|absent|nowhere)\b|\bunfortunately\b|\bneed to (?:first )?(?:scroll|open)\b"
 )
 """Matches words that may say that the thing is not there. The fast path's engine reads it too."""
 _REFUSAL = _pattern(rf"(?:{REFUSAL})(?![\w -]{{0,20}}\b(?:other|label|text|tooltip|caption)s?\b)")

@@ -14,7 +14,7 @@ _UNIT_AFTER = re.compile(rf"[ (*`]*+(?:in |as an? )?{_UNIT}(?: \w++)?\)?(?:[.,;\
 _CONTEXT = 80
 
 _NO_ANSWER = re.compile(
-    r"(?<![\d.])(?:[\d.]++(?: ?px| pixels)? ?(?:(?:[x\xd7]|by) ?[\d.]++|wide|tall|high)"
+    r"(?<![\d.])(?:[\d.]++(?: ?px| pixels)? ?(?:(?:[x\xd7]|by) ?[\d.]++|wide|tall|high|% (?:sure|confident))"
     r"|0(?:[-\u2013]| to )10*+\b)"
     r"|\b(?:width|height|size|confidence)(?:\W{1,4}| of | is )[\d.]++"
     r"|\(\d++, ?\d++, ?\d++\)|\(0, ?0\)[^.\n]*+",
@@ -23,8 +23,10 @@ _NO_ANSWER = re.compile(
 """Matches sizes, scales, colours and descriptions of the axes."""
 _NUMBER = r"(?<![\w.])\d++(?:\.\d++)?(?!st|nd|rd|th)"
 _PAIR = re.compile(rf"({_NUMBER})(?=\D{{1,60}}+({_NUMBER}))")
+_ASSIGNED = re.compile(r"\b(\w++) ?= ?\Z")
 _UNREAD_CALL_OR_CUT_OFF = re.compile(
-    r"(?:click|tap)\w{0,9}+\((?!\)|(?:x=)?x, ?(?:y=)?y[,)])|(?:[(\[]|\b[xy] ?[=:])[ \d.]*+\Z|\bat\Z",
+    r"(?:click|tap)\w{0,9}+\((?!\)|(?:x=)?x, ?(?:y=)?y[,)])|(?:[(\[]|\b[xy] ?[=:])[ \d.]*+\Z"
+    r"|\b(?:at|about|around|approximately)\Z",
     re.IGNORECASE,
 )
 
@@ -56,4 +58,7 @@ def unread_answer_follows(text: str, found: Sequence[Candidate[Place]], chosen: 
         # Single digits count things, as in "row 2 of 5".
         if any(len(each) > 1 and float(each) not in own for pair in _PAIR.findall(unread) for each in pair):
             return True
-    return _UNREAD_CALL_OR_CUT_OFF.search(text, later[-1].end) is not None
+    rest = text[later[-1].end :]
+    if variable := _ASSIGNED.search(text, max(chosen.start - _CONTEXT, 0), chosen.start):
+        rest = rest.replace("*", "").replace(f"({variable[1]})", "()")
+    return _UNREAD_CALL_OR_CUT_OFF.search(rest) is not None
