@@ -10,7 +10,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import sample_replies as samples
-from harness import ROOT
+from harness import ROOT, write_labels
+from screengauge import score
 from screengauge.agents.conventions.catalogue import CONVENTIONS
 from screengauge.agents.conventions.fast_path import read_plain_places
 from screengauge.agents.conventions.reading import place_row, read_answer, read_choice, read_places
@@ -67,7 +68,12 @@ def test_a_refusal_that_names_a_place_is_no_click():
 
 
 @pytest.mark.parametrize("convention", ["pixels", "unit"])
-def test_of_two_units_the_declared_one_is_read(convention):
+def test_of_two_units_the_declared_one_is_read(tmp_path, convention):
+    target = {"id": "cog", "description": "cog", "box": [60, 40, 68, 56]}
+    frame = {"id": "f", "image": "f.png", "size": SCREEN, "game": "g", "session": "s", "scene_class": "menu"}
+    corpus, file = write_labels(tmp_path, [frame | {"targets": [target]}]), tmp_path / "replies.jsonl"
+    file.write_text(json.dumps({"target": "cog", "reply": samples.IN_TWO_UNITS[0]}))
+    assert score(corpus, file, convention=convention).rows["outcome"].to_list() == ["hit"]
     assert misread(lambda reply: place(reply, CONVENTIONS[convention]), samples.IN_TWO_UNITS, RIGHT) == {}
 
 

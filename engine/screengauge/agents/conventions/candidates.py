@@ -221,8 +221,8 @@ def _in_code_block(text: str, candidate: Candidate[T]) -> bool:
 
 
 def _in_comment(text: str, candidate: Candidate[T]) -> bool:
-    commented = _COMMENT.search(text, max(candidate.start - _CONTEXT, 0), candidate.start)
-    return commented is not None and _in_code_block(text, candidate)
+    start = max(candidate.start - _CONTEXT, 0)
+    return _in_code_block(text, candidate) and _COMMENT.search(text, start, candidate.start) is not None
 
 
 def _ranked(text: str, found: Sequence[Candidate[T]]) -> list[tuple[_Rank, Candidate[T]]]:

@@ -46,26 +46,21 @@ _AXIS = (
 )
 _AXES = re.compile(_AXIS, re.IGNORECASE)
 _AXIS_GAP = r"""(?:[\s,;*"'\\-]|\.(?= cent)|\b(?:and|to|the|its)\b|</\w++>|<|\([a-z ]{1,30}\)){1,24}"""
-# Rare forms, and the common ones that they are read as.
-_REWRITES = {
-    re.compile(pattern, re.IGNORECASE): common
-    for pattern, common in (
-        (r"<\|?(?:object_ref_start|ref)\|?>[^<]*+<[^<>]*+>", ""),
-        (r"""<(?:arg_key>|parameter=|parameter name=")(\w++)(?:</arg_key>\s*+<arg_value|"?)>""", r"<\1>"),
-        (r"\{" + rf"<({NUMBER})>" * 4 + r"\}", r"[\1, \2, \3, \4]"),
-        (rf"\b(?:adb shell )?input tap ({NUMBER}) ({NUMBER})", r"tap(\1, \2)"),
-        (rf"\b(?:xdotool )?mousemove (?:--sync )?({NUMBER}) ({NUMBER})", r"move(\1, \2)"),
-        (rf"\bx, ?y = ({NUMBER}), ?({NUMBER})", r"x=\1, y=\2"),
-        (
-            rf"\|[ *]*+x[ *]*+\|[ *]*+y[ *]*+\|[\s|:-]++({NUMBER}) *+\| *+({NUMBER}) *+\|(?!\s*+\|)",
-            r"x=\1, y=\2",
-        ),
-        (rf"(?<![\d.])({NUMBER}) ?(?:px|pixels) from the left(?: edge)?", r"x=\1"),
-        (rf"(?<![\d.])({NUMBER}) ?(?:px|pixels) from the top(?: edge)?", r"y=\1"),
-        (r"\bhorizontal(?=\**+:)", "x"),
-        (r"\bvertical(?=\**+:)", "y"),
-    )
-}
+_N = f"({NUMBER})"
+# A clue that is quick to look for, a rare form that holds it, and the common form that it is read as.
+_REWRITES = [
+    ("ref", r"<\|?(?:object_ref_start|ref)\|?>[^<]*+<[^<>]*+>", ""),
+    ("<", r"""<(?:arg_key>|parameter=|parameter name=")(\w++)(?:</arg_key>\s*+<arg_value|"?)>""", r"<\1>"),
+    ("{<", rf"\{{<{_N}><{_N}><{_N}><{_N}>\}}", r"[\1, \2, \3, \4]"),
+    ("input tap", rf"\b(?:adb shell )?input tap {_N} {_N}", r"tap(\1, \2)"),
+    ("mousemove", rf"\b(?:xdotool )?mousemove (?:--sync )?{_N} {_N}", r"move(\1, \2)"),
+    ("y = ", rf"\bx, ?y = {_N}, ?{_N}", r"x=\1, y=\2"),
+    ("|", rf"(?i)\|[ *]*+x[ *]*+\|[ *]*+y[ *]*+\|[\s|:-]++{_N} *+\| *+{_N} *+\|(?!\s*+\|)", r"x=\1, y=\2"),
+    ("from the left", rf"(?<![\d.]){_N} ?(?:px|pixels) from the left(?: edge)?", r"x=\1"),
+    ("from the top", rf"(?<![\d.]){_N} ?(?:px|pixels) from the top(?: edge)?", r"y=\1"),
+    ("orizontal", r"\b[Hh]orizontal(?=\**+:)", "x"),
+    ("ertical", r"\b[Vv]ertical(?=\**+:)", "y"),
+]
 _ATTRIBUTE = re.compile(r"""(\w++)\s*+=\s*+["']([^"']*+)["']""")
 
 
@@ -169,8 +164,9 @@ def read_place(reply: str, span: int | None) -> ParsedPlace:
 
 def _place_in(reply: str, span: int | None) -> ParsedPlace | None:
     text = answer_part(reply)
-    for rare, common in _REWRITES.items():
-        text = rare.sub(common, text)
+    for clue, rare, common in _REWRITES:
+        if clue in text:
+            text = re.sub(rare, common, text)
     named = list(_candidates(text, span))
     if not (found := with_absence(text, in_declared_units(text, named, span))):
         return None

@@ -33,6 +33,8 @@ _UNREAD_CALL_OR_CUT_OFF = re.compile(
 
 def in_declared_units(text: str, found: list[Candidate[Place]], span: int | None) -> list[Candidate[Place]]:
     """Leave out places that are said to be in other units than the convention's, if a peer is not."""
+    if len(found) < 2:
+        return found
     kept = [candidate for candidate in found if not _in_other_units(text, candidate, span)]
     structured = any(candidate.structured for candidate in found)
     has_peer = any(isinstance(each.value, Place) and each.structured == structured for each in kept)
