@@ -1,6 +1,7 @@
 """Read models' replies as points in frame pixels, or as marks."""
 
 import math
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -27,9 +28,9 @@ def read_places(replies: pl.Series, span: int | None) -> pl.DataFrame:
     rest = (~places["readable"] & replies.is_not_null()).arg_true()
     if rest.is_empty():
         return places
-    read = pl.DataFrame(
-        (place_row(reply, span) for reply in replies.gather(rest)), places.schema, orient="row"
-    )
+    # A broken model gives one long reply again and again, and that is read once.
+    row_of = lru_cache(1024)(place_row)
+    read = pl.DataFrame((row_of(reply, span) for reply in replies.gather(rest)), places.schema, orient="row")
     return pl.DataFrame([column.scatter(rest, read[column.name]) for column in places])
 
 
