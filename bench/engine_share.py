@@ -10,11 +10,11 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
+from screengauge.api.results import result_of
 
 from peer import reference_part
 from screengauge.agents.base import LoadedAgent, Workspace
 from screengauge.agents.spec import AgentSpec
-from screengauge.api.results import result_of
 from screengauge.corpus.loading import Corpus
 from screengauge.execution.backend import LocalBackend
 from screengauge.protocol import PATHS

@@ -16,6 +16,9 @@ AGENTS = {
     "        self.direct = lambda frame, text: (X, 20)",
     "in a call": "class Agent:\n    def direct(self, frame, text):\n"
     "        from parts.aim import X\n        return X, 20",
+    "by its path": "from importlib import util\nspec = util.spec_from_file_location('aim', __file__[:-7] + 'parts/aim.py')\n"
+    "spec.loader.exec_module(aim := util.module_from_spec(spec))\n"
+    "class Agent:\n    def direct(self, frame, text): return aim.X, 20",
 }
 COMMAND = """import json, sys
 from parts.aim import X
@@ -47,6 +50,17 @@ def test_the_cache_sees_an_edit_to_what_the_agent_imports(tmp_path, how):
     assert answer(corpus, project(tmp_path / "another checkout", how, 12)) == (12, False)
     (tmp_path / "a" / "parts" / "aim.py").write_text("X = 13")
     assert answer(corpus, agent) == (13, False)
+
+
+def test_the_cache_sees_a_module_appear_that_a_call_looked_for(tmp_path):
+    corpus, agent = corpus_of(tmp_path / "corpus", "it"), project(tmp_path / "a", "in a call")
+    (tmp_path / "a" / "mine.py").write_text(
+        "class Agent:\n    def direct(self, frame, text):\n        try: from tuned import X\n"
+        "        except ImportError: X = 11\n        return X, 20"
+    )
+    assert [answer(corpus, agent), answer(corpus, agent)] == [(11, False), (11, True)]
+    (tmp_path / "a" / "tuned.py").write_text("X = 12")
+    assert answer(corpus, agent) == (12, False)
 
 
 def test_an_edit_within_the_second_of_its_bytecode_is_what_runs_and_cannot_be_resumed(tmp_path):

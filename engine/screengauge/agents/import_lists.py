@@ -24,7 +24,7 @@ class ImportLists:
 
     def current(self) -> str:
         """Store the list of what is imported now, and give its name."""
-        imported = [file for host in self._hosts for file in host.imported_files()]
+        imported = [file for host in self._hosts for file in (*host.imported_files(), *host.missed_files())]
         if self._latest[0] != imported:
             files = {self._name(file): digest_of(Path(file)) for file in imported}
             self._store.put(f"imports/{key_of(files)}", msgspec.json.encode(files))

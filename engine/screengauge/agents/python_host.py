@@ -32,7 +32,7 @@ class PythonHost:
 
         ``factory`` is looked for in ``places`` and then among installed packages, unless it is ``pickled``.
         """
-        user_code.distrust_old_bytecode()
+        user_code.watch_imports()
         try:
             make, module = self._unpickle(pickled) if pickled else _import(factory, places)
             source = str(Path(file).absolute()) if (file := getattr(module, "__file__", None)) else None
@@ -63,9 +63,12 @@ class PythonHost:
 
     def imported_files(self) -> list[str]:
         """List the user's modules that are imported by now."""
-        if self._imported[0] != (count := len(sys.modules)):
+        if self._imported[0] != (count := user_code.import_count()):
             self._imported = count, user_code.imported_files()
         return self._imported[1]
+
+    def missed_files(self) -> list[str]:
+        return user_code.missed_files()
 
     def installed_code(self) -> list[str]:
         return user_code.installed_code()

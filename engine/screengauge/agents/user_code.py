@@ -5,7 +5,7 @@ import os
 import site
 import sys
 import sysconfig
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import cache
 from importlib import machinery, util
@@ -13,7 +13,11 @@ from pathlib import Path
 from typing import Any
 
 _OURS = ("screengauge", "screengauge_reference", "screengauge_kernels", "__main__", "__mp_main__")
+_OUR_FOLDERS = tuple(f"{Path(__file__).parents[2] / name}{os.sep}" for name in _OURS)
 _DEPENDENCY_FOLDERS = ("node_modules", "site-packages", "__pycache__")
+
+_loaded: set[str] = set()
+_missed: set[str] = set()
 
 
 @cache
@@ -44,7 +48,7 @@ def module_files() -> dict[str, str]:
 def imported_files() -> list[str]:
     """List the files of the modules that are imported, other than Python's, ours and installed packages'."""
     files = (file for name, file in module_files().items() if name.partition(".")[0] not in _OURS)
-    return sorted({str(Path(file).absolute()) for file in files if _is_users(file)})
+    return sorted({str(Path(file).absolute()) for file in (*files, *_loaded) if _is_users(file)})
 
 
 def files_beside(script: Path) -> list[Path]:
@@ -69,28 +73,42 @@ def installed_code() -> list[str]:
 
 
 @cache
-def distrust_old_bytecode() -> None:
-    """Import from source where it was edited after its bytecode, which Python sees only to the second."""
-    sys.dont_write_bytecode = True
-    loaders = (
-        (machinery.ExtensionFileLoader, machinery.EXTENSION_SUFFIXES),
-        (_SourceLoader, machinery.SOURCE_SUFFIXES),
-        (machinery.SourcelessFileLoader, machinery.BYTECODE_SUFFIXES),
-    )
-    sys.path_hooks.insert(0, machinery.FileFinder.path_hook(*loaders))
-    for folder in filter(_is_users, list(sys.path_importer_cache)):
-        del sys.path_importer_cache[folder]
+def watch_imports() -> None:
+    """Note each source file that is loaded from now on, and each module that is looked for in vain.
+
+    A user's file is compiled afresh if it is newer than its bytecode, which Python sees only to the second.
+    """
+    installed_folders()  # Its first call imports, which the hooks below must not do.
+    sys.dont_write_bytecode, usual_stats = True, machinery.SourceFileLoader.path_stats
+
+    def path_stats(loader: machinery.SourceFileLoader, path: str) -> Mapping[str, Any]:
+        if _is_users(path) and not path.startswith(_OUR_FOLDERS):
+            _loaded.add(path)  # A module that is loaded by its path may never enter sys.modules.
+            if Path(util.cache_from_source(path)).stat().st_mtime_ns <= Path(path).stat().st_mtime_ns:
+                raise OSError  # Python then compiles the source.
+        return usual_stats(loader, path)
+
+    machinery.SourceFileLoader.path_stats = path_stats  # type: ignore[method-assign, assignment]
+    sys.meta_path.append(_LastFinder())
 
 
-class _SourceLoader(machinery.SourceFileLoader):
-    def path_stats(self, path: str) -> Mapping[str, Any]:
-        """Give what bytecode is checked against. An ``OSError`` makes Python compile the source instead."""
-        if (
-            _is_users(path)
-            and Path(util.cache_from_source(path)).stat().st_mtime_ns <= Path(path).stat().st_mtime_ns
-        ):
-            raise OSError
-        return super().path_stats(path)
+class _LastFinder:
+    """Finds nothing, and notes the files that would have answered an import that failed."""
+
+    def find_spec(self, name: str, path: Sequence[str] | None, target: object = None) -> None:
+        for folder in filter(_is_users, path or sys.path):
+            module = Path(folder, name.rpartition(".")[2]).absolute()
+            _missed.update((f"{module}.py", str(module / "__init__.py")))
+
+
+def import_count() -> int:
+    """Give a number that grows whenever ``imported_files`` could."""
+    return len(sys.modules) + len(_loaded)
+
+
+def missed_files() -> list[str]:
+    """List the user's files that would have been imported, had they existed."""
+    return sorted(_missed)
 
 
 @cache

@@ -72,11 +72,13 @@ class Cluster(Generic[Task, Item, Identity]):
         return self
 
     def __exit__(self, *exception: object) -> None:
+        connected = self._client.status == "running"
         with suppress(Exception):  # Where the cluster has gone, so have the hosts.
             self._client.run(_close, self._run, on_error="ignore", callback_timeout=_CONNECT_S)
         with suppress(Exception):
             self._client.close(_CONNECT_S)
-        logging.getLogger("distributed").setLevel(self._log_level)
+        if connected:  # Otherwise its cancelled attempt to reconnect has a traceback still to log.
+            logging.getLogger("distributed").setLevel(self._log_level)
 
     def start(self) -> dict[str, int]:
         """Open a host on every worker, and give each one's threads."""

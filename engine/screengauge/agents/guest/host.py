@@ -95,6 +95,9 @@ class GuestHost(PythonHost):
     def imported_files(self) -> list[str]:
         return cast("list[str]", self._request("query", "imported_files"))
 
+    def missed_files(self) -> list[str]:
+        return cast("list[str]", self._request("query", "missed_files"))
+
     def installed_code(self) -> list[str]:
         return cast("list[str]", self._request("query", "installed_code"))
 
