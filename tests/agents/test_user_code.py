@@ -16,7 +16,8 @@ AGENTS = {
     "        self.direct = lambda frame, text: (X, 20)",
     "in a call": "class Agent:\n    def direct(self, frame, text):\n"
     "        from parts.aim import X\n        return X, 20",
-    "by its path": "from importlib import util\nspec = util.spec_from_file_location('aim', __file__[:-7] + 'parts/aim.py')\n"
+    "by its path": "from importlib import util\n"
+    "spec = util.spec_from_file_location('aim', __file__[:-7] + 'parts/aim.py')\n"
     "spec.loader.exec_module(aim := util.module_from_spec(spec))\n"
     "class Agent:\n    def direct(self, frame, text): return aim.X, 20",
 }
