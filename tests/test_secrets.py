@@ -183,3 +183,84 @@ def test_agents_that_differ_only_in_a_hidden_option_neither_merge_nor_resume(tmp
         api.merge(tmp_path / "shards")
     with pytest.raises(api.ScreengaugeError, match="holds a different run"):
         api.run_grounding(corpus, small, tmp_path / "shards" / "1", shard="1/2", resume=True)
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        *(
+            {name: secret}
+            for name in (
+                *("image_api_token", "imageToken", "new_api_token", "api_key_prod", "apiKeyBackup"),
+                *("SECRET_KEY_BASE", "openaikey", "authkey", "appkey", "dbpass", "passwordProd"),
+            )
+            for secret in (KEY, "Troubadour")
+        ),
+        *({name: KEY} for name in ("token_for_judge", "key_prod", "db_pass_2nd", "max_retry_token")),
+        {"authHeaders": {"Foo": KEY}},
+        {"key_map": {"password": "Troubadour"}},
+        {"login": ["bob", KEY]},
+        {"mirrors": {f"https://bob:{KEY}@host": 1}},
+        {"headers": ["Accept", "json", "X-Api-Key", KEY]},
+        {"headers": ["X-Api-Key", "Troubadour", "Accept", "json"]},
+        {"headers": [{"key": "Authorization", "value": KEY}]},
+        {"headers": [{"header": "X-Api-Key", "value": KEY}]},
+        {"command": ["agent", "--api-keys", "a1", KEY]},
+        {"command": ["agent", "-k", KEY]},
+        *(
+            {"anything": form.replace("$", KEY)}
+            for form in (
+                *("https://bob:$/08@host", "https://bob:a/$@host", "https://bob@x.example:a@$@host/v1"),
+                *("bob:$@proxy:8080", "--proxy bob:$@proxy", "https://host/f?a=1&code=$"),
+                *("curl -H X-Api-Key:$ http://x", "curl -H Cookie:$ http://x", "curl -u bob:$ http://x"),
+                *("Accept: json, X-Api-Key: $", "Accept: json; Authorization: Token $", "{token: $}"),
+                *("api_key = $", "[db]\npassword   =   two $", "db:\n  password: $", "- token: $"),
+                *('{"keys": ["$"]}', '{"keys": ["other", "$"]}', "api_keys: [a, $]", '{"auth": {"x": "$"}}'),
+                *('[{"name": "X-Api-Key", "value": "$"}]', "[('Cookie', '$')]"),
+                "https://api.telegram.org/bot123456:$/send",
+            )
+        ),
+    ],
+    ids=str,
+)
+def test_less_usual_forms_are_hidden_too(settings):
+    hidden = without_secrets(settings)
+    assert "ub" not in str(hidden)
+    assert without_secrets(hidden) == hidden
+    assert without_secrets(json.loads(json.dumps(settings).replace("Tr", "Dr"))) != hidden
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"panic_key": "Scroll_Lock", "api_key_env": "OPENAI_API_KEY", "monkey": "x-17b", "bypass": "cache-2"},
+        {"max_completion_tokens": 4096, "token_budget": 8000, "image_token_id": 151655, "key_delay": 0.05},
+        {"image_token": "<|image_pad|>", "stop_tokens": ["END", "\n\n"], "token_pooling": "mean"},
+        {"api_key_file": "keys/prod.txt", "token_cache": "~/.cache/t0k", "auth_url": "https://host/login"},
+        {"key_map": {"jump": "space"}, "first_pass_model": "Qwen/Qwen2.5-VL-7B", "keyframes": "every-10"},
+        {"model": "qwen2.5vl:7b", "other": "org/name@main", "image": "python:3.11-slim@sha256:ab12"},
+        {"base_url": "http://localhost:8000/v1/@cf/meta", "omit": ["max_tokens", "seed"], "top_k": 4000},
+        {"templates": {"key": {"box": [0.0, 0.1, 0.2, 0.3], "image": "key.png"}}},
+        {"bars": {"keys": {"colour": [255, 0, 0]}}, "tiktoken": "0.7.0", "google-auth": "2.35.0rc1"},
+        {"command": ["python", "auth.py", "run-2", "--keyboard", "us-intl", "--tokens", "64"]},
+        {"prompt": "Type the password: it is here. Find the secret: (a door).\n  key: press a key on it"},
+        {"prompt": 'Reply {"action": "key", "keys": ["ctrl", "c"]} or key_press(key="Enter"), keys=[...].'},
+    ],
+    ids=str,
+)
+def test_settings_that_only_look_like_credentials_stay_readable(settings):
+    assert without_secrets(settings) == settings
+
+
+def test_nor_does_a_declaration_hold_one(tmp_path):
+    address = f"https://bob:{KEY}@host.example"
+    declared = {"provider": address, "precision": address}
+    declared |= {"runtime": {"server": address}, "libraries": {"client": address, "tiktoken": "0.7.0"}}
+    agent = {"kind": "python", "factory": Keyed, "declare": declared}
+    api.run_grounding(corpus_of(tmp_path / "corpus", "it"), agent, run := tmp_path / "out" / "run")
+    header = json.loads((run / "run.json").read_text())
+    assert (leaks(run), header["libraries"]["tiktoken"]) == ([], "0.7.0")
+
+    (run / "run.json").write_text(json.dumps(header | declared))  # As an earlier release stored it.
+    assert screengauge("baseline", run, "--out", tmp_path / "baseline.json").returncode == 0
+    assert KEY not in (tmp_path / "baseline.json").read_text()

@@ -6,7 +6,7 @@ call makes that call's rows ``error``, and the run goes on.
 """
 
 from functools import cached_property
-from typing import Literal, Protocol, get_args
+from typing import Any, Literal, Protocol, get_args
 
 import numpy as np
 import xxhash
@@ -117,6 +117,13 @@ def models_without_secrets(models: tuple[ModelFile, ...]) -> tuple[ModelFile, ..
         structs.replace(each, source=without_secrets(each.source)) if "://" in each.source else each
         for each in models
     )
+
+
+def fields_without_secrets(declared: Any) -> dict[str, Any]:
+    """Give the fields that a declaration shares with a run's header, with any credential in them hidden."""
+    names = ("runtime", "libraries", "provider", "precision")
+    fields = {name: without_secrets(getattr(declared, name)) for name in names}
+    return fields | {"models": models_without_secrets(declared.models)}
 
 
 class Declaration(Struct, frozen=True, forbid_unknown_fields=True):

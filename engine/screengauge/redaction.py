@@ -7,7 +7,7 @@ still told apart. The process remembers each credential that it has hidden, to t
 import hashlib
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import pairwise
 from typing import Any
@@ -19,36 +19,59 @@ HIDDEN = "(hidden)"
 _HIDDEN = re.compile(r"\(hidden(?::[0-9a-f]+)?\)")
 _SHORTEST_REMEMBERED = 6
 
+# These four are searched for in a name that is spelt in snake case.
 _SECRET_NAME = re.compile(
-    r"(?:(?:api|access|secret|private|subscription)_?keys?|(?:^|_)(?:keys?|pass|pw|pwd|pat|sig|sas|auth|jwt|dsn)"
-    r"|tokens?|secrets?|passw(?:or)?ds?|passphrases?|passcode|authorization|authentication|bearer|credentials?"
-    r"|creds|cookies?|signature|webhook(?:_url)?)(?:_(?:id|value|string|header|list|b64|base64|\d+)|\d+)?$"
+    r"(?:api|access|private|subscription|auth)_?(?:key|token(?!iz))|secret|passw(?:or)?d|passphrase|passcode"
+    r"|authorization|credential|(?:keys?|pass|pwd|auth|jwt|dsn|(?:^|_)(?:pw|pat|sig|sas)|tokens?|creds|bearer"
+    r"|authentication|cookies?|signature|webhook(?:_url)?)(?:_(?:id|value|string|headers?|list|b64|base64)|_?\d+)?$"
 )
-_COUNT_OF_TOKENS = re.compile(r"(?:^|_)(?:max|min|num|n|new|eos|bos|pad|unk|sep|stop|special|image)_.*token")
+_SUSPECT_NAME = re.compile(r"(?:keys?|pass|pwd?|auth|jwt|tokens?|creds|bearer|cookies?|login|^k)\d*(?:_|$)")
+"""A name whose value is a credential unless it is plain: compare token_for_judge with token_pooling."""
+_ORDINARY_WORDS = re.compile(
+    r"(?<![a-z])(?:(?:mon|don|tur|turn|hoc|joc|whis|hot_?|panic_)keys?|(?:by|com|sur|low|high|multi)pass"
+    r"|(?:max|eos|bos|pad|unk|sep|stop|special)_tokens?)(?![a-z])"
+)
+_NAME_ABOUT_A_SECRET = re.compile(r"_(?:env|var|file|path|dir|name|type|mode|model|prompt|(?<!hook_)url)$")
 _USER_FLAGS = ("-u", "--user", "--proxy-user")
 
-_PLAIN_VALUE = r"""[^\s"'&;,]{1,4000}"""
+_NEVER_SECRET = re.compile(
+    r"-?\d{0,3}|-?\d+(?:\.\d+)+(?:[a-z+.-][\w.]{0,8})?|[\w/.-]+\.(?:png|jpg|webp)|\W{1,3}"
+)
+"""A small number, a version, a picture's name or a bracket."""
+_OF_MODEL_TOKENS = re.compile(r"\d{1,8}|<[\w|/]{1,30}>|\[[A-Z]{1,8}\]")
+_PLAIN = re.compile(r"(?:~|\.{0,2}|[A-Z]:|\w+:/)[/\\].*|(?:[A-Z]?[a-z']*[^\w\s]*\s++){2}.*", re.DOTALL)
+"""A path, an address or prose."""
+
+_NAME = r"(?<![\w-])(?P<name>[\w-]{1,80})"
+_VALUE = r"""(?P<secret>[^\s"'&;,]{1,4000})"""
+_QUOTED = r"""["'](?P<secret>[^"'\n]{1,4000})["']"""
 _FORMS = (
     r"(?P<secret>-----BEGIN [A-Z ]*PRIVATE KEY-----[^-]*(?:-----END [A-Z ]+-----)?)",
-    r"://[^\s/@:]{0,200}:(?P<secret>[^\s/]{1,500})@",
+    r"://[^\s/:\[]{0,200}:(?!\d{1,5}/)(?P<secret>\S{1,500}?)@(?![^\s/]{0,500}@)",
     r"://(?P<secret>[^\s/@:]{8,500})@",
+    r"(?<![\w./-])(?!mailto)[\w.-]{1,80}:(?P<secret>[^\s/]{4,500})@(?!sha256:|(?:main|latest|v[\d.]+)(?![\w.:-]))\w",
+    rf"[?&#]code={_VALUE}",
     r"(?i:\bbearer) +(?P<secret>(?=[a-z]*[^a-z\s.,])[\w.~+/=-]{6,})",
     r"\bBasic +(?P<secret>(?=[A-Z]?[a-z]*[A-Z0-9+/=][\w+/=])[A-Za-z0-9+/]{10,}=*)",
-    r"(?:hooks\.slack\.com/\w+|discord(?:app)?\.com/api/webhooks)/(?P<secret>[\w/-]+)",
+    r"(?:hooks\.slack\.com/\w+/|discord(?:app)?\.com/api/webhooks/|telegram\.org/bot\d+:)(?P<secret>[\w/-]+)",
     # Keys that their issuers mark with a prefix, and JSON web tokens.
     r"(?<![\w-])(?P<secret>(?:[sr]k[-_]|(?:hf|gh[pousr]|github_pat|gsk|r8)_|(?:xai|glpat|nvapi|xox[a-z])-)"
     r"[\w-]{12,}|AIza[\w-]{20,}|A[KS]IA[A-Z0-9]{16}|eyJ[\w-]{8,}\.[\w-]+\.[\w-]*)",
 )
-_ARGUMENT_FORMS = (
-    rf"""(?<![\w-])(?P<name>--?[\w-]{{1,80}}) +["']?(?=(?P<secret>(?!-){_PLAIN_VALUE}))""",
-    rf"(?<![\w-])(?P<name>[\w-]{{1,80}})=(?=(?P<secret>{_PLAIN_VALUE}))",
-)
+_ARGUMENT_FORMS = (rf"""(?=-){_NAME} +["']?(?=(?!-){_VALUE})""", rf"{_NAME}=(?!\[)(?={_VALUE})")
 """A flag and its value, and one item of a query or an environment."""
 _FIELD_FORMS = (
-    r"""(?<![\w-])(?P<name>[\w-]{1,80})(?=["']? ?[:=] ?["'](?P<secret>[^"'\n]+)["'])""",
-    r"""(?:^|(?<=["'=\n]))(?P<name>[\w-]{1,80}):(?= ?(?P<secret>(?!//)[^\s"'][^"'\n]*))""",
+    rf"""{_NAME}(?=["']?[ \t]*[:=][ \t]*{_QUOTED})""",
+    rf"""(?:^|(?<=["'=\n]))[ \t]*{_NAME}(?::|[ \t]+=)(?=[ \t]*(?P<secret>(?!//)[^\s"'\[{{][^"'\n]*))""",
 )
-"""A quoted value, and a whole header. A prompt may hold these too, as in hotkey(key='ctrl c')."""
+"""A quoted value, and a whole header or line. A prompt may hold these too, as in hotkey(key='ctrl c')."""
+_LOOSE_FORMS = (
+    rf"""{_NAME}["']?[ \t]*[:=](?=[ \t]*(?i:(?:bearer|basic|token) )?(?!//|[\[{{]){_VALUE})""",
+    rf"""{_NAME}(?=["'], ?(?:["']?value["']? ?[:=] ?)?{_QUOTED}(?! ?:))""",
+)
+"""A field in the middle of a line, and a quoted pair. Prose looks the same, as in "the password: it is"."""
+_COLLECTION = rf"""{_NAME}(?=["']?\s*[:=]\s*[\[{{](?P<items>[^\]}}]{{1,4000}}))"""
+_ITEM = r"""[^\s"',:\[{]++(?!["']?\s*:)"""
 _WORD = re.compile(r"[A-Za-z][a-z_ +]{0,15}(?:[0-9][a-z]?)?|[<\[{].*[>\]}]|[\d.]{1,8}")
 """What an answer could hold for reasons of its own."""
 _RANDOM_WORD = r"(?<![\w+])(?P<secret>[A-Za-z0-9+]{24,}={0,2})(?![\w+])"
@@ -56,28 +79,28 @@ _RANDOM_WORD = r"(?<![\w+])(?P<secret>[A-Za-z0-9+]{24,}={0,2})(?![\w+])"
 _known: set[str] = set()
 
 
-def without_secrets(value: Any, name: str = "") -> Any:
-    """Give JSON values with each credential in them hidden. ``name`` is what ``value`` is called."""
-    if _is_secret_name(name):
-        return _all_hidden(value, name)
-    if isinstance(value, str):
-        return _hidden_within(value)
+def without_secrets(value: Any, *names: str) -> Any:
+    """Give JSON values with each credential hidden. ``names`` are those of ``value`` and of what holds it."""
     if isinstance(value, dict):
-        label = next((str(value[key]) for key in value if str(key).lower() == "name"), "")
+        labels = [item for item in value.values() if _is_name(item)]  # As in {name = "Cookie", value = ...}.
         return {
-            key: without_secrets(item, label if str(key).lower() == "value" else str(key))
+            without_secrets(key): without_secrets(
+                item, *names, *(set(labels) - {str(item)} if str(key).lower() == "value" else [str(key)])
+            )
             for key, item in value.items()
         }
     if isinstance(value, list | tuple):
-        return [_hidden_item(before, item, len(value) == 2) for before, item in pairwise([None, *value])]
-    return value
+        return list(_hidden_items(value, names))
+    if not isinstance(value, bool | None) and any(_is_secret(name, str(value)) for name in names):
+        return _hidden(str(value))
+    return _hidden_within(value) if isinstance(value, str) else value
 
 
 def remember_secrets(settings: Any) -> None:
     """Remember the credentials that an agent could repeat: those of its settings, and of the environment."""
     without_secrets(settings)
     for name, value in os.environ.items():
-        if name not in ("PWD", "OLDPWD") and _is_secret_name(name) and not os.path.isabs(value):  # noqa: PTH117
+        if name not in ("PWD", "OLDPWD") and _is_secret(name, value) and not os.path.isabs(value):  # noqa: PTH117
             _remember(value.strip())
 
 
@@ -105,30 +128,42 @@ def _snake_case(name: str) -> str:
     return parted.strip("_").lower()
 
 
-def _is_secret_name(name: str) -> bool:
-    words = _snake_case(name)
-    return _SECRET_NAME.search(words) is not None and not _COUNT_OF_TOKENS.search(words)
+def _is_name(item: object) -> bool:
+    return isinstance(item, str) and re.fullmatch(r"[\w-]{1,80}", item) is not None
 
 
-def _all_hidden(value: Any, name: str) -> Any:
-    if isinstance(value, dict):
-        return {key: _all_hidden(item, name) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_all_hidden(item, name) for item in value]
-    if isinstance(value, bool | None) or value == "":
-        return value
-    if _snake_case(name).endswith("tokens") and str(value).isdigit():
-        return value
-    return _hidden(str(value))
+def _is_plain(value: str) -> bool:
+    return bool(_WORD.fullmatch(value) or _PLAIN.fullmatch(value))
 
 
-def _hidden_item(before: object, item: Any, in_pair: bool) -> Any:
-    """Hide a list's item, which the one before it may name: as a flag does, or a header in a pair."""
-    if not isinstance(before, str) or not re.fullmatch(r"[\w.-]+", before) or str(item).startswith("--"):
-        return without_secrets(item)
-    if before in _USER_FLAGS and isinstance(item, str) and ":" in item:
-        return _hidden(item)
-    return without_secrets(item, before if before.startswith("-") or in_pair else "")
+def _is_secret(name: str, value: str) -> bool:
+    """Say whether a value of this name is a credential."""
+    if name in _USER_FLAGS:
+        return ":" in value
+    words = _ORDINARY_WORDS.sub("", _snake_case(name))
+    if _NAME_ABOUT_A_SECRET.search(words) or _NEVER_SECRET.fullmatch(value):
+        return False
+    if "token" in words and words != "token" and _OF_MODEL_TOKENS.fullmatch(value):
+        return False
+    return bool(_SECRET_NAME.search(words) or (_SUSPECT_NAME.search(words) and not _is_plain(value)))
+
+
+def _is_secret_in_prose(name: str, value: str) -> bool:
+    """As ``_is_secret``, where a name that is one word may just be followed by another."""
+    return _is_secret(name, value) and not (name.isalpha() and _is_plain(value.strip("().!?`*")))
+
+
+def _hidden_items(items: Sequence[Any], names: tuple[str, ...]) -> Iterator[Any]:
+    """Hide a list's items. Each may be named by the one before it, or by a flag that takes several."""
+    flag = ""
+    for before, item in pairwise([None, *items]):
+        if str(item).startswith("--"):
+            flag = item if re.fullmatch(r"--[\w-]*(?:key|token|secret)s", item) else ""
+            yield without_secrets(item, *names)
+        elif _is_name(before) and (len(items) == 2 or _is_secret_in_prose(before, str(item))):
+            yield without_secrets(item, *names, before)
+        else:
+            yield without_secrets(item, *names, flag)
 
 
 def _hidden_within(text: str) -> str:
@@ -147,12 +182,19 @@ def _secret_spans(text: str) -> Iterator[tuple[int, int]]:
     for found in matches(*_FORMS):
         yield found.span("secret")
     for found in matches(*_ARGUMENT_FORMS):
-        if _is_secret_name(found["name"]) or (found["name"] in _USER_FLAGS and ":" in found["secret"]):
+        if _is_secret(found["name"], found["secret"]):
             yield found.span("secret")
     for found in matches(*_FIELD_FORMS):
         could_be_prose = _snake_case(found["name"]) in ("key", "keys", "token", "tokens")
-        if _is_secret_name(found["name"]) and not (could_be_prose and _WORD.fullmatch(found["secret"])):
+        if (_is_secret_in_prose if could_be_prose else _is_secret)(found["name"], found["secret"]):
             yield found.span("secret")
+    for found in matches(*_LOOSE_FORMS):
+        if _is_secret_in_prose(found["name"], found["secret"]):
+            yield found.span("secret")
+    for found in matches(_COLLECTION):
+        if _is_secret(found["name"], found["items"]):
+            items = re.compile(_ITEM).finditer(text, *found.span("items"))
+            yield from (item.span() for item in items if _is_secret_in_prose(found["name"], item[0]))
     for found in matches(_RANDOM_WORD):
         if _looks_random(found["secret"]):
             yield found.span("secret")

@@ -12,7 +12,7 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Meta, Struct, structs
 
-from screengauge.protocol import Declaration, ModelFile, models_without_secrets
+from screengauge.protocol import Declaration, ModelFile, fields_without_secrets
 from screengauge.redaction import without_secrets
 from screengauge.version import code_digest
 
@@ -113,8 +113,8 @@ def stack_of(declared: Declaration) -> Stack:
         "precision": declared.precision,
         "weights": weights,
     }
-    return Stack(
-        models=models_without_secrets(declared.models),
+    stack = Stack(
+        models=declared.models,
         runtime=declared.runtime,
         libraries=declared.libraries,
         provider=declared.provider or UNDECLARED,
@@ -122,19 +122,16 @@ def stack_of(declared: Declaration) -> Stack:
         seed=declared.seed,
         undeclared=tuple(name for name, part in parts.items() if not part),
     )
+    return structs.replace(stack, **fields_without_secrets(stack))
 
 
 def header_without_secrets(header: Header) -> Header:
     """Hide the credentials of a stored header, which an earlier release may have let through."""
     sight = header.perception and structs.replace(
-        header.perception, models=models_without_secrets(header.perception.models)
+        header.perception, **fields_without_secrets(header.perception)
     )
-    return structs.replace(
-        header,
-        agent=without_secrets(header.agent),
-        models=models_without_secrets(header.models),
-        perception=sight,
-    )
+    fields = fields_without_secrets(header)
+    return structs.replace(header, agent=without_secrets(header.agent), perception=sight, **fields)
 
 
 def new_header(

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 from msgspec import Meta, Struct, structs
 
 from screengauge.geometry import FrameBox
-from screengauge.protocol import Declaration, Perception, models_without_secrets
+from screengauge.protocol import Declaration, Perception, fields_without_secrets
 from screengauge.redaction import without_secrets
 from screengauge.turns import Action, Call, Verification
 
@@ -40,7 +40,7 @@ class Start(_Line, frozen=True):
     def of_agent(self, declared: Declaration | None, settings: Mapping[str, Any]) -> Self:
         """Give this line with an agent's declaration and settings, and none of its credentials."""
         declared = declared or Declaration()
-        declared = structs.replace(declared, models=models_without_secrets(declared.models))
+        declared = structs.replace(declared, **fields_without_secrets(declared))
         return structs.replace(self, declared=declared, agent=without_secrets(dict(settings)))
 
 

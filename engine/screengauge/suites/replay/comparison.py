@@ -51,7 +51,8 @@ def agent_changes(start: Start, settings: Mapping[str, Any], declared: Declarati
     """List what is known to differ between the agent that was recorded and this one."""
     old, new = comparable_settings(start, settings)
     if start.declared.precision:
-        old["its precision"], new["its precision"] = start.declared.precision, declared.precision
+        precisions = without_secrets(start.declared.precision), without_secrets(declared.precision)
+        old["its precision"], new["its precision"] = precisions
     changes = [
         f"{name} was {_value(old.get(name))} and is {_value(new.get(name))}"
         for name in old | new
