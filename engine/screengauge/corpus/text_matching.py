@@ -3,6 +3,7 @@
 import unicodedata
 from collections.abc import Iterator, Sequence
 from functools import cmp_to_key
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +20,9 @@ TEXT_RULE = 2
 _TALLEST_BOX = 5.0
 """The limit, in heights of the labelled line: two lines read as one, with their margins."""
 
+_Character = tuple[int, int]
+"""A found line's index, and a place in its folded text."""
+
 
 class TextReading(NamedTuple):
     text: str
@@ -29,31 +33,100 @@ class TextReading(NamedTuple):
 
 def readings(labels: Sequence[TextLabel], found: Sequence[TextLine]) -> Iterator[TextReading]:
     """Give each label's reading. Case and spaces make no difference, nor do pieces, nor two lines as one."""
-    found = sorted(found, key=lambda line: line.box.x1)
-    linked = _links(labels, found)
-    for i, label in enumerate(labels):
-        pieces, wanted = [found[j].text for j in np.flatnonzero(linked[i])], _folded(label.text)
-        edits = 0
-        if _folded("".join(pieces)) != wanted:
-            sharing = np.flatnonzero(linked[:, linked[i]].any(axis=1)).tolist()
-            others = [labels[k] for k in sharing if k != i]
-            # A generous box reaches the next line, but a piece that reads as that line is not this one's.
-            theirs = {_folded(other.text) for other in others} - {wanted}
-            own = [piece for piece in pieces if _folded(piece) not in theirs]
-            edits = min(_edits(label, others, " ".join(each)) for each in (pieces, own))
-        yield TextReading(" ".join(pieces), min(edits, len(wanted)), len(wanted))
+    shares = _Shares(labels, sorted(found, key=lambda line: line.box.x1))
+    for i, wanted in enumerate(shares.wanted):
+        read = shares.text(shares.free(i))
+        edits = 0 if read == wanted else int(_distances(wanted, read)[-1])
+        shown = " ".join(shares.found[j].text for j in shares.pieces[i])
+        yield TextReading(shown, min(edits, len(wanted)), len(wanted))
 
 
 def real_lines(
     labels: Sequence[TextLabel], found: Sequence[TextLine], read: Sequence[TextReading]
 ) -> list[bool]:
-    """Say of each found line whether it is all labelled text, from a line that ``read`` has as right."""
+    """Say of each found line whether it is all labelled text, from lines that ``read`` has as right."""
     real = []
     for line, links in zip(found, _links(labels, found).T, strict=True):
-        under = np.flatnonzero(links).tolist()
-        text = _joined([labels[i] for i in under])
-        real.append(_folded(line.text) in text and any(read[i].edits == 0 for i in under))
+        right = [labels[i] for i in np.flatnonzero(links) if read[i].edits == 0]
+        text = "".join(_folded(label.text) for label in sorted(right, key=cmp_to_key(_order)))
+        real.append(bool(right) and _folded(line.text) in text)
     return real
+
+
+class _Match(NamedTuple):
+    """A run of characters that reads as a label. The best sorts first."""
+
+    minus_right: int
+    edits: int
+    split_words: int
+    """How many of its two ends are within a word."""
+    pixels_away: float
+    characters_away: int
+    """From where it would start if the labels before it were read in full."""
+    length: int
+    characters: list[_Character]
+
+
+class _Shares:
+    """The characters of found lines, shared out among the labels that they lie on so that each serves one.
+
+    The label that is best read takes its characters first. Within a found line, labels keep their order.
+    """
+
+    def __init__(self, labels: Sequence[TextLabel], found: Sequence[TextLine]) -> None:
+        self.labels, self.found, self.linked = labels, found, _links(labels, found)
+        self.wanted = [_folded(label.text) for label in labels]
+        self.pieces: list[list[int]] = [np.flatnonzero(row).tolist() for row in self.linked]
+        self.words = [[_folded(word) for word in line.text.split()] for line in found]
+        self.lines = ["".join(words) for words in self.words]
+        self.taken: list[list[tuple[int, int]]] = [[] for _ in found]
+        """For each found line, the places in it that are taken, each with its label."""
+        sharing = np.flatnonzero(self.linked[:, self.linked.sum(axis=0) > 1].any(axis=1)).tolist()
+        for _, i in sorted((match[:-1], i) for i in sharing if (match := self._best_match(i))):
+            if match := self._best_match(i):
+                for j, place in match.characters:
+                    self.taken[j].append((place, i))
+
+    def free(self, i: int) -> list[_Character]:
+        """List the characters of a label's pieces that lie between what its neighbours have taken."""
+        characters = []
+        for j in self.pieces[i]:
+            before = {k: self._is_before(k, i) for k in {k for _, k in self.taken[j]} - {i}}
+            theirs = [(place, before[k]) for place, k in self.taken[j] if k != i]
+            start = max((place + 1 for place, earlier in theirs if earlier), default=0)
+            end = min((place for place, earlier in theirs if not earlier), default=len(self.lines[j]))
+            characters += [(j, place) for place in range(start, end)]
+        return characters
+
+    def text(self, characters: Sequence[_Character]) -> str:
+        return "".join(self.lines[j][place] for j, place in characters)
+
+    def _is_before(self, k: int, i: int) -> bool:
+        return (_order(self.labels[k], self.labels[i]) or k - i) < 0
+
+    def _best_match(self, i: int) -> _Match | None:
+        """Find the free characters that read as a label: over half of it, or half of it in whole words."""
+        free, wanted, matches = self.free(i), self.wanted[i], []
+        read = self.text(free)
+        by_end = _distances(wanted, read, free_start=True)
+        if not wanted or 2 * (edits := int(by_end.min())) > len(wanted):
+            return None
+        spaces = {
+            (j, place) for j in self.pieces[i] for place in accumulate(map(len, self.words[j]), initial=0)
+        }
+        for end in np.flatnonzero(by_end == edits):
+            by_length = _distances(wanted[::-1], read[:end][::-1][: 2 * len(wanted)])
+            for length in np.flatnonzero(by_length == edits).tolist():
+                (j, start), (last, place) = free[end - length], free[end - 1]
+                split = len({(j, start), (last, place + 1)} - spaces)
+                down = FrameBox(*self.found[j].box).centre.y - FrameBox(*self.labels[i].box).centre.y
+                earlier = (k for k in np.flatnonzero(self.linked[:, j]).tolist() if self._is_before(k, i))
+                away = abs(down), abs(start - sum(len(self.wanted[k]) for k in earlier))
+                if 2 * edits < len(wanted) or not split:
+                    matches.append(
+                        _Match(edits - len(wanted), edits, split, *away, length, free[end - length : end])
+                    )
+        return min(matches, default=None)
 
 
 def _links(labels: Sequence[TextLabel], found: Sequence[TextLine]) -> NDArray[np.bool_]:
@@ -61,33 +134,10 @@ def _links(labels: Sequence[TextLabel], found: Sequence[TextLine]) -> NDArray[np
     return link_lines(labelled, read, _TALLEST_BOX)
 
 
-def _edits(label: TextLabel, others: Sequence[TextLabel], text: str) -> int:
-    """Count the edits from a label to ``text``, whose ends are free where they read as the other labels."""
-    words = [_folded(word) for word in text.split()]
-    read = _code_points("".join(words))
-    at_space = np.isin(np.arange(len(read) + 1), np.cumsum([len(word) for word in words]))
-    before = _code_points(_joined([other for other in others if _order(other, label) < 0]))
-    after = _code_points(_joined([other for other in others if _order(other, label) > 0]))
-    starts = _costs_of_skipping(before, read, at_space)
-    ends = _costs_of_skipping(after[::-1].copy(), read[::-1].copy(), at_space[::-1])[::-1]
-    return int((edit_distances(_code_points(_folded(label.text)), read, starts, False) + ends).min())
-
-
-def _costs_of_skipping(
-    neighbours: NDArray[np.int64], read: NDArray[np.int64], at_space: NDArray[np.bool_]
-) -> NDArray[np.int64]:
-    """Give the cost of each start of ``read``: one a character, beyond what belongs to the neighbours.
-
-    A start belongs to them when it is at least half right as the end of their text, would fit that no
-    better with one character more or fewer, and ends with a character of theirs or at a space.
-    """
-    lengths = np.arange(len(read) + 1)
-    wrong = edit_distances(neighbours, read, lengths, True)
-    step = np.diff(wrong, prepend=0)
-    ends_well = np.append(False, np.isin(read, neighbours[-1:])) | (step < 0) | at_space
-    theirs = (2 * wrong <= lengths) & (step <= 0) & ends_well & np.append(step[1:] >= 0, True)
-    skipped: NDArray[np.int64] = lengths - np.maximum.accumulate(np.where(theirs, lengths, 0))
-    return skipped
+def _distances(label: str, read: str, *, free_start: bool = False) -> NDArray[np.int64]:
+    """Give the edits from a label to ``read[:j]`` for each j, or with ``free_start`` to its best tail."""
+    skips = np.zeros(len(read) + 1, np.int64) if free_start else np.arange(len(read) + 1)
+    return edit_distances(_code_points(label), _code_points(read), skips, False)
 
 
 def _order(one: TextLabel, other: TextLabel) -> int:
@@ -95,10 +145,6 @@ def _order(one: TextLabel, other: TextLabel) -> int:
     a, b = FrameBox(*one.box), FrameBox(*other.box)
     down = a.centre.y - b.centre.y
     return int(np.sign(down if abs(down) > min(a.height, b.height) / 2 else a.centre.x - b.centre.x))
-
-
-def _joined(labels: Sequence[TextLabel]) -> str:
-    return "".join(_folded(label.text) for label in sorted(labels, key=cmp_to_key(_order)))
 
 
 def _folded(text: str) -> str:
