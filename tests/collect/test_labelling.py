@@ -36,9 +36,8 @@ def page(labelling):
 
 def test_everything_can_be_done_by_keyboard_and_is_saved(page, tmp_path):
     expect(page.locator("li")).to_have_text([HOSTILE])
-    keys(
-        page, "Space Shift+ArrowRight ArrowDown ArrowDown Space", ["the door"], "k", ["icon"], "ArrowLeft s s"
-    )
+    keys(page, "Space Shift+ArrowRight ArrowDown ArrowDown Space", ["the door"], "k", ["icon"], ["yes"])
+    keys(page, "ArrowLeft s s")
     keys(
         page,
         "x + + + Space Shift+ArrowUp Shift+ArrowLeft Space",

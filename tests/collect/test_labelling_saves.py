@@ -53,8 +53,8 @@ def test_a_target_added_while_a_4k_frame_is_blacked_out_is_kept(labelling, tmp_p
 
 def test_every_sort_of_edit_outlives_a_blackout_and_brings_back_nothing(page, tmp_path):
     slow = SlowServer(page)
-    keys(page, f"b {BOX}", ["yes"], "l ArrowRight Enter", ["the gate"], "k", ["world"], "c", ["hud"])
-    keys(page, "f r", ["yes"], f"e {BOX}", ["slider"], f"n t {BOX}", ["the bucket"])
+    keys(page, f"b {BOX}", ["yes"], "l ArrowRight Enter", ["the gate"], "k", ["world"], ["yes"])
+    keys(page, "c", ["hud"], "f r", ["yes"], f"e {BOX}", ["slider"], f"n t {BOX}", ["the bucket"])
     slow.resume()
     first, second, _ = saved(page, tmp_path)
     assert first["targets"] == [

@@ -108,8 +108,7 @@ def test_backspace_after_enter_deletes_nothing(page, tmp_path):
 def test_quick_commands_are_not_taken_for_words(page, tmp_path):
     for run in ("l d d s s a w", "a a w", "d u u", "f n f p", "n n e", "c", ["inventory"], "p l k", ["icon"]):
         keys(page, run)
-        if run not in ("c", "p l k"):
-            pause(page)
+        pause(page)
     first, second = saved(page, tmp_path)
     assert first["targets"][0] == {
         "id": "a-0",
@@ -125,3 +124,17 @@ def test_a_new_class_of_two_words_is_taken_after_a_pause_or_a_yes(page, tmp_path
     pause(page)
     keys(page, ["pause menu"])
     assert [each["scene_class"] for each in saved(page, tmp_path)] == ["main menu", "pause menu"]
+
+
+def test_any_word_that_starts_with_a_prompts_key_changes_nothing(page, tmp_path):
+    keys(page, "l ArrowRight")
+    before, sent = saved(page, tmp_path), writes(page)
+    for word in ("chest", "knight", "Coin", "kraken", "cx"):
+        for key in word:
+            page.keyboard.press(key)
+            page.clock.run_for(120)
+        keys(page, "Enter")
+        expect(page.locator("#question")).to_contain_text(f"Is “{word[1:]}” a new")
+        keys(page, "Enter")
+        pause(page)
+        assert (saved(page, tmp_path), sent) == (before, [])

@@ -1,5 +1,5 @@
 import { Corpus, KEY, WORDS, inverse } from "./saving.js";
-import { Typing, continuesWords } from "./typing.js";
+import { Typing } from "./typing.js";
 
 const $ = (id) => document.getElementById(id);
 const QUESTIONS = { targets: "Describe the target", texts: "What does it say?", elements: "Its role, if any" };
@@ -205,11 +205,11 @@ function askWords(sort, label, then) {
   });
 }
 
-function askName(key, noun, value, known, then) {
+function askName(noun, value, known, then) {
   ask(noun[0].toUpperCase() + noun.slice(1), value, known, (name, rushed) => {
     if (!name || known.some((other) => other?.toLowerCase() === name.toLowerCase())) return then(name);
-    const labelled = frames().flatMap((each) => labels(each)).map(({ sort, label }) => label[WORDS[sort]] ?? "");
-    if (rushed && continuesWords(key, name, labelled)) return confirmed(`Is “${name}” a new ${noun}?`, () => then(name));
+    // With no pause after C or K, it may be the rest of a word such as "chest".
+    if (rushed) return confirmed(`Is “${name}” a new ${noun}?`, () => then(name));
     hint = `“${name}” is a new ${noun}. U undoes it.`;
     then(name);
   });
@@ -274,13 +274,13 @@ const KEYS = {
   " ": () => (corner ? finishBox() : ([corner, chosen] = [cursor, null])),
   escape: () => (chosen || corner ? choose(null) : (notes = [])), j: () => step(-1), l: () => step(1),
   enter: onChosen(({ sort, key, label }) => askWords(sort, label, (set) => edit({ sort, key, set, what: named({ sort, label: set }) }))),
-  k: onChosen(({ sort, key, label }) => sort === "targets" && askName("k", "kind", label.kind, frames().flatMap((each) => each.targets.map((t) => t.kind)),
+  k: onChosen(({ sort, key, label }) => sort === "targets" && askName("kind", label.kind, frames().flatMap((each) => each.targets.map((t) => t.kind)),
     (kind) => edit({ sort, key, set: { kind: kind || undefined }, what: `the kind “${kind}”` }))),
   delete: onChosen(({ sort, key, label }) => edit({ sort, key, remove: true, what: `deleting ${named({ sort, label })}` })),
   backspace: onChosen(() => (hint = "Enter changes the label's words, and Delete deletes it.")),
   u: () => undo.length && (send(undo.pop()), (chosen = null)),
   "+": () => zoomTo(zoom * 2), "=": () => zoomTo(zoom * 2), "-": () => zoomTo(zoom / 2), 0: () => zoomTo(1),
-  c: () => askName("c", "scene class", frame().scene_class, frames().map((each) => each.scene_class),
+  c: () => askName("scene class", frame().scene_class, frames().map((each) => each.scene_class),
     (name) => name && edit({ set: { scene_class: name }, what: `the scene class “${name}”` })),
   f: () => edit({ set: { exhaustive: !frame().exhaustive }, what: "whether it is exhaustive" }),
   r: () => (frame().privacy_reviewed ? edit({ set: { privacy_reviewed: false }, what: "withdrawing the approval" }) : approve()),

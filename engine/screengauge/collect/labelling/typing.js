@@ -7,8 +7,6 @@ const PAUSE_MS = 600;
 const LONGEST_BURST = 8;
 // The words that the rules in `isWords` would take for commands. A space marks the end of one.
 const LOOKALIKES = /\b(?:(?:adds?|dad|sad|saw|was|law|up|us|we|an|at|fps|sfx|pdf) |[aeus][ck])/;
-// C and K open a prompt, which then takes the rest of a word that begins with them.
-const PROMPT_WORDS = /^(?:click|clos|cancel|choos|contin|confi|check|creat|chang|copy|clear|credit|control|connect|chat|camera|charac|campaign|custom|keep|key)/;
 
 function isWords(keys, isCommand) {
   if (![...keys].every(isCommand) || / [a-z]/.test(keys) || LOOKALIKES.test(keys)) return true;
@@ -16,13 +14,6 @@ function isWords(keys, isCommand) {
   const spoken = (run) => /([aeu])(?!\1)[a-z]|ee/.test(run) && !/aa|uu|(.)\1\1/.test(run);
   const resizes = (run) => /^[npg]*[jl]*[wasd]+$/.test(run);
   return (keys.match(/[a-z]{3,}/g) ?? []).some((run) => spoken(run) && !resizes(run));
-}
-
-// Whether a name, typed with no pause after the `key` that asked for it, may be the rest of some words.
-// `labelled` is the words of the corpus's labels.
-export function continuesWords(key, name, labelled) {
-  const word = key + name.toLowerCase();
-  return name.includes(" ") || PROMPT_WORDS.test(word) || labelled.some((words) => words.toLowerCase().split(" ").includes(word));
 }
 
 export class Typing {
