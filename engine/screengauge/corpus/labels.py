@@ -121,6 +121,8 @@ def _gather_targets(columns: TableBuilder, targets: list[Target]) -> None:
 
 def read_manifest(labels: Path) -> Manifest:
     if not (file := labels.with_name("manifest.json")).exists():
+        if other := next(labels.parent.glob("[Mm][Aa][Nn][Ii][Ff][Ee][Ss][Tt].[Jj][Ss][Oo][Nn]"), None):
+            raise InputError(f"{other}: expected the name in lower case; rename it to manifest.json")
         return Manifest()
     try:
         manifest = parse(text := file.read_text("utf-8-sig"), Manifest)

@@ -86,11 +86,18 @@ def coco(source: Path, form: BoxFormat | None) -> Iterator[SourceRecord]:
                 raise InputError(f"{place}: {named} is not listed")
             label = box_label(place, names[each.category_id], each.bbox, form or "xywh", element=each.element)
             if not isinstance(each.segmentation, dict):  # A mask's box is round it, however it was turned.
-                attributes = each.attributes if isinstance(each.attributes, dict) else {}
-                rotation = each.rotation or attributes.get("rotation")
-                label = _with_rotation(label, {"rotation": rotation, "angle": each.angle})
+                own = {"rotation": each.rotation, "angle": each.angle}
+                fields = _attributes(each.attributes) | {name: value for name, value in own.items() if value}
+                label = _with_rotation(label, fields)
             records[each.image_id].labels.append(label)
         yield from records.values()
+
+
+def _attributes(given: object) -> dict[str, Any]:
+    """Read attributes, given as a table or as a list of names and values, with their names in lower case."""
+    if isinstance(given, list):
+        given = {str(each.get("name")): each.get("value") for each in given if isinstance(each, dict)}
+    return {name.lower(): value for name, value in given.items()} if isinstance(given, dict) else {}
 
 
 def _with_rotation(label: SourceLabel, fields: Mapping[str, Any]) -> SourceLabel:
@@ -138,8 +145,9 @@ def _voc_label(file: str, number: int, element: ElementTree.Element) -> SourceLa
         raise ValueError(f"object {number} has no whole bndbox")
     x1, y1, x2, y2 = map(float, corners)
     fields = {each.tag: each.text for each in (*element, *element.findall("bndbox/*"))}
-    if (rotation := element.findtext("attributes/attribute[name='rotation']/value")) is not None:
-        fields["rotation"] = rotation
+    fields |= _attributes(
+        [{part.tag: part.text for part in each} for each in element.findall("attributes/*")]
+    )
     return _with_rotation(SourceLabel(place, name, (x1 - 1, y1 - 1, x2, y2)), fields)
 
 

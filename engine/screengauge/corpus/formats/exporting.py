@@ -12,7 +12,7 @@ from screengauge.corpus.editing import labels_file, new_folder, read_lines, safe
 from screengauge.corpus.formats.benchmarks import ScreenSpotPro
 from screengauge.corpus.formats.detections import CocoImage
 from screengauge.corpus.formats.records import fault_list
-from screengauge.corpus.labels import read_labels
+from screengauge.corpus.labels import read_labels, read_manifest
 from screengauge.corpus.loading import image_path
 from screengauge.corpus.schema import LabelledFrame, target_boxes
 from screengauge.errors import InputError
@@ -99,6 +99,10 @@ def export_corpus(name: str, corpus: Path, out: Path, split: str | None, threads
             if text.is_file() and text.is_relative_to(file.parent.resolve()):
                 shutil.copyfile(text, folder / f"LICENSE-{safe_file_name(game)}.txt")
     yield from (f"Targets left out, since {name} cannot say {what}: {n:,}" for what, n in left_out.items())
+    if read_manifest(file).held_out:
+        yield f"Left out, since {name} cannot say it: held_out. After an import, set it in manifest.json."
+    if splits := sorted({line.provenance.split for line in lines if line.provenance.split}):
+        yield f"Splits left out, since {name} cannot say them: {', '.join(splits)}. --split exports one."
     yield f"Exported {len(frames):,} frames{', with no images,' if missing else ''} to {out}."
 
 

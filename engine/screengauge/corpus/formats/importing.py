@@ -95,16 +95,18 @@ def import_corpus(name: str, source: Path, out: Path, options: ImportOptions, th
         frames = measure_images(found, options.exif, form.exif, pool)
         log.faults += [frame.fault for frame in frames if frame.fault]
         if missing := [frame.record.image for frame in frames if not (frame.file or frame.fault)]:
-            if len(missing) == len(frames):
+            if options.no_images:
+                yield "No image is imported, so the corpus is only for score."
+            elif len(missing) == len(frames):
                 yield "It has no images, so the corpus is only for score. If there are some, give --images."
             else:
                 log.faults += [f"image {image} is missing" for image in missing]
                 frames = [frame for frame in frames if frame.file]
         if unsized := [frame.record.image for frame in frames if not (frame.fault or frame.record.size)]:
-            raise InputError(
-                f"{source} gives no image sizes, and these images are missing; "
-                f"give --images, or --size:\n{fault_list(unsized)}"
-            )
+            cause = "these images are missing; give --images, or --size"
+            if options.no_images:
+                cause = "--no-images reads none from these images; leave it out, or give --size"
+            raise InputError(f"{source} gives no image sizes, and {cause}:\n{fault_list(unsized)}")
         frames = [frame for frame in frames if not frame.fault]
         lines = list(_lines(frames, name, options, log))
         if log.far_outside > _SUSPECT_SHARE * log.boxes > 1 and not options.box_format:
@@ -114,7 +116,7 @@ def import_corpus(name: str, source: Path, out: Path, options: ImportOptions, th
             )
         if log.faults and not (options.skip_bad and lines):
             remedy = "--skip-bad leaves these out" if lines else "mend these first"
-            if missing:
+            if missing and not options.no_images:
                 remedy += ", and --no-images imports all labels for score"
             raise InputError(f"{fault_list(log.faults)}\nNothing was imported; {remedy}.")
         (folder / "frames.jsonl").write_bytes(b"".join(map(encoded, lines)))
