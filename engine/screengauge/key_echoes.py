@@ -23,9 +23,9 @@ def without_key(text: str, key: str, mark: str = "(key)") -> str:
         return re.sub(rf"(?:(?<![\w-])|(?<=\\[nrt])|(?<=%20)){whole}(?![\w-])", mark, text)
     forms = [
         whole,
-        rf"{re.escape(key[:3])}[\w-]{{0,12}}+[*.…]{{3,200}}+[\w-]{{0,8}}{re.escape(key[-3:])}",
+        rf"{re.escape(key[:3])}[\w-]{{0,12}}[*.…]{{3,200}}[\w-]{{0,8}}{re.escape(key[-3:])}",
         "".join(spellings[:_IDENTIFYING_PREFIX])
-        + "".join(f"{each}?+" for each in spellings[_IDENTIFYING_PREFIX:]),
+        + "".join(f"{each}?" for each in spellings[_IDENTIFYING_PREFIX:]),
         *(re.escape(b64encode(sent.encode()).decode().rstrip("=")) for sent in (key, f"Bearer {key}")),
     ]
     for form in forms:

@@ -23,7 +23,7 @@ from screengauge.desktop.windows import Window, titled_windows
 from screengauge.desktop.xvfb import private_display
 from screengauge.displays import Rectangle
 from screengauge.geometry import Size
-from screengauge.processes.tree import Guard
+from screengauge.processes.tree import ProcessTree
 from screengauge.sessions.schema import GameState
 
 _TIMEOUT_S, _REACTION_S, POLL_S = 90.0, 8.0, 0.1
@@ -90,18 +90,11 @@ class GameProcess:
             raise ValueError("the game has already started")
         if not command or not shutil.which(command[0], path=path):
             raise ValueError(f"{command[:1]} is not installed")
+        environment = _ENVIRONMENT | {"PATH": path, "HOME": str(self._home), "DISPLAY": self.display.name}
         with (self._home / "game.log").open("wb") as log:
-            self._game = subprocess.Popen(
-                [*_OFFLINE, *command],
-                stdin=subprocess.DEVNULL,
-                stdout=log,
-                stderr=log,
-                cwd=self._home,
-                env=_ENVIRONMENT | {"PATH": path, "HOME": str(self._home), "DISPLAY": self.display.name},
-                start_new_session=True,
-            )
-        self._stack.enter_context(self._game)
-        self._stack.callback(Guard(self._game.pid).end)
+            options = {"stdin": subprocess.DEVNULL, "stdout": log, "stderr": log, "cwd": self._home}
+            running = ProcessTree().running([*_OFFLINE, *command], environment, **options)
+            self._game = self._stack.enter_context(running)
         if not self._until(lambda: bool(titled_windows(self._xtest.server))):
             raise ValueError("the game opened no window")
 
