@@ -39,7 +39,7 @@ _NEVER_SECRET = re.compile(
 )
 """A small number, a version, a picture's name or a bracket."""
 _OF_MODEL_TOKENS = re.compile(r"\d{1,8}|<[\w|/]{1,30}>|\[[A-Z]{1,8}\]")
-_PLAIN = re.compile(r"(?:~|\.{0,2}|[A-Z]:|\w+:/)[/\\].*|(?:[A-Z]?[a-z']*[^\w\s]*\s++){2}.*", re.DOTALL)
+_PLAIN = re.compile(r"(?:~|\.{0,2}|[A-Z]:|\w+:/)[/\\].*|(?:[A-Z]?[a-z']*[^\w\s]*\s+(?!\s)){2}.*", re.DOTALL)
 """A path, an address or prose."""
 
 _NAME = r"(?<![\w-])(?P<name>[\w-]{1,80})"
@@ -71,7 +71,7 @@ _LOOSE_FORMS = (
 )
 """A field in the middle of a line, and a quoted pair. Prose looks the same, as in "the password: it is"."""
 _COLLECTION = rf"""{_NAME}(?=["']?\s*[:=]\s*[\[{{](?P<items>[^\]}}]{{1,4000}}))"""
-_ITEM = r"""[^\s"',:\[{]++(?!["']?\s*:)"""
+_ITEM = r"""[^\s"',:\[{]+(?![^\s"',:\[{]|["']?\s*:)"""
 _WORD = re.compile(r"[A-Za-z][a-z_ +]{0,15}(?:[0-9][a-z]?)?|[<\[{].*[>\]}]|[\d.]{1,8}")
 """What an answer could hold for reasons of its own."""
 _RANDOM_WORD = r"(?<![\w+])(?P<secret>[A-Za-z0-9+]{24,}={0,2})(?![\w+])"
@@ -156,7 +156,7 @@ def _is_secret_in_prose(name: str, value: str) -> bool:
 def _hidden_items(items: Sequence[Any], names: tuple[str, ...]) -> Iterator[Any]:
     """Hide a list's items. Each may be named by the one before it, or by a flag that takes several."""
     flag = ""
-    for before, item in pairwise([None, *items]):
+    for before, item in pairwise(["", *items]):
         if str(item).startswith("--"):
             flag = item if re.fullmatch(r"--[\w-]*(?:key|token|secret)s", item) else ""
             yield without_secrets(item, *names)

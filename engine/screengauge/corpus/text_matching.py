@@ -47,7 +47,7 @@ def real_lines(
     """Say of each found line whether it is all labelled text, from lines that ``read`` has as right."""
     real = []
     for line, links in zip(found, _links(labels, found).T, strict=True):
-        right = [labels[i] for i in np.flatnonzero(links) if read[i].edits == 0]
+        right = [labels[i] for i in np.flatnonzero(links).tolist() if read[i].edits == 0]
         text = "".join(_folded(label.text) for label in sorted(right, key=cmp_to_key(_order)))
         real.append(bool(right) and _folded(line.text) in text)
     return real
