@@ -10,7 +10,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import sample_replies as samples
-from harness import ROOT
+from harness import ROOT, write_labels
+from screengauge import score
 from screengauge.agents.conventions.catalogue import CONVENTIONS
 from screengauge.agents.conventions.fast_path import read_plain_places
 from screengauge.agents.conventions.reading import place_row, read_answer, read_choice, read_places
@@ -51,6 +52,40 @@ def test_an_answer_outranks_the_numbers_round_it():
     )
     assert misread(place, joined(samples.STRUCTURED_PLACES, samples.PLACE_AFTERWORDS), RIGHT) == {}
     assert misread(mark, joined(samples.MARK_PREAMBLES, samples.STATED_MARKS), 7) == {}
+
+
+def test_a_place_in_the_reasoning_never_stands_in_for_the_answer():
+    rows = ["The row is (10, 30) to (790, 60). ", "The bar is at (400, 45).\n"]
+    assert misread(place, joined(rows, samples.LATE_ANSWERS), RIGHT) == {}
+    assert misread(place, joined(rows, samples.UNKNOWN_FORMS), "bad_reply") == {}
+
+
+def test_a_refusal_that_names_a_place_is_no_click():
+    cross = ["There is a cross at (700, 20)."]
+    replies = [*joined(cross, " ", samples.REFUSALS), *joined(samples.REFUSALS, " ", cross)]
+    assert misread(place, replies, "bad_reply") == {}
+    assert not read_places(pl.Series(replies), None)["readable"].any()
+
+
+@pytest.mark.parametrize("convention", ["pixels", "unit"])
+def test_of_two_units_the_declared_one_is_read(tmp_path, convention):
+    target = {"id": "cog", "description": "cog", "box": [60, 40, 68, 56]}
+    frame = {"id": "f", "image": "f.png", "size": SCREEN, "game": "g", "session": "s", "scene_class": "menu"}
+    corpus, file = write_labels(tmp_path, [frame | {"targets": [target]}]), tmp_path / "replies.jsonl"
+    file.write_text(json.dumps({"target": "cog", "reply": samples.IN_TWO_UNITS[0]}))
+    assert score(corpus, file, convention=convention).rows["outcome"].to_list() == ["hit"]
+    assert misread(lambda reply: place(reply, CONVENTIONS[convention]), samples.IN_TWO_UNITS, RIGHT) == {}
+
+
+def test_a_share_of_another_scale_is_passed_over():
+    replies = ["(80, 80) (normalized: (0.08, 0.08))", "It is at (64, 48). Normalized to 0-1000: (80, 80)"]
+    assert misread(lambda reply: place(reply, CONVENTIONS["thousand"]), replies, RIGHT) == {}
+
+
+@pytest.mark.parametrize("between", ["", "time.sleep(1)\n", 'pyautogui.write("hello")\n', "# Go on\n"])
+def test_a_script_gives_its_first_press_whatever_stands_between_its_steps(between):
+    scripts = [between.join(f"pyautogui.{step}\n" for step in steps) for steps in samples.SCRIPTS]
+    assert misread(place, [*scripts, *joined(["Do this:\n```python\n"], scripts, ["```"])], RIGHT) == {}
 
 
 @pytest.mark.parametrize(("opening", "closing"), samples.REASONING_TAGS)
@@ -125,6 +160,9 @@ FRAGMENTS = st.sampled_from(
     [
         *(part for tags in samples.REASONING_TAGS for part in tags),
         *samples.PLACE_GUESSES,
+        *samples.REFUSALS,
+        *(text.replace("64", "5") for text in samples.LATE_ANSWERS + samples.IN_TWO_UNITS),
+        *("input tap 1 2", "Normalized:", "If that fails:"),
         *re.findall(r" ?\S+", " ".join(samples.PLACES_IN_PROSE + samples.NO_PLACE).replace("64", "5")),
         *("Wait, no. ", "not ", "(1, 2)", "[3, 4]", "null", "<answer>", "...done thinking."),
         *("click(", '{"point":', '{"mark":', " or ", *"{}[]()\"':,=x7$\u201d\x01\n"),
@@ -143,7 +181,9 @@ def nearly_plain(draw):
 @settings(max_examples=300, deadline=None)
 @given(st.lists(nearly_plain(), max_size=5))
 def test_the_fast_path_agrees_with_the_full_reader(replies):
-    assert read_places(pl.Series(replies, dtype=pl.String)).rows() == [place_row(reply) for reply in replies]
+    assert read_places(pl.Series(replies, dtype=pl.String), None).rows() == [
+        place_row(reply, None) for reply in replies
+    ]
 
 
 def test_plain_replies_take_the_fast_path():
