@@ -12,7 +12,7 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Meta, Struct, structs
 
-from screengauge.protocol import Declaration, ModelFile, models_without_secrets
+from screengauge.protocol import Declaration, ModelFile, fields_without_secrets
 from screengauge.redaction import without_secrets
 from screengauge.runs.weight_sources import Weights, perception_settings, unasked_weights, without_locations
 from screengauge.version import code_digest
@@ -109,8 +109,8 @@ def stack_of(declared: Declaration) -> Stack:
         "precision": declared.precision,
         "weights": weights,
     }
-    return Stack(
-        models=models_without_secrets(declared.models),
+    stack = Stack(
+        models=declared.models,
         runtime=declared.runtime,
         libraries=declared.libraries,
         provider=declared.provider or UNDECLARED,
@@ -118,19 +118,16 @@ def stack_of(declared: Declaration) -> Stack:
         seed=declared.seed,
         undeclared=tuple(name for name, part in parts.items() if not part),
     )
+    return structs.replace(stack, **fields_without_secrets(stack))
 
 
 def header_without_secrets(header: Header) -> Header:
     """Hide the credentials of a stored header, which an earlier release may have let through."""
     perception = header.perception and structs.replace(
-        header.perception, models=models_without_secrets(header.perception.models)
+        header.perception, **fields_without_secrets(header.perception)
     )
-    return structs.replace(
-        header,
-        agent=without_secrets(header.agent),
-        models=models_without_secrets(header.models),
-        perception=perception,
-    )
+    fields = fields_without_secrets(header)
+    return structs.replace(header, agent=without_secrets(header.agent), perception=perception, **fields)
 
 
 def new_header(

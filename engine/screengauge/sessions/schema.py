@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Annotated, Any, Literal
 
 from screengauge.geometry import FrameBox
-from screengauge.protocol import Declaration, Perception, models_without_secrets
+from screengauge.protocol import Declaration, Perception, fields_without_secrets
 from screengauge.redaction import without_secrets
 from screengauge.structs import Meta, Struct, replace
 from screengauge.turns import Action, Call, Verification
@@ -39,7 +39,7 @@ class Start(_Line, frozen=True):
     def of_agent(self, declared: Declaration | None, settings: Mapping[str, Any]) -> "Start":
         """Give this line with an agent's declaration and settings, and none of its credentials."""
         declared = declared or Declaration()
-        declared = replace(declared, models=models_without_secrets(declared.models))
+        declared = replace(declared, **fields_without_secrets(declared))
         return replace(self, declared=declared, agent=without_secrets(dict(settings)))
 
 
