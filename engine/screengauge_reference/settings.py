@@ -7,7 +7,8 @@ from typing import ClassVar, Self
 
 import msgspec
 
-from screengauge.agents.base import AgentBuilder, AgentSettings, LoadedAgent, Notify, Workspace
+from screengauge.agents.base import AgentBuilder, AgentSettings, LoadedAgent, Workspace
+from screengauge.options import Notify
 from screengauge.protocol import Frame
 from screengauge.version import installed_packages
 from screengauge_reference.options import ReferenceOptions, Template

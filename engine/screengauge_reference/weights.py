@@ -10,8 +10,8 @@ from pathlib import Path
 
 import xxhash
 
-from screengauge.agents.base import Notify
 from screengauge.errors import AgentError, describe
+from screengauge.options import Notify
 from screengauge.protocol import ModelFile
 
 NAMED_SOURCES = {"text_weights": ("auto", "hub", "rapidocr"), "meaning_weights": ("hub",)}

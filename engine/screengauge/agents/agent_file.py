@@ -1,23 +1,21 @@
 """Agent files: TOML that says which agent to measure."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
-from screengauge.agents.base import AgentSettings, Notify
+from screengauge.agents.base import AgentSettings
 from screengauge.agents.kinds import DEFAULT_KIND, KINDS, settings_class
 from screengauge.agents.spec import AgentSpec
 from screengauge.errors import AgentError, UsageError
+from screengauge.options import AgentSource, Notify
 from screengauge.protocol import PATHS, GroundingPath
 from screengauge.redaction import remember_secrets
 from screengauge.store import store_if
 from screengauge.toml_file import read_toml
-
-AgentSource = str | Path | Mapping[str, Any] | Callable[..., object] | None
-"""An agent file, its content, or a Python agent's factory. ``None`` is the reference agent."""
 
 
 @dataclass(frozen=True)

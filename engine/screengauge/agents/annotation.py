@@ -16,7 +16,7 @@ _CLEARANCE = 2
 
 
 def annotate(frame: Frame, marks: Sequence[Mark]) -> NDArray[np.uint8]:
-    """Draw the marks on a copy of the frame, as RGB. A mark's outline and its number share a colour."""
+    """Draw ``marks`` on a copy of ``frame``, as RGB. A mark's outline and its number share a colour."""
     image = Image.fromarray(frame.pixels)
     draw = ImageDraw.Draw(image)
     font = ImageFont.load_default(max(12, frame.size.height // 60))

@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from screengauge.agents.python_host import PythonHost
 from screengauge.displays import Geometry
 from screengauge.errors import UsageError
+from screengauge.options import Notify
 from screengauge.protocol import PATHS, Answer, Choice, Declaration, Frame, GroundingPath, Perception
 from screengauge.turns import Decision, Turn
 
@@ -23,7 +24,6 @@ Perceive = Callable[[Frame], Perception]
 Point = Callable[[Frame, str], Answer]
 Choose = Callable[[Frame, Perception, str], Choice]
 Transform = Callable[[Geometry, NDArray[np.float64]], NDArray[np.float64]]
-Notify = Callable[[str], None]
 
 START_TIMEOUT_S = 120.0
 

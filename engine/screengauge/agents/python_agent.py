@@ -7,12 +7,13 @@ from typing import Annotated, Any
 import cloudpickle
 from msgspec import Meta, structs
 
-from screengauge.agents.base import LoadedAgent, Notify, Point, Workspace
+from screengauge.agents.base import LoadedAgent, Point, Workspace
 from screengauge.agents.python_host import PythonHost
 from screengauge.agents.user_agent import Threads, UserAgentBuilder, UserAgentSettings
 from screengauge.agents.user_code import joint_digest
 from screengauge.agents.validation import as_answer, as_choice, as_decision, as_events, as_perception, checked
 from screengauge.errors import AgentError, UsageError, describe
+from screengauge.options import Notify
 from screengauge.protocol import Declaration, ModelFile
 
 

@@ -4,13 +4,12 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from screengauge.agents.agent_file import AgentSource, read_agent
-from screengauge.agents.base import Notify
+from screengauge.agents.agent_file import read_agent
 from screengauge.corpus.editing import encoded, new_folder, read_lines
 from screengauge.corpus.loading import Corpus, CorpusFrame
 from screengauge.errors import UsageError
 from screengauge.images import StoredFrame
-from screengauge.options import Progress, no_progress, quietly
+from screengauge.options import AgentSource, Notify, Progress, no_progress, quietly
 from screengauge.suites.inputs import checked_corpus
 
 

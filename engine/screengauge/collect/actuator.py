@@ -4,12 +4,12 @@ import math
 import time
 from collections.abc import Iterator
 
-from screengauge.agents.base import Notify
 from screengauge.agents.command.executor import Executor
 from screengauge.collect.game_process import HELD_S, HOVER_S, GameProcess
 from screengauge.collect.verification import Pixels, verify
 from screengauge.desktop.observer import Observer
 from screengauge.desktop.raw_input import key_name, keycode
+from screengauge.options import Notify
 from screengauge.turns import Action, Verification
 
 

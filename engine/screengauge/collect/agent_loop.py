@@ -5,13 +5,14 @@ from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from pathlib import Path
 
-from screengauge.agents.base import LoadedAgent, Notify
+from screengauge.agents.base import LoadedAgent
 from screengauge.agents.command.executor import Executor, ExecutorCommand
 from screengauge.collect import recipe
 from screengauge.collect.actuator import Actuator
 from screengauge.collect.game_process import GameProcess
 from screengauge.desktop.observer import Observer
 from screengauge.errors import AgentError, InputError, describe
+from screengauge.options import Notify
 from screengauge.protocol import Frame, Perception
 from screengauge.sessions.recorder import Recorder
 

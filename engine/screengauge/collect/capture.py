@@ -12,13 +12,13 @@ import numpy as np
 from numpy.typing import NDArray
 from Xlib.error import XError
 
-from screengauge.agents.base import Notify
 from screengauge.collect.session_writer import SessionWriter
 from screengauge.desktop.screen import Screen
 from screengauge.desktop.windows import Window, WindowClosedError, connect
 from screengauge.displays import Rectangle
 from screengauge.errors import UsageError
 from screengauge.execution.in_process import perceiver
+from screengauge.options import Notify
 from screengauge.protocol import Frame
 
 _SETTLE_S, _POLL_S = 0.6, 0.05

@@ -8,12 +8,12 @@ from pathlib import Path
 import msgspec
 from PIL import Image
 
-from screengauge.agents.base import Notify
 from screengauge.collect import recipe
 from screengauge.collect.game_process import POLL_S, GameProcess
 from screengauge.collect.session_writer import SessionWriter
 from screengauge.displays import Rectangle
 from screengauge.errors import InputError
+from screengauge.options import Notify
 
 
 def play(file: Path, corpus: Path, follow: Path | None, say: Notify) -> None:

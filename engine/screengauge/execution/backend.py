@@ -5,12 +5,13 @@ from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from typing import Protocol
 
-from screengauge.agents.base import Notify, Workspace
+from screengauge.agents.base import Workspace
 from screengauge.agents.spec import AgentSpec
 from screengauge.execution.agent_pool import agent_pool, plan_for
 from screengauge.execution.capacity import usable_cores
 from screengauge.execution.frame_worker import AgentInfo, FrameWorker, Item, Questions
 from screengauge.execution.pool import ATTEMPTS, Job
+from screengauge.options import Notify
 
 Asked = Job[Questions, Item]
 

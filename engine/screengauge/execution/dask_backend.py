@@ -13,7 +13,7 @@ from queue import SimpleQueue
 import msgspec
 
 from screengauge.agents.agent_file import AgentFile
-from screengauge.agents.base import Notify, Workspace
+from screengauge.agents.base import Workspace
 from screengauge.agents.bundle import AgentBundle, bundle_of
 from screengauge.agents.spec import AgentSpec
 from screengauge.errors import WorkerError, first_few
@@ -23,6 +23,7 @@ from screengauge.execution.capacity import Plan, plan_workers
 from screengauge.execution.cluster import Cluster
 from screengauge.execution.frame_worker import AgentInfo, FrameWorker, Item, Questions
 from screengauge.execution.pool import ATTEMPTS, Pool
+from screengauge.options import Notify
 from screengauge.runs.header import differences, fields_of
 from screengauge.version import code_digest
 

@@ -6,9 +6,10 @@ from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from screengauge.agents.agent_file import AgentSource, read_agent
-from screengauge.agents.base import LoadedAgent, Notify, Perceive, Workspace
+from screengauge.agents.agent_file import read_agent
+from screengauge.agents.base import LoadedAgent, Perceive, Workspace
 from screengauge.errors import AgentCrash, AgentError, describe
+from screengauge.options import AgentSource, Notify
 from screengauge.protocol import Frame, Perception
 
 

@@ -164,4 +164,5 @@ def _damaged(files: list[Path]) -> bool:
 
 
 def describe_actions(tick: Tick) -> str:
-    return "; ".join([*map(str, tick.actions), *["done"] * tick.done]) or "nothing"
+    words = [*map(str, tick.actions), "done"] if tick.done else map(str, tick.actions)
+    return "; ".join(words) or "nothing"

@@ -13,7 +13,7 @@ import numpy as np
 from msgspec import UNSET, Meta, structs
 from numpy.typing import NDArray
 
-from screengauge.agents.base import LoadedAgent, Notify, Workspace
+from screengauge.agents.base import LoadedAgent, Workspace
 from screengauge.agents.command import messages
 from screengauge.agents.command.messages import PROTOCOL, FrameFile, Hello, Request
 from screengauge.agents.user_agent import Threads, UserAgentBuilder, UserAgentSettings
@@ -22,6 +22,7 @@ from screengauge.agents.validation import answer_from_text, as_choice, as_events
 from screengauge.displays import Geometry
 from screengauge.errors import AgentError, CallError
 from screengauge.images import encode
+from screengauge.options import Notify
 from screengauge.phases import HARNESS, add_phases, phase
 from screengauge.processes.channel import Channel, DeclinedError, ReplyShapeError
 from screengauge.protocol import Answer, Choice, Frame, Perception

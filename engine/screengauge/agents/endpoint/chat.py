@@ -12,12 +12,14 @@ from screengauge.errors import CallError
 from screengauge.protocol import Usage
 
 # Services' own values of finish_reason.
-_CUT_OFF = re.compile(r"length|max_(?:output_)?tokens|context_window")
+_CUT_OFF = re.compile(r"length|max_(?:output_)?tokens|token_limit|context_window")
 _FILTERED = re.compile(
     r"content_filter|safety|sensitive|recitation|prohibited|blocklist|spii|guardrail|refusal"
 )
 _INTERRUPTED = re.compile(r"error|abort|cancel|timeout|insufficient_system_resource|^other$")
 
+_FINISHED = re.compile(r"(\A\s*-?\d+|[)\]}>`])\.?\Z")
+"""A bare number, or text that ends by closing something."""
 _LASTING_ERROR = re.compile(r"invalid_request|invalid_argument|context_length|content_filter|content_policy")
 _QUOTED_CHARACTERS = 400
 
@@ -74,6 +76,8 @@ class _Choice(Struct):
     message: _Message | None = None
     finish_reason: str | None = None
     native_finish_reason: str | None = None
+    stop_reason: Any = None
+    """A reason, or with vLLM the text or the token at which it stopped."""
     error: Any = None
 
 
@@ -97,9 +101,10 @@ def reply_of(received: Received, limit: TokenLimit | None = None) -> tuple[str, 
     reasoning = str(message.reasoning_content or message.reasoning or "")
     finish = f"{choice.finish_reason or ''} {choice.native_finish_reason or ''}".strip().lower()
 
-    # Some servers say "stop" or "tool_calls" of a reply that ran into the limit.
+    # Some servers say "stop" or nothing of a reply that ran into the limit, and few end just there by chance.
     at_limit = limit is not None and (tokens.completion_tokens or 0) >= limit.tokens
-    if _CUT_OFF.search(finish) or (at_limit and (not text.strip() or finish.startswith("tool_calls"))):
+    is_whole = finish.startswith("stop") and _FINISHED.search(text.rstrip()[-20:])
+    if _CUT_OFF.search(finish) or _CUT_OFF.fullmatch(str(choice.stop_reason)) or (at_limit and not is_whole):
         raise WithheldError(_cut_off(limit, tokens.completion_tokens) + _ending(text or reasoning))
     if _FILTERED.search(finish):
         raise WithheldError(
@@ -116,7 +121,7 @@ def reply_of(received: Received, limit: TokenLimit | None = None) -> tuple[str, 
             "the server gave reasoning and no reply; check that its reasoning parser suits the model"
             + _ending(reasoning)
         )
-    if not text.strip() and (choice.message is None or not finish or tokens.completion_tokens == 0):
+    if not text.strip() and (choice.message is None or not finish or not tokens.completion_tokens):
         raise ServerFaultError(
             f"the server generated nothing ({received.cause}); run again when it has recovered"
         )

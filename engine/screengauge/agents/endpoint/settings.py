@@ -4,9 +4,10 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
-from screengauge.agents.base import LoadedAgent, Notify, Workspace
+from screengauge.agents.base import LoadedAgent, Workspace
 from screengauge.agents.endpoint.options import LONGEST_WAIT_S, EndpointOptions
 from screengauge.agents.user_agent import UserAgentBuilder
+from screengauge.options import Notify
 
 
 class EndpointSettings(EndpointOptions, frozen=True):

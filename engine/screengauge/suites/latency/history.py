@@ -53,6 +53,6 @@ class History:
         """Store an entry, and return its series, which ends with it."""
         unended = self._file.read_bytes()[-1:] not in b"\n"
         with self._file.open("ab") as stream:
-            stream.write(b"\n" * unended + msgspec.json.encode(entry) + b"\n")
+            stream.write((b"\n" if unended else b"") + msgspec.json.encode(entry) + b"\n")
         earlier = (each for each in self._entries if (each.agent, each.frames) == (entry.agent, entry.frames))
         return (*earlier, entry)

@@ -7,10 +7,10 @@ from typing import Any
 
 import msgspec
 
-from screengauge.agents.agent_file import AgentSource
 from screengauge.corpus.loading import Corpus, CorpusFrame
 from screengauge.errors import InputError, UsageError
 from screengauge.geometry import Size
+from screengauge.options import AgentSource
 from screengauge.runs.folder import as_parquet
 from screengauge.runs.header import Header, new_header, stack_of
 from screengauge.runs.writer import Attachment

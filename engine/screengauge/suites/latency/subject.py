@@ -6,11 +6,12 @@ import sys
 from pathlib import Path
 from typing import TypeVar
 
-from screengauge.agents.agent_file import AgentSource, read_agent
-from screengauge.agents.base import Notify, Workspace
+from screengauge.agents.agent_file import read_agent
+from screengauge.agents.base import Workspace
 from screengauge.agents.python_agent import pickled
 from screengauge.errors import AgentError, CallError, UsageError
 from screengauge.execution.capacity import plan_workers
+from screengauge.options import AgentSource, Notify
 from screengauge.processes.channel import Channel
 from screengauge.suites.latency import messages
 from screengauge.suites.latency.commits import Export

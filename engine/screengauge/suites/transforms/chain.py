@@ -16,7 +16,10 @@ def kernel_arguments(geometry: Geometry) -> tuple[NDArray[np.float64], NDArray[n
 
 
 def to_injection(geometry: Geometry, points: ArrayLike) -> NDArray[np.float64]:
-    """Map ``points`` of the capture to coordinates to inject, or to NaN in a bar or off every monitor."""
+    """Map ``points`` of the capture to coordinates to inject, or to NaN in a bar or off every monitor.
+
+    ``geometry`` has the monitors, the window and its capture.
+    """
     pixels = np.ascontiguousarray(points, np.float64).reshape(-1, 2)
     clicks.map_clicks(pixels, *kernel_arguments(geometry), events := np.empty_like(pixels))
     return events
