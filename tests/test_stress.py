@@ -13,7 +13,7 @@ from PIL import Image
 import screengauge as api
 from harness import COMMAND, STARTER, SUPPORT, missing, real_corpus, starter_frames, write_labels
 from kills import Target, survive_kills
-from screengauge.corpus.formats.importing import Options, import_corpus
+from screengauge.corpus.formats.importing import ImportOptions, import_corpus
 from screengauge.corpus.labels import read_labels
 from screengauge.errors import InputError
 from scripted import corpus_of, frame
@@ -217,6 +217,6 @@ def test_a_csv_as_spreadsheets_save_it_is_the_clean_one(tmp_path):
         [clean, f"\ufeffsep=;\n{european};;;;;\n".replace("\n", "\r\n"), f"\n{european}"]
     ):
         (tmp_path / "a.csv").write_bytes(text.encode())
-        list(import_corpus("csv", tmp_path / "a.csv", tmp_path / str(i), Options(), 1))
+        list(import_corpus("csv", tmp_path / "a.csv", tmp_path / str(i), ImportOptions(), 1))
         read.append(read_labels(tmp_path / str(i)).targets.select("description", "x1", "y2").rows())
     assert read == [[("caf\xe9", 1.5, 40)]] * 3

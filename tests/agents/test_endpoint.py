@@ -209,6 +209,19 @@ def test_a_cut_off_reply_names_the_limit_to_raise(tmp_path, server, settings, fi
     assert re.search(said, one_request(tmp_path, server, **settings)["reply"])
 
 
+@pytest.mark.parametrize(
+    ("content", "finish_reason", "outcome"),
+    [
+        ("It is near (250, 900), or rather", "stop", "error"),
+        ("(250, 900)", None, "error"),
+        ("(250, 900)", "stop", "hit"),
+    ],
+)
+def test_a_reply_at_the_limit_counts_only_if_it_is_whole(tmp_path, server, content, finish_reason, outcome):
+    server.always = completion(content, finish_reason)
+    assert one_request(tmp_path, server, max_tokens=7)["outcome"] == outcome
+
+
 @pytest.mark.parametrize("fault", [failure(500, "broken"), failure(200, "broken")])
 def test_a_server_that_fails_everything_stops_the_run(tmp_path, server, fault):
     server.always = fault
