@@ -78,6 +78,11 @@ class AgentCrash(BaseException):
         self.status = status
 
 
+def shortened(items: list[str], most: int, more: str) -> list[str]:
+    """Keep the first items, and end with ``more`` if any is left out."""
+    return items if len(items) <= most else [*items[:most], more]
+
+
 def first_few(names: Sequence[str]) -> str:
     shown = ", ".join(names[:MOST_PROBLEMS_SHOWN])
     return f"{shown} and more" if len(names) > MOST_PROBLEMS_SHOWN else shown

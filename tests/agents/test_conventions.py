@@ -6,8 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from screengauge.agents.conventions.catalogue import CONVENTIONS, ConventionSettings
-from screengauge.agents.conventions.reading import read_answer, read_choice, read_places
+from screengauge.agents.conventions.reading import read_answer, read_choice
 from screengauge.agents.conventions.reasoning import CUT_OFF
+from screengauge.agents.conventions.tables import read_places
 from screengauge.errors import UsageError
 from screengauge.geometry import Size
 from screengauge.protocol import Usage

@@ -14,7 +14,8 @@ from harness import ROOT, write_labels
 from screengauge import score
 from screengauge.agents.conventions.catalogue import CONVENTIONS
 from screengauge.agents.conventions.fast_path import read_plain_places
-from screengauge.agents.conventions.reading import place_row, read_answer, read_choice, read_places
+from screengauge.agents.conventions.reading import place_row, read_answer, read_choice
+from screengauge.agents.conventions.tables import read_places
 from screengauge.geometry import Size
 from screengauge.protocol import Usage
 

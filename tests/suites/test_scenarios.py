@@ -162,14 +162,14 @@ def test_nothing_is_left_when_the_harness_is_ended(godot, project, tmp_path, nam
         "scenarios",
         *options,
         "--worker",
-        f"bash -c 'touch {SANDBOX}/began; sleep 99'",
+        f"bash -c 'touch {SANDBOX}/began; sleep 600'",
     ]
     # A shell's background job, as the tests may be, starts with SIGINT ignored.
     with subprocess.Popen(["env", "--default-signal=INT", *command], stderr=subprocess.DEVNULL) as harness:
         wait_until((project / SANDBOX / "began").exists)
         started = psutil.Process(harness.pid).children(recursive=True)
         harness.send_signal(signal.Signals[name])
-    wait_until(lambda: not (project / SANDBOX).exists() and not any(map(alive, started)))
+        wait_until(lambda: not (project / SANDBOX).exists() and not any(map(alive, started)))
     assert screengauge("gate", tmp_path).returncode == 3
 
 

@@ -4,7 +4,7 @@ import inspect
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from types import UnionType
-from typing import Annotated, Any, Union, get_args, get_origin
+from typing import Annotated, Any, NamedTuple, Union, get_args, get_origin
 
 import typer
 
@@ -16,10 +16,27 @@ Show = Callable[[Any, bool], int]
 """Prints a result, as JSON or not, and gives the exit status."""
 
 
-def command_for(
-    function: Callable[..., Any], show: Show | None = None, summary: str | None = None
-) -> Command:
-    """Make the command that calls a function. With ``show``, it prints the result and has ``--json``."""
+class Verb(NamedTuple):
+    """A function whose parameters are options, as a command. With ``show`` it has a result and ``--json``."""
+
+    function: Callable[..., Any]
+    show: Show | None = None
+    help: str | None = None
+    """In place of the first paragraph of the function's docstring."""
+
+
+def listed_only(verb: Verb) -> Command:
+    """Make a command that has the verb's help, and is never run."""
+
+    def command() -> None: ...
+
+    command.__doc__ = verb.help or (inspect.getdoc(verb.function) or "").partition("\n\n")[0]
+    return command
+
+
+def command_for(verb: Verb) -> Command:
+    """Make the command that calls a verb's function."""
+    function, show, _ = verb
     negated = {parameter.name for parameter, _ in options_of(function) if parameter.default is True}
 
     def command(as_json: bool = False, **given: Any) -> None:
@@ -44,7 +61,7 @@ def command_for(
         parameters.append(
             inspect.Parameter("as_json", inspect.Parameter.KEYWORD_ONLY, default=False, annotation=AsJson)
         )
-    command.__doc__ = summary or (inspect.getdoc(function) or "").partition("\n\n")[0]
+    command.__doc__ = listed_only(verb).__doc__
     command.__annotations__ = {each.name: each.annotation for each in parameters}
     vars(command)["__signature__"] = inspect.Signature(parameters)
     return command

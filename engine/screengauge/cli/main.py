@@ -16,7 +16,7 @@ BAD_INPUT, NO_VERDICT = 2, 3
 
 
 def main() -> None:
-    app = application(sys.argv[1:2])
+    app = application([word for word in sys.argv[1:] if not word.startswith("-")][:1])
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # Redirected on Windows, it would have a legacy code page.
             stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace")
@@ -44,7 +44,7 @@ def main() -> None:
 
 
 def application(first_word: list[str]) -> typer.Typer:
-    """Make the commands. Making one takes time, so a group has its own only when it is the one named."""
+    """Make the commands. Making one takes time, so all but the one that is named are only listed."""
     app = typer.Typer(
         help="Measure agents that act on a screen. Start with: screengauge demo",
         add_completion=False,
@@ -57,18 +57,17 @@ def application(first_word: list[str]) -> typer.Typer:
         app.add_typer(godot.commands(), name="godot")
         return app
     from screengauge.cli import check_agent, doctor, marks, quantise, verbs
-    from screengauge.cli.commands import command_for
+    from screengauge.cli.commands import command_for, listed_only
 
-    for name, arguments in verbs.VERBS.items():
-        app.command(name)(command_for(*arguments))
     run = typer.Typer(help="Run a suite and store its rows in a run folder.", no_args_is_help=True)
-    for suite, words in SUITES.items():
-        if words == suite:
-            app.command(suite)(verbs.suite_command(suite))
-        elif first_word == ["run"]:
-            run.command(suite)(verbs.suite_command(suite))
-    for verb in (quantise.quantise, marks.marks, check_agent.check_agent, doctor.doctor):
-        app.command(verb.__name__.replace("_", "-"))(verb)
+    for name, verb in (verbs.VERBS | {suite: verbs.suite_verb(suite) for suite in SUITES}).items():
+        words = SUITES.get(name, name).split()
+        if words[:1] == first_word:
+            (run if words[0] == "run" else app).command(name)(command_for(verb))
+        elif words == [name]:
+            app.command(name)(listed_only(verb))
+    for other in (quantise.quantise, marks.marks, check_agent.check_agent, doctor.doctor):
+        app.command(other.__name__.replace("_", "-"))(other)
     corpus = typer.Typer(help="Capture, label, import, check and split a corpus.", no_args_is_help=True)
     if first_word == ["corpus"]:
         from screengauge.cli.corpus import capture, check, exchange, label, play, split

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from screengauge.api import sessions, suites, verdicts
-from screengauge.cli.commands import Command, command_for
+from screengauge.cli.commands import Verb
 from screengauge.options import Agent, Cache, Notify, Option, Progress, Sessions, Workers
 from screengauge.suites import load
 from screengauge.suites.grounding.options import ALL_PATHS, Paths
@@ -19,8 +19,8 @@ if TYPE_CHECKING:
     from screengauge.stats.blame import Blame
 
 
-def suite_command(suite: str) -> Command:
-    return command_for(suites.suite_function(suite, load(suite, "options")), _show_result)
+def suite_verb(suite: str) -> Verb:
+    return Verb(suites.suite_function(suite, load(suite, "options")), _show_result)
 
 
 def _demo(
@@ -120,19 +120,18 @@ def _show_blame(blame: "Blame", as_json: bool) -> int:
     return 0
 
 
-VERBS: dict[str, tuple[Any, ...]] = {
-    "demo": (_demo, _show_result),
-    "baseline": (verdicts.baseline,),
-    "compare": (verdicts.compare, _show_comparison),
-    "gate": (
+VERBS: dict[str, Verb] = {
+    "demo": Verb(_demo, _show_result),
+    "baseline": Verb(verdicts.baseline),
+    "compare": Verb(verdicts.compare, _show_comparison),
+    "gate": Verb(
         verdicts.gate,
         _show_judgement,
         "Judge whether the agent got worse. Exits 0 to pass, 1 to fail, and 3 with no verdict.",
     ),
-    "report": (verdicts.report,),
-    "record": (_record,),
-    "rerecord": (_rerecord,),
-    "blame": (_blame, _show_blame),
-    "prove": (suites.prove, _show_result),
+    "report": Verb(verdicts.report),
+    "record": Verb(_record),
+    "rerecord": Verb(_rerecord),
+    "blame": Verb(_blame, _show_blame),
+    "prove": Verb(suites.prove, _show_result),
 }
-"""Each one's arguments to ``command_for``."""

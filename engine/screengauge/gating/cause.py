@@ -80,14 +80,11 @@ def cause_of_drop(path: str, pairs: pl.DataFrame) -> str | None:
 
 
 def _candidates(path: str, pairs: pl.DataFrame) -> Iterator[_Candidate]:
+    counts = pairs.select(lost=_LOSS.clip(0), hits="right_before").to_numpy()
+
     def of(dimension: str, name: str, chosen: pl.Expr, alternatives: int) -> _Candidate:
-        chosen = chosen.fill_null(False)
-        lost, hits = (
-            pairs.select("right_before", "right_after", chosen=chosen)
-            .filter("chosen")
-            .select(**_COUNTS)
-            .row(0)
-        )
+        mask = pairs.select(chosen := chosen.fill_null(False)).to_series().to_numpy()
+        lost, hits = counts[mask].sum(axis=0).tolist()
         return _Candidate(dimension, name, chosen, lost, hits, alternatives)
 
     noun, unit = ("text", "px high") if path == "text" else ("targets", "px")

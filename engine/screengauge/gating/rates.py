@@ -119,11 +119,10 @@ def _cell_checks(
             change = changes[name][path]
             if change.difference >= 0 or len(cell) == len(pairs):
                 continue
-            title, drop, is_large = (
-                f"{path}, {noun_of(breakdown)} {name}",
-                Drop.of(cell),
-                change.difference < -margin,
-            )
+            is_large = change.difference < -margin
+            if not is_large and change.after > change.before / 2:
+                continue
+            title, drop = f"{path}, {noun_of(breakdown)} {name}", Drop.of(cell)
             if is_large and drop.is_clear(tail):
                 yield _dropped(title, change, cell, tail)
             elif drop.is_wipe_out(3 if is_large else 6):

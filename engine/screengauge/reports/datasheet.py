@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from typing import get_args
 
 from screengauge.corpus.datasheet import Datasheet, Sort
+from screengauge.errors import shortened
 from screengauge.reports.sections import Paragraph, Row, Section, Table
-from screengauge.reports.wording import count, shortened
+from screengauge.reports.wording import count
 
 _MOST_SHOWN = 20
 

@@ -3,10 +3,11 @@
 import re
 from collections.abc import Iterable, Iterator
 
+from screengauge.errors import shortened
 from screengauge.gating.comparison import Comparison
 from screengauge.gating.judgement import Judgement
 from screengauge.reports.plain import printable
-from screengauge.reports.wording import MEANING_NAMES, change_cells, shortened
+from screengauge.reports.wording import MEANING_NAMES, change_cells
 
 _MOST_LINES = 25
 _LONGEST_TEXT = 600

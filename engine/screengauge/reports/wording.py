@@ -40,11 +40,6 @@ def aligned_percent(share: Any) -> str:
     return f"{share.rate * 100:5.1f} {interval:>8}"
 
 
-def shortened(items: list[str], most: int, more: str) -> list[str]:
-    """Keep the first items, and end with ``more`` if any is left out."""
-    return items if len(items) <= most else [*items[:most], more]
-
-
 def is_pointing(header: Header) -> bool:
     """Say whether a run's rows are answers to a description, rather than things that were looked for."""
     return not set(header.paths).isdisjoint(PATHS)

@@ -78,14 +78,16 @@ class Paired:
 
     @classmethod
     def of(cls, pairs: pl.DataFrame) -> "Paired":
-        right = pairs.select("right_before", "right_after").to_numpy()
-        total = pairs.select("total_before", "total_after").to_numpy()
+        right, total = (
+            np.array([pairs[f"{name}_{side}"].to_numpy() for side in ("before", "after")]).T
+            for name in ("right", "total")
+        )
         sums, weights = np.maximum(total.sum(axis=0), 1e-9), total.mean(axis=1)
         before, after = rates = right.sum(axis=0) / sums
         # Each pair's share in the difference of two ratios. Where totals are 1, it is simply its change.
         influence = (right - rates * total) / sums
         moved = weights.sum() * (influence[:, 1] - influence[:, 0]) + (after - before) * weights
-        sessions = pairs["session_number"].rank("dense").to_numpy().astype(np.int64) - 1
+        sessions = np.unique(pairs["session_number"].to_numpy(), return_inverse=True)[1]
         squares = float(np.minimum(moved**2, np.abs(moved)).sum())
         changes = Changes(np.bincount(sessions, moved), np.bincount(sessions, weights), squares)
         return cls(float(before), float(after), changes)

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import polars as pl
 
 from screengauge.agents.conventions.catalogue import CONVENTIONS, Convention, ConventionSettings
-from screengauge.agents.conventions.reading import locate, read_places
 from screengauge.agents.conventions.resizing import PATCH
+from screengauge.agents.conventions.tables import locate, read_places
 from screengauge.corpus.labels import Labels
 from screengauge.corpus.regions import EdgeRule
 from screengauge.runs.header import BetterConvention, Findings

@@ -7,9 +7,9 @@ from typing import Any
 
 import msgspec
 
+from screengauge.errors import shortened
 from screengauge.protocol import Declaration, Perception, models_without_secrets
 from screengauge.redaction import without_secrets
-from screengauge.reports.wording import shortened
 from screengauge.runs.header import flattened
 from screengauge.sessions.reading import describe_actions
 from screengauge.sessions.schema import Start, Tick

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator
 
-from screengauge.reports.wording import shortened
+from screengauge.errors import shortened
 from screengauge.sessions.reading import Recording
 from screengauge.suites.replay.replays import Replayed
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from screengauge.reports.wording import shortened
+from screengauge.errors import shortened
 from screengauge.runs.checks import check_rows
 from screengauge.suites.scenarios.scenario import Scenario
 from screengauge.suites.scenarios.trials import Trial, by_scenario, meets_the_bar

@@ -1,6 +1,7 @@
 """Give a command the briefing and a task, and keep what it says."""
 
 import os
+import select
 import shlex
 import subprocess
 import sys
@@ -69,6 +70,7 @@ def work(
             assert process.stdin is not None
             assert process.stdout is not None
             try:
+                select.select([process.stdout], [], [])  # Once polars is loaded, Ctrl-C does not end a read.
                 said = process.stdout.read()
             finally:  # On Ctrl-C too, the worker must be gone before its folder is deleted.
                 process.stdin.close()

@@ -10,8 +10,8 @@ import msgspec
 import polars as pl
 
 from screengauge.agents.conventions.catalogue import CONVENTIONS, ConventionSettings
-from screengauge.agents.conventions.reading import locate, read_places
 from screengauge.agents.conventions.reasoning import CUT_OFF
+from screengauge.agents.conventions.tables import locate, read_places
 from screengauge.corpus.labels import Labels, read_labels
 from screengauge.corpus.predictions import for_each_target, read_predictions
 from screengauge.errors import InputError, UsageError
