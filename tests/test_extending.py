@@ -34,11 +34,16 @@ def extended(tmp_path_factory):
 
 
 def test_the_suite_is_run_gated_and_reported(extended, tmp_path):
-    (tmp_path / "lines").write_text("short\nrather long\n")
-    done = extended("run", "echo", tmp_path / "lines", "--longest", 6, "--out", tmp_path / "run")
-    assert (done.returncode, "Echo: 2 lines" in done.stdout, "line 2: fail" in done.stdout) == (0, True, True)
+    (tmp_path / "lines").write_text("a cat\na dog\n")
+    (agent := tmp_path / "agent.toml").write_text('kind = "fixed"\npoint = [20, 20]')
+    done = extended("run", "blank-screen", tmp_path / "lines", "--agent", agent, "--out", tmp_path / "run")
+    assert (
+        done.returncode,
+        "Blank screen: 2 descriptions" in done.stdout,
+        "blank a dog: fail" in done.stdout,
+    ) == (0, True, True)
     assert [extended(verb, tmp_path / "run").returncode for verb in ("gate", "report")] == [1, 0]
-    assert "<td>11</td>" in (tmp_path / "run" / "report.html").read_text("utf-8")
+    assert "<td>2</td>" in (tmp_path / "run" / "report.html").read_text("utf-8")
 
 
 def test_the_kind_is_measured_and_the_breakdown_is_compared_and_shown(extended, tmp_path):

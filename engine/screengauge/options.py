@@ -5,6 +5,7 @@ imports nothing slow.
 """
 
 import inspect
+import os
 import shlex
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, nullcontext
@@ -31,6 +32,9 @@ class Option(NamedTuple):
     """The command line's default where it is not Python's, or ``...`` where it must be given there."""
     command_type: type | None = None
     """What the command line makes of its text, where the annotation leaves a doubt."""
+
+    def __repr__(self) -> str:
+        return "..."  # It is in every signature that help() prints, above the same words.
 
 
 Location = str | Path
@@ -94,9 +98,13 @@ def options_of(function: Callable[..., object]) -> Iterator[tuple[inspect.Parame
 
 
 def check_limits(function: Callable[..., object], arguments: Mapping[str, Any]) -> None:
-    """Refuse an argument that is outside its option's limits."""
+    """Refuse an argument that is outside its option's limits, or is no path where one is wanted."""
     for parameter, option in options_of(function):
         value = arguments.get(parameter.name)
+        if parameter.annotation is RunFolder and not isinstance(value, str | os.PathLike):
+            raise UsageError(
+                f"{parameter.name}: expected the path of a run folder, found a {type(value).__name__}"
+            )
         if option.limits and value is not None:
             unit = ", in percent" if option.metavar == "PERCENT" else ""
             within(f"--{parameter.name.replace('_', '-')}{unit}", value, *option.limits)
@@ -129,7 +137,7 @@ def within(option: str, value: float, least: float, most: float) -> None:
 
 def one_of(option: str, given: str, known: tuple[Name, ...]) -> Name:
     for name in known:
-        if name == given.lower().replace("_", "-"):
+        if name.replace("_", "-") == given.lower().replace("_", "-"):
             return name
     raise UsageError(f"{option}: expected {', '.join(known[:-1])} or {known[-1]}, found {given!r}")
 

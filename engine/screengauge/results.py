@@ -151,7 +151,7 @@ class Checks(RunResult):
         return self.judge(None, 0)[0]
 
     def title(self) -> str:
-        return f"{self.header.suite.capitalize()}: {count(len(self.rows), self.row_noun)}"
+        return f"{self.header.suite.replace('_', ' ').capitalize()}: {count(len(self.rows), self.row_noun)}"
 
     def subject_lines(self) -> Iterable[str]:
         """Say what was checked, under the title."""

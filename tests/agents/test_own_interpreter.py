@@ -1,5 +1,6 @@
 """Python agents in an interpreter of their own, in real environments that have only numpy."""
 
+import importlib
 import json
 import os
 import runpy
@@ -40,10 +41,9 @@ def make_environment(folder, version, *packages):
     create = [uv, "venv", "-q", "--no-project", "--no-python-downloads", "-p", version, folder / ".venv"]
     if subprocess.run(create, env=os.environ | {"PYENV_VERSION": version}, capture_output=True).returncode:
         return None
-    if packages:
-        subprocess.run(
-            [uv, "pip", "install", "-q", "--no-config", "-p", folder / PYTHON, *packages], check=True
-        )
+    install = [uv, "pip", "install", "-q", "--no-config", "-p", folder / PYTHON, *packages]
+    if packages and subprocess.run(install, check=False).returncode:
+        missing(f"{' '.join(packages)} cannot be installed")
     return str(folder / PYTHON)
 
 
@@ -261,3 +261,14 @@ def test_a_profile_has_the_operators_of_a_perception_table(tmp_path):
 def test_a_transform_can_use_the_engines(tmp_path, new_python):
     file = agent_file(tmp_path, "guest_agent:Varied", new_python)
     assert api.run_transforms(agent=file, quick=True).judgement.verdict == "pass"
+
+
+def test_an_option_may_be_of_a_class_beside_the_agent(tmp_path, new_python, monkeypatch):
+    (tmp_path / "aimed.py").write_text(
+        "class Aim:\n    x = 21\nclass Agent:\n    def __init__(self, aim):\n        self.direct = lambda *given: (aim.x, 20)"
+    )
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path)
+    options = {"aim": importlib.import_module("aimed").Aim()}
+    agent = {"kind": "python", "factory": "aimed:Agent", "python": new_python, "options": options}
+    assert api.run_grounding(corpus_of(tmp_path / "corpus", "it"), agent).rows["x"].to_list() == [21]

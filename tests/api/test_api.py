@@ -33,6 +33,8 @@ def test_a_drop_is_gated_compared_and_reported(tmp_path):
     before, after = str(tmp_path / "before"), str(tmp_path / "after")
     baseline = api.baseline(before, tmp_path / "baseline.json")
     assert [api.gate(run, baseline).verdict for run in (before, after)] == ["pass", "fail"]
+    with pytest.raises(api.ScreengaugeError, match="expected the path of a run folder"):
+        api.gate(api.open_result(before), baseline)
     assert api.gate(before).verdict == "no verdict"
     assert len(api.compare(baseline, after).lost) == 20
     assert "<h1>Fail</h1>" in api.report(after).read_text("utf-8")

@@ -91,7 +91,10 @@ def test_a_new_runtime_gives_no_verdict_until_one_command_rerecords(session, tmp
     done = replay("--json")
     assert (done.returncode, screengauge("gate", tmp_path / "run").returncode) == (3, 3)
     assert "was hoard 1 and is hoard 2" in json.loads(done.stdout)["checks"][0]["reason"]
-    assert "other actions at ticks 0, 1" in screengauge("rerecord", session.parent, "--agent", agent).stderr
+    assert (
+        "other actions than were recorded at ticks 0, 1"
+        in screengauge("rerecord", session.parent, "--agent", agent).stderr
+    )
     assert (replay().returncode, screengauge("gate", tmp_path / "run").returncode) == (0, 0)
     assert (session / "session.jsonl").read_bytes() == original
     assert outcome(run_replay(session, python(version="2", shift=1))) == ("fail", 0, "action")

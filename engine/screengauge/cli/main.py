@@ -63,9 +63,9 @@ def application(first_word: list[str]) -> typer.Typer:
     for name, verb in (verbs.VERBS | {suite: verbs.suite_verb(suite) for suite in SUITES}).items():
         words = SUITES.get(name, name).split()
         if words[:1] == first_word:
-            (run if words[0] == "run" else app).command(name)(command_for(verb))
-        elif words == [name]:
-            app.command(name)(listed_only(verb))
+            (run if words[0] == "run" else app).command(words[-1])(command_for(verb))
+        elif len(words) == 1:
+            app.command(words[0])(listed_only(verb))
     for other in (quantise.quantise, marks.marks, check_agent.check_agent, doctor.doctor):
         app.command(other.__name__.replace("_", "-"))(other)
     corpus = typer.Typer(help="Capture, label, import, check and split a corpus.", no_args_is_help=True)

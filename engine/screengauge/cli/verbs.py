@@ -63,7 +63,9 @@ def _rerecord(**options: Any) -> None:
 
     for name, ticks in sessions.rerecord(**options).items():
         changed = (
-            f"other actions at ticks {first_few(list(map(str, ticks)))}" if ticks else "the same actions"
+            f"other actions than were recorded at ticks {first_few(list(map(str, ticks)))}"
+            if ticks
+            else "the same actions"
         )
         options["say"](f"{name}: {changed}")
     options["say"]("Wrote expected.jsonl beside each recording. Commit them.")

@@ -74,8 +74,9 @@ class GuestHost(PythonHost):
     def load(
         self, factory: str, places: list[str], options: Mapping[str, Any], pickled: bytes | None
     ) -> tuple[str | None, object]:
+        self._request("search_first", places)  # An option may be of a class that lies there.
         try:
-            source, declared, self._methods = self._request("load", factory, places, options)
+            source, declared, self._methods = self._request("load", factory, options)
         except AgentError:
             raise
         except Exception as error:
@@ -191,8 +192,9 @@ def _find_interpreter(python: str, folder: Path, copied: tuple[Path, Path] | Non
     for place in [python, *places] if Path(python).name == python else places:
         if found := shutil.which(place):
             return str(Path(found).absolute())
+    where = f"{places[-1]} or on the PATH" if Path(python).name == python else places[-1]
     raise AgentError(
-        f'python = "{python}": there is no program at {places[-1]}; '
+        f'python = "{python}": there is no program at {where}; '
         "name the interpreter of an environment that has numpy, such as .venv/bin/python"
     )
 

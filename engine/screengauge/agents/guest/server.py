@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from screengauge.agents.guest import shared_frames, wire
 from screengauge.agents.python_host import PythonHost
-from screengauge.agents.user_code import module_files
+from screengauge.agents.user_code import module_files, watch_imports
 from screengauge.displays import Geometry
 from screengauge.errors import AgentError, CallError, describe
 from screengauge.phases import HARNESS, Operator, Span, add_spans, recording
@@ -74,9 +74,13 @@ class Server:
             self._operators = OperatorProfiler(Path(operators_folder))
         return os.getpid()
 
-    def load(self, factory: str, places: list[str], options: Mapping[str, Any]) -> tuple[object, ...]:
+    def search_first(self, places: list[str]) -> None:
+        watch_imports()
+        sys.path[:0] = places
+
+    def load(self, factory: str, options: Mapping[str, Any]) -> tuple[object, ...]:
         """As ``PythonHost.load``, with the names of the agent's methods."""
-        loaded = self._host.load(factory, places, options, None)
+        loaded = self._host.load(factory, [], options, None)
         self._methods = {name: method for name in _METHODS if (method := self._host.method(name))}
         return *loaded, list(self._methods)
 
