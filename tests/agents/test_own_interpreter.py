@@ -265,7 +265,8 @@ def test_a_transform_can_use_the_engines(tmp_path, new_python):
 
 def test_an_option_may_be_of_a_class_beside_the_agent(tmp_path, new_python, monkeypatch):
     (tmp_path / "aimed.py").write_text(
-        "class Aim:\n    x = 21\nclass Agent:\n    def __init__(self, aim):\n        self.direct = lambda *given: (aim.x, 20)"
+        "class Aim:\n    x = 21\nclass Agent:\n    def __init__(self, aim):\n"
+        "        self.direct = lambda *given: (aim.x, 20)"
     )
     monkeypatch.chdir(tmp_path)
     monkeypatch.syspath_prepend(tmp_path)
