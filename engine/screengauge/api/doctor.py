@@ -17,6 +17,7 @@ from msgspec import Struct
 
 from screengauge.agents.onnx_runtime import installed_providers
 from screengauge.errors import ScreengaugeError, describe
+from screengauge.options import quietly
 from screengauge.store import cache_folder
 
 _LIBRARIES = {
@@ -228,14 +229,14 @@ def _dask() -> str:
 def _agent(file: Path) -> str:
     """Start the agent, which may download its weights, and ask it nothing."""
     from screengauge.agents.agent_file import read_agent
-    from screengauge.agents.base import Workspace
+    from screengauge.agents.base import temporary_workspace
     from screengauge.execution.backend import LocalBackend
 
     try:
-        backend = LocalBackend(read_agent(file).prepare(lambda message: None), 1, lambda message: None)
+        backend = LocalBackend(read_agent(file).prepare(quietly), 1, quietly)
         with (
-            tempfile.TemporaryDirectory(prefix="screengauge-") as scratch,
-            backend.start(Workspace(Path(scratch), Path(scratch, "agent.log")), 1) as workers,
+            temporary_workspace() as workspace,
+            backend.start(workspace, 1) as workers,
         ):
             has = ["perceive", *workers.agent.paths] if workers.agent.perceives else list(workers.agent.paths)
     except ScreengaugeError as error:

@@ -9,6 +9,7 @@ from screengauge.options import Location, Notify, Option, RunFolder, quietly, wi
 if TYPE_CHECKING:
     from screengauge.gating.comparison import Comparison
     from screengauge.gating.judgement import Judgement
+    from screengauge.results import RunResult
     from screengauge.runs.baseline import Side
 
 Baseline = Annotated[Location | None, Option("What to compare with.", "RUN_OR_BASELINE")]
@@ -90,14 +91,16 @@ def report(
     if is_run_folder(folder):  # If this fails, the last page must not stand for it.
         file.unlink(missing_ok=True)
     result = read_result(folder)
-    judgement, before = recall(folder) if baseline is None else judge_run(folder, Path(baseline), margin)
+    judgement, before = recall(folder) if baseline is None else judge_run(result, Path(baseline), margin)
     file.write_bytes(result.page(judgement, before, _path(corpus)).encode())
     say(f"Wrote {file}")
     return file
 
 
-def judge_run(run: Path, baseline: Path | None, margin: float) -> "tuple[Judgement, Side | None]":
-    """Judge a run and write nothing. Also return the baseline, if it came to a comparison."""
+def judge_run(
+    run: "Path | RunResult", baseline: Path | None, margin: float
+) -> "tuple[Judgement, Side | None]":
+    """Judge a folder or an open run, and write nothing. Also return the baseline, if it was compared."""
     from screengauge.gating.judgement import no_verdict
     from screengauge.runner import read_result
 
@@ -105,7 +108,8 @@ def judge_run(run: Path, baseline: Path | None, margin: float) -> "tuple[Judgeme
     if not 0.5 <= margin < 100:
         raise UsageError(f"--margin: expected points, from 0.5 to under 100, found {margin}")
     try:
-        return read_result(run).judge(baseline, margin / 100)
+        result = read_result(run) if isinstance(run, Path) else run
+        return result.judge(baseline, margin / 100)
     except NoVerdictError as error:
         return no_verdict(str(error), margin / 100), None
 

@@ -24,13 +24,17 @@ class Verb(NamedTuple):
     help: str | None = None
     """In place of the first paragraph of the function's docstring."""
 
+    @property
+    def summary(self) -> str:
+        return self.help or (inspect.getdoc(self.function) or "").partition("\n\n")[0]
+
 
 def listed_only(verb: Verb) -> Command:
     """Make a command that has the verb's help, and is never run."""
 
     def command() -> None: ...
 
-    command.__doc__ = verb.help or (inspect.getdoc(verb.function) or "").partition("\n\n")[0]
+    command.__doc__ = verb.summary
     return command
 
 
@@ -61,7 +65,7 @@ def command_for(verb: Verb) -> Command:
         parameters.append(
             inspect.Parameter("as_json", inspect.Parameter.KEYWORD_ONLY, default=False, annotation=AsJson)
         )
-    command.__doc__ = listed_only(verb).__doc__
+    command.__doc__ = verb.summary
     command.__annotations__ = {each.name: each.annotation for each in parameters}
     vars(command)["__signature__"] = inspect.Signature(parameters)
     return command

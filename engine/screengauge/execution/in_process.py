@@ -3,11 +3,9 @@
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from functools import partial
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from screengauge.agents.agent_file import read_agent
-from screengauge.agents.base import LoadedAgent, Perceive, Workspace
+from screengauge.agents.base import LoadedAgent, Perceive, temporary_workspace
 from screengauge.errors import AgentCrash, AgentError, describe
 from screengauge.options import AgentSource, Notify
 from screengauge.protocol import Frame, Perception
@@ -18,8 +16,8 @@ def perceiver(agent: AgentSource, say: Notify) -> Iterator[Perceive]:
     """Build an agent's perception, and give its ``perceive``. A Python agent moves us to its own folder."""
     spec = read_agent(agent).perception(say)
     try:
-        with TemporaryDirectory(prefix="screengauge-") as scratch:
-            built, _ = spec.build(Workspace(Path(scratch), Path(scratch, "agent.log")))
+        with temporary_workspace() as workspace:
+            built, _ = spec.build(workspace)
             with closing(built):
                 yield partial(_perceive, built)
     except AgentCrash as crash:
