@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Opt-in: a real vision model behind llama-server goes through all three paths on three frames.
+# Opt-in: a real vision model behind llama-server goes through all three paths on three frames,
+# and through the built-in loop on one task.
 # Its arguments go to the run, such as a longer --timeout on a busy machine.
 # It needs llama-server on the PATH, or micromamba. Tools and weights (about 3 GB) stay in .tools/llama.
 set -euo pipefail
@@ -64,4 +65,26 @@ assert result.header.probes.prompt_tokens and "refused" not in result.header.age
 assert result.rows.filter(path="marks", outcome="bad_reply").is_empty(), "the constraint did not hold"
 assert "llama.cpp" in result.header.runtime
 print("The run is in", sys.argv[1])
+PYTHON
+
+cat >"$trial/desk.toml" <<TOML
+[app]
+url = "file://$PWD/tests/fixtures/tasks/desk.html"
+view = "320x240"
+
+[[task]]
+id = "delete-order"
+goal = "Delete order 1042"
+steps = 3
+success = { js = "!document.body.innerText.includes('1042')" }
+TOML
+uv run screengauge run tasks "$trial/desk.toml" --agent "$trial/agent.toml" --out "$trial/tasks" --timeout 120 "$@"
+uv run python - "$trial/tasks" <<'PYTHON'
+import sys
+
+import screengauge
+
+summary = screengauge.open_result(sys.argv[1]).summary
+assert summary.tasks.n == 1, summary.first_error
+assert summary.usage["tasks"].prompt_tokens
 PYTHON

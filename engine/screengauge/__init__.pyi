@@ -4,6 +4,7 @@ from .api.choosing import compare as compare
 from .api.choosing import sweep as sweep
 from .api.doctor import doctor as doctor
 from .api.harvesting import harvest as harvest
+from .api.sessions import add_failures as add_failures
 from .api.sessions import blame as blame
 from .api.sessions import record as record
 from .api.sessions import rerecord as rerecord
@@ -19,6 +20,7 @@ from .api.suites import run_perception as run_perception
 from .api.suites import run_replay as run_replay
 from .api.suites import run_safety as run_safety
 from .api.suites import run_scenarios as run_scenarios
+from .api.suites import run_tasks as run_tasks
 from .api.suites import run_transforms as run_transforms
 from .api.suites import score as score
 from .api.verdicts import baseline as baseline

@@ -8,6 +8,7 @@ from msgspec import structs
 from screengauge.protocol import PATHS
 from screengauge.runs.baseline import Side
 from screengauge.runs.header import Header
+from screengauge.runs.rows import TASKS
 
 PERCEIVE = "perceive"
 _PERCENTILES = (50, 95)
@@ -50,9 +51,9 @@ def latency_of(side: Side, path: str, others: Sequence[Side] = ()) -> Percentile
     Where those came from the cache, their time is that of any of the ``others`` with the same perception.
     """
     own: Percentiles = (0, 0)
-    if path in PATHS:
+    if path in (*PATHS, TASKS):
         own = _timed(with_reported_times(side), path)
-    if path in ("direct", "refine") or own[0] is None:
+    if path in ("direct", "refine", TASKS) or own[0] is None:
         return own
     alike = [
         other.header

@@ -3,12 +3,13 @@
 import time
 from contextlib import suppress
 
-from playwright.sync_api import Browser, Error, Page
+from playwright.sync_api import Browser, Error, Page, ProxySettings
 
 from screengauge.apps.snapshot import Pixels, Snapshot
 from screengauge.apps.views import View
 from screengauge.apps.web.actions import send
 from screengauge.apps.web.browser import script
+from screengauge.apps.web.cookies import FirstCookies
 from screengauge.apps.web.login import Login
 from screengauge.apps.web.settling import Traffic
 from screengauge.apps.web.tree import SCRIPTS, screenshot, take_snapshot
@@ -30,7 +31,16 @@ class Tab:
         is_unused: Whether it is as it was when its last page was opened.
     """
 
-    def __init__(self, browser: Browser, view: View, login: Login, *, read_only: bool, visible: bool) -> None:
+    def __init__(
+        self,
+        browser: Browser,
+        view: View,
+        login: Login,
+        *,
+        read_only: bool,
+        visible: bool,
+        proxy: ProxySettings | None = None,
+    ) -> None:
         self._view, self._patience_ms = view, _EXPLORING_PATIENCE_MS if read_only else _PATIENCE_MS
         self._context = browser.new_context(
             no_viewport=True,
@@ -38,6 +48,7 @@ class Tab:
             storage_state=login.state,
             service_workers="block" if read_only else "allow",
             accept_downloads=False,
+            proxy=proxy,
         )
         self._context.add_init_script(
             script(*SCRIPTS) + (script("read_only") if read_only else "") + login.script
@@ -62,11 +73,15 @@ class Tab:
             "mobile": False,
         }
         self._session.send("Emulation.setDeviceMetricsOverride", size | screen)
+        self._cookies = FirstCookies(self.page) if read_only else None
         self._storage: object = None
+        self._empty_for_s = _EMPTY_FOR_S
         self.is_unused = False
 
     def open(self, url: str) -> None:
-        """Load a page, with the storage that there was before any input."""
+        """Load a page, with the storage that there was before any input. A read-only tab's cookies too."""
+        if self._cookies:
+            self._cookies.restore()
         if self._storage:
             with suppress(Error):
                 self.page.evaluate(_RESTORE_STORAGE, self._storage)
@@ -112,11 +127,13 @@ class Tab:
                     raise
                 continue
             is_still_empty = not snapshot.controls and len(snapshot.lines) < 2 and snapshot.exhaustive
-            if not is_still_empty or time.monotonic() > started + _EMPTY_FOR_S:
+            if not is_still_empty or time.monotonic() > started + self._empty_for_s:
                 return snapshot
             self.page.wait_for_timeout(200)
 
     def act(self, action: Action) -> None:
+        if self._cookies:
+            self._cookies.remember()
         if self._storage is None:
             with suppress(Error):
                 self._storage = self.page.evaluate(_READ_STORAGE)
