@@ -6,5 +6,6 @@ cd "$(dirname "$0")/.."
 source ci/setup.sh
 tools=$PWD/.tools/apps
 export PATH="$PATH:$tools/python/bin:$tools/npm/node_modules/.bin:$tools/conda/bin"
+export NODE_PATH=$tools/npm/node_modules
 export GODOT=${GODOT:-$PWD/.tools/godot/bin/godot}
 uv run python ci/harvest_apps.py "$tools" runs/harvest "$@"

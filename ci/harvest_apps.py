@@ -62,7 +62,19 @@ def install(plans: list[Plan], tools: Path) -> None:
             ["uv", "pip", "install", "--quiet", "--compile-bytecode", "--python", tools / "python", *packages]
         )
     if packages := wanted("npm"):
-        run(["npm", "install", "--silent", "--no-audit", "--no-fund", "--prefix", tools / "npm", *packages])
+        run(
+            [
+                "npm",
+                "install",
+                "--silent",
+                "--no-audit",
+                "--no-fund",
+                "--ignore-scripts",
+                "--prefix",
+                tools / "npm",
+                *packages,
+            ]
+        )
     if packages := wanted("conda"):
         run(
             [

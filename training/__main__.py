@@ -23,8 +23,9 @@ def main() -> None:
         "corpus", nargs="*", type=Path, help="harvests of tuning apps, to add to the tuning games"
     )
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--marker-steps", type=int, default=6000)
-    parser.add_argument("--reader-steps", type=int, default=6000)
+    parser.add_argument("--only", choices=["marker", "reader"])
+    parser.add_argument("--marker-steps", type=int, default=20_000)
+    parser.add_argument("--reader-steps", type=int, default=14_000)
     parser.add_argument(
         "--work", type=Path, default=_ROOT / "runs/training", help="for fonts, icons and checkpoints"
     )
@@ -41,6 +42,8 @@ def main() -> None:
         ("marker", train_marker, export_marker, given.marker_steps),
         ("reader", train_reader, export_reader, given.reader_steps),
     ):
+        if given.only not in (None, name):
+            continue
         torch.manual_seed(given.seed)
         cooling = round(_COOLING_SHARE * steps)
         export(

@@ -13,6 +13,9 @@ DISPLAY_FONTS = (
     *("bebas-neue", "league-spartan", "yanone-kaffeesatz", "lobster", "vollkorn", "roboto-slab"),
     *("quattrocento", "averia-sans-gwf", "tuffy", "proggy", "terminus", "dotgothic16", "3270", "sixtyfour"),
     *("kaushanscript", "cherrybomb", "gemunu-libre", "sora", "allerta", "rocknroll", "humor-sans"),
+    *("texgyre", "ebgaramond", "cmu", "jetbrains-mono", "oxygen", "sil-andika", "league-mono", "lemonada"),
+    *("linuxlibertine", "reggae", "yusei-magic", "stick", "monoid", "junction", "cardo", "goudybookletter"),
+    *("prociono", "national-park", "fantasque-sans", "agave", "anonymous-pro", "mplus"),
 )
 _OTHERS = (
     *("fonts-droid-fallback", "fonts-font-awesome", "xfonts-base", "xfonts-75dpi"),

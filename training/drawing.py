@@ -1,6 +1,7 @@
 """Drawn screens: bars and panels of widgets, as programs, web pages and games lay them out."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from random import Random
 
@@ -70,7 +71,7 @@ class Drawer:
         else:
             pad = random.uniform(2, 1.5 * theme.size)
             panel = random.choices(
-                (_form, _list, _table, _prose, _code, _grid, _buttons), (5, 4, 2.5, 3, 1, 1, 1)
+                (_form, _list, _table, _prose, _code, _grid, _keys, _buttons), (5, 4, 3, 3, 1, 1.5, 1, 1)
             )[0]
             panel(theme, (x1 + pad, y1 + pad, x2 - pad, y2 - pad))
 
@@ -88,6 +89,7 @@ class Drawer:
             )
         makers: list[Callable[[], Widget]] = [
             lambda: theme.text(theme.phrases.number()),
+            lambda: theme.text(theme.phrases.short()),
             lambda: theme.text(theme.phrases.line()[:30].strip()),
             lambda: theme.text(theme.phrases.caption(1), scale=1.8),
             lambda: theme.row(
@@ -269,6 +271,7 @@ def _list(theme: Widgets, box: Box) -> None:
         chosen, place = random.random() < 0.08, (x1, y - pitch / 2, x1 + width, y + pitch / 2)
         item = theme.text(theme.phrases.caption(), theme.paper if chosen else theme.faint())
         item = theme.row(theme.picture(), item) if icons else item
+        item = theme.row(item, theme.badge(), gap=1.2) if random.random() < 0.05 else item
         item = theme.row(theme.arrow(), item) if tree and random.random() < 0.5 else item
         left = x1 + theme.size * (0.5 + tree * random.randint(0, 2))
         if left + item.width < x1 + width:
@@ -287,14 +290,15 @@ def _table(theme: Widgets, box: Box) -> None:
     )
     makers: list[Callable[[], Widget]] = [
         lambda: theme.text(theme.phrases.number()),
-        lambda: theme.text(str(random.randint(0, 20))),
+        lambda: theme.text(theme.phrases.short()),
+        theme.badge,
         theme.text,
         theme.link,
         lambda: theme.row(theme.checkbox(), theme.link(), gap=1.2),
         theme.checkbox,
         lambda: theme.control(theme.picture(), "icon"),
     ]
-    kinds, width = random.choices(makers, (3, 2, 3, 2, 0.8, 0.6, 0.6), k=columns), (x2 - x1) / columns
+    kinds, width = random.choices(makers, (3, 3, 0.6, 3, 2, 0.8, 0.6, 0.6), k=columns), (x2 - x1) / columns
     striped, ruled = random.random() < 0.4, random.random() < 0.5
     for i, y in enumerate(_rows(box, pitch)[:12]):
         if i == 0 or (striped and i % 2):
@@ -349,8 +353,17 @@ def _code(theme: Widgets, box: Box) -> None:
 def _grid(theme: Widgets, box: Box) -> None:
     random = theme.random
     scale, framed, gap = random.uniform(1.2, 4.5), random.random() < 0.5, random.choice((0, 0.3, 1.5))
+    counted = theme.game and scale > 2.4 and random.random() < 0.6
+    make = partial(theme.slot, scale) if counted else partial(theme.icon_button, scale, framed)
     for y in _rows(box, max(theme.size * scale + 3, theme.height) + gap * theme.size)[:4]:
-        _flow(theme, lambda: theme.icon_button(scale, framed), box[0], box[2], y, gap, 10)
+        _flow(theme, make, box[0], box[2], y, gap, 10)
+
+
+def _keys(theme: Widgets, box: Box) -> None:
+    random = theme.random
+    make, gap = partial(theme.key, random.random() < 0.6), random.choice((0, 0.2, 0.6))
+    for y in _rows(box, theme.height + gap * theme.size)[: random.randint(1, 5)]:
+        _flow(theme, make, box[0], box[2], y, gap, 8)
 
 
 def _buttons(theme: Widgets, box: Box) -> None:

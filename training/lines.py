@@ -19,8 +19,8 @@ from training.typefaces import Ink, Typefaces
 
 CHARACTERS = "".join(map(chr, range(32, 127))) + "’‘“”–—·•×©°£€»›" + OTHER
 _CODES = {character: code for code, character in enumerate(CHARACTERS, 1)}
-_LONGEST, _WIDTH_STEP, _BATCH_COLUMNS = 22, 32, 6144
-_WIDEST = 384
+_LONGEST, _WIDTH_STEP, _BATCH_COLUMNS = 22, 32, 8192
+_WIDEST, _REAL_SHARE = 384, 0.06
 
 Grey = NDArray[np.float32]
 
@@ -34,20 +34,20 @@ class Lines:
             Icons(art, random),
         )
         self._grounds = [_grey(screen.pixels) for screen in screens if screen.source == "game"]
-        real: dict[str, dict[str, list[tuple[Grey, Box]]]] = defaultdict(lambda: defaultdict(list))
+        # The games' lines are left out, so that they can show how it reads fonts that it has not seen.
+        real: dict[str, list[tuple[Grey, Box]]] = defaultdict(list)
         for screen in screens:
-            for box, text in screen.lines:
+            for box, text in screen.lines if screen.source == "app" else ():
                 if box[3] - box[1] > 5 and (box[2] - box[0]) / (box[3] - box[1]) < 20:
-                    real[screen.source][text].append(_cut(screen.pixels, box))
-        self._real = [list(texts.items()) for texts in real.values()]
+                    real[text].append(_cut(screen.pixels, box))
+        self._real = list(real.items())
 
     def batches(self) -> Iterator[tuple[Grey, list[list[int]]]]:
         """Give lines of like width together, each padded with zeros."""
         waiting: dict[int, list[tuple[Grey, str]]] = defaultdict(list)
         while True:
-            line, text = (
-                self._real_line() if self._random.random() < 0.06 * len(self._real) else self._drawn()
-            )
+            is_real = self._real and self._random.random() < _REAL_SHARE
+            line, text = self._real_line() if is_real else self._drawn()
             width = -(-line.shape[1] // _WIDTH_STEP) * _WIDTH_STEP
             if width > _WIDEST:
                 continue
@@ -58,7 +58,7 @@ class Lines:
                 yield np.stack(lines)[:, None], list(map(_encoded, texts))
 
     def _real_line(self) -> tuple[Grey, str]:
-        text, cuts = self._random.choice(self._random.choice(self._real))
+        text, cuts = self._random.choice(self._real)
         return self._shown(*self._random.choice(cuts), jitter=0.6), text
 
     def _drawn(self) -> tuple[Grey, str]:
@@ -71,6 +71,7 @@ class Lines:
             alpha **= random.uniform(0.55, 1.4)
         if random.random() < 0.2:  # Subpixel smoothing, seen in grey.
             alpha = np.asarray(cv2.filter2D(alpha, -1, np.array([[0.15, 0.7, 0.15]])), np.float32)
+        alpha = self._restyled(alpha, ink)
         self._underline(alpha, ink)
         ground = self._ground(alpha.shape)
         tone = random.uniform(0, 255)
@@ -90,6 +91,10 @@ class Lines:
         if random.random() < 0.08:
             pixels = np.asarray(
                 cv2.GaussianBlur(pixels, (0, 0), random.uniform(0.02, 0.05) * ink.body), np.float32
+            )
+        if random.random() < 0.06:  # A textured fill or ground.
+            pixels += self._noise.normal(
+                0, random.uniform(0.03, 0.12) * abs(tone - ground.mean()), pixels.shape
             )
         if random.random() < 0.05:
             quality = cv2.IMWRITE_JPEG_QUALITY, random.randint(40, 90)
@@ -113,7 +118,19 @@ class Lines:
         size = random.randint(10, 17) if random.random() < 0.75 else random.randint(9, 36)
         style = random.choices(("smooth", "hinted", "pixel"), (5.5, 4, 0.7))[0]
         spacing = random.choice((0, 0, 0, random.uniform(-0.04, 0.02), random.uniform(0, 0.14)))
-        return face.ink(text, size, style, spacing, random.uniform(0.88, 1.15)), text
+        stretch = random.uniform(0.88, 1.15) if random.random() < 0.8 else random.uniform(0.75, 1.5)
+        return face.ink(text, size, style, spacing, stretch), text
+
+    def _restyled(self, alpha: Grey, ink: Ink) -> Grey:
+        """Sometimes embolden or slant the line, as a program does with a font that has no such face."""
+        random = self._random
+        if random.random() < 0.08:
+            alpha = np.maximum(alpha, random.uniform(0.5, 1) * np.roll(alpha, 1, 1))
+        if random.random() < 0.04:
+            slant = random.uniform(0.1, 0.28)
+            shear = np.array([[1, -slant, slant * (ink.top + ink.body / 2)], [0, 1, 0]])
+            alpha = np.asarray(cv2.warpAffine(alpha, shear, alpha.shape[::-1]), np.float32)
+        return alpha
 
     def _underline(self, alpha: Grey, ink: Ink) -> None:
         """Sometimes underline the line, as a link is, or one letter, as a mnemonic is."""

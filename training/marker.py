@@ -31,7 +31,7 @@ from training.networks import Marker
 _CROP_WIDTH, _CROP_HEIGHT = 320, 192
 _MARGIN_SHARE, _WIDEST_MARGIN = 0.25, 10
 PIXEL_MEAN, PIXEL_SPREAD = 128, 64
-_CROPS = {"drawn": 4, "game": 2, "app": 3}
+_CROPS = {"drawn": 5, "game": 2, "app": 5}
 
 Maps = NDArray[np.float32]
 
@@ -78,7 +78,7 @@ def _example(screen: Screen, random: Random) -> tuple[NDArray[np.uint8], Maps, M
     across, down = int(_CROP_WIDTH / zoom), int(_CROP_HEIGHT / zoom)
     left, top = random.randint(0, width - across), random.randint(0, height - down)
     boxes = [box for box, _ in screen.lines + screen.controls] + screen.objects
-    if screen.source != "drawn" and boxes and (random.random() < 0.85 or not screen.all_lines):
+    if boxes and (random.random() < 0.85 or not screen.all_lines):
         x, y, *_ = random.choice(boxes)
         left = int(np.clip(x - random.uniform(0, 0.9) * across, 0, width - across))
         top = int(np.clip(y - random.uniform(0, 0.9) * down, 0, height - down))

@@ -68,6 +68,13 @@ class Phrases:
         form = self._random.choice(_NUMBER_FORMS)
         return re.sub("#", lambda _: self._random.choice(string.digits), form)
 
+    def short(self) -> str:
+        """Give a count, a key's letter or a very short word."""
+        random = self._random
+        counts = str(random.randint(0, 9)), str(random.randint(0, 9)), str(random.randint(10, 120))
+        words = [word for word in self._commands if len(word) <= 3]
+        return random.choice((*counts, random.choice(string.ascii_uppercase), random.choice(words)))
+
     def prose(self, words: int) -> str:
         start = self._random.randrange(len(self._prose) - words)
         return " ".join(self._prose[start : start + words])

@@ -20,7 +20,10 @@ from training.art import DISPLAY_FONTS, INTERFACE_FONTS, files
 
 CAPITAL_SHARE, BASELINE_SHARE = 0.72, 0.78
 _MASTER_SIZE, _LARGEST_HINTED = 40, 20
-_UNUSUAL = re.compile(r"Thin|Hairline|Extra-?Light|Ultra|Math|Smallcaps|Noto(Sans|Serif)[A-Z](?!ono)", re.I)
+_UNUSUAL = re.compile(
+    r"Thin|Hairline|Extra-?Light|Ultra|Math|Smallcaps|Initials|Biolinum_K|Libertine_I|SC\d|Noto(Sans|Serif)[A-Z](?!ono)",
+    re.I,
+)
 _BITMAPS = (
     "[5-9]x*-ISO8859-1.*",
     "10x20-ISO8859-1.*",

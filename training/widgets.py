@@ -203,6 +203,37 @@ class Widgets:
             )
         return self.framed(inner, fill, max(inner.width + 2 * self._pad, width), self.height)
 
+    def key(self, framed: bool) -> Widget:
+        """Make a square control with a short caption, as in a keypad, a calendar or a list of pages."""
+        inner = self.text(self.phrases.short())
+        side = max(self.height, inner.width + self.size * (0.5 if framed else 1.3))
+        if framed:
+            return self.framed(inner, mixed(self.paper, self.ink, 0.1), side, self.height)
+        return self.control(inner, "item", (side - inner.width) / 2, self.height)
+
+    def badge(self) -> Widget:
+        """Make a small count or tag on a plate, which takes no click."""
+        text = self.phrases.short() if self.random.random() < 0.7 else self.phrases.caption(1)
+        inner, half = self.text(text, self.paper, max(0.8, 9 / self.size)), 0.62 * self.size
+        width = max(inner.width + 0.7 * self.size, 2 * half)
+
+        def draw(x: float, y: float) -> None:
+            self.plate((x, y - half, x + width, y + half), self.accent, None, self.random.choice((3, half)))
+            inner.draw(x + (width - inner.width) / 2, y)
+
+        return Widget(width, draw)
+
+    def slot(self, scale: float) -> Widget:
+        """Make a picture in a frame, with a count in its corner, as in a game's inventory."""
+        button, count = self.icon_button(scale, framed=True), self.text(self.phrases.short())
+
+        def draw(x: float, y: float) -> None:
+            button.draw(x, y)
+            if count.width < button.width - 4:
+                count.draw(x + button.width - count.width - 2, y + (button.width - self.size) / 2 - 1)
+
+        return Widget(button.width, draw)
+
     def icon_button(self, scale: float = 1.2, framed: bool = False) -> Widget:
         icon = self.picture(scale)
         side = max(self.height * self.random.uniform(0.9, 1), icon.width + 3)

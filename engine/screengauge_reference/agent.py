@@ -15,6 +15,7 @@ from screengauge_reference.chooser import Chooser
 from screengauge_reference.edges import Edges
 from screengauge_reference.embeddings import Encoder
 from screengauge_reference.fast_loop import FastLoop
+from screengauge_reference.marking import GRID
 from screengauge_reference.options import ReferenceOptions
 from screengauge_reference.perception import Perceiver
 from screengauge_reference.player import Player
@@ -22,10 +23,9 @@ from screengauge_reference.providers import provider_names
 from screengauge_reference.scene import Scene, Scores
 from screengauge_reference.sensors import Sensors
 from screengauge_reference.symbols import SymbolShapes
-from screengauge_reference.text_windows import STRIDE
 from screengauge_reference.weights import EmbeddingWeights
 
-_GRID = Size(24, 14)
+_CELLS = Size(24, 14)
 
 
 class ReferenceAgent:
@@ -92,7 +92,7 @@ class ReferenceAgent:
         if coarse.point is None:
             return structs.replace(coarse, offered=())
         # On the detector's own grid, a line gets the same box in each crop, and is read only once.
-        view = crop_round(frame, coarse.point, self._settings.crop_share, STRIDE)
+        view = crop_round(frame, coarse.point, self._settings.crop_share, GRID)
         perception = self._perceive_crop(view.shown)
         fine = _answer(view, self._chooser(view, frame, perception).choose(description))
         offered = tuple(view.to_frame(ViewPoint(*mark.click)) for mark in perception.marks)
@@ -109,10 +109,10 @@ class ReferenceAgent:
         self._on_new_frame(frame)
         view = reduced(frame, self._settings.image_budget)
         edges = Edges(view.shown.pixels)
-        lines = self._perceiver.read(view.shown, edges)
+        lines = self._perceiver.read(view.shown)
         places = [Mark(0, line.box, line.box.centre, "text", line.text) for line in lines]
-        detail = cv2.resize(edges.detail.astype(np.float32), _GRID, interpolation=cv2.INTER_AREA)
-        width, height = np.divide(view.shown.size, _GRID).tolist()
+        detail = cv2.resize(edges.detail.astype(np.float32), _CELLS, interpolation=cv2.INTER_AREA)
+        width, height = np.divide(view.shown.size, _CELLS).tolist()
         for row, column in np.argwhere(detail > 1).tolist():
             box = FrameBox(column * width, row * height, (column + 1) * width, (row + 1) * height)
             places.append(

@@ -1,4 +1,4 @@
-"""A frame's edges, which PP-OCR's detector and every rule for proposals start from."""
+"""A frame's edges, from which the search for objects and PP-OCR's detector start."""
 
 from functools import cached_property, reduce
 
@@ -9,7 +9,9 @@ from numpy.typing import NDArray
 Mask = NDArray[np.uint8]
 """Holds 0 or 1."""
 
-FAINT_EDGE, CLEAR_EDGE, STRONG_EDGE = 10, 28, 80
+FAINT_EDGE, _CLEAR_EDGE = 10, 28
+EDGE_PIXELS = 2_300_000
+"""Edges are found on no more, since above it games mostly draw their controls larger too."""
 _RULE_LENGTH = 61
 
 
@@ -32,8 +34,8 @@ class Edges:
     def rules(self) -> tuple[Mask, Mask]:
         """Upright and level edges so long that they are borders, not part of a glyph or a picture."""
         return (
-            runs(over(self.upright, CLEAR_EDGE), (_RULE_LENGTH, 1)),
-            runs(over(self.level, CLEAR_EDGE), (1, _RULE_LENGTH)),
+            _runs(self.upright, (_RULE_LENGTH, 1)),
+            _runs(self.level, (1, _RULE_LENGTH)),
         )
 
     @cached_property
@@ -46,13 +48,10 @@ class Edges:
         return np.maximum(*self.strokes)
 
 
-def over(steps: NDArray[np.uint8], contrast: int) -> Mask:
-    return (steps > contrast).view(np.uint8)
-
-
-def runs(mask: Mask, shape: tuple[int, int]) -> Mask:
-    """Keep the parts of the mask that hold a solid block of this height and width."""
-    return np.asarray(cv2.morphologyEx(mask, cv2.MORPH_OPEN, np.ones(shape, np.uint8)))
+def _runs(steps: NDArray[np.uint8], shape: tuple[int, int]) -> Mask:
+    """Find the clear edges that hold a solid block of this height and width."""
+    clear = (steps > _CLEAR_EDGE).view(np.uint8)
+    return np.asarray(cv2.morphologyEx(clear, cv2.MORPH_OPEN, np.ones(shape, np.uint8)))
 
 
 def dilated(mask: Mask, shape: tuple[int, int]) -> Mask:

@@ -10,7 +10,6 @@ from screengauge.agents.views import fitted
 from screengauge.errors import AgentError
 from screengauge.geometry import FrameBox, Size
 from screengauge.protocol import Frame, Mark
-from screengauge_kernels.matching import match_to_earlier
 from screengauge_reference.element_layouts import (
     SHAPES,
     Output,
@@ -21,6 +20,7 @@ from screengauge_reference.element_layouts import (
 )
 from screengauge_reference.inference import Model
 from screengauge_reference.options import ReferenceOptions
+from screengauge_reference.overlap import unsuppressed
 
 _PADDING_GREY = 114
 _SAME_ELEMENT_IOU = 0.45
@@ -59,7 +59,7 @@ class ElementDetector:
         order = order[(scores[order] >= self._threshold) & (boxes[order, 2:] > boxes[order, :2]).all(axis=1)]
         found = view.rows_to_frame(np.ascontiguousarray(boxes[order] - (left, top, left, top)))
         marks = []
-        for i in np.unique(match_to_earlier(found, _SAME_ELEMENT_IOU)).tolist():
+        for i in unsuppressed(found, _SAME_ELEMENT_IOU):
             box = FrameBox(*found[i].tolist()).clipped(frame.size)
             role = self._roles.get(int(classes[order[i]]), "element")
             if not box.empty:

@@ -40,8 +40,7 @@ class Template(_Sensor, frozen=True):
 class ReferenceOptions(Struct, frozen=True, forbid_unknown_fields=True, tag_field="kind", tag="reference"):
     """The values that the agent's parts read. ``docs/reference-agent.md`` explains each."""
 
-    text_models: Literal["pp-ocr", "small"] = "pp-ocr"
-    controls: Literal["rules", "network"] = "rules"
+    text_models: Literal["small", "pp-ocr"] = "small"
     reader_certainty: Share = 0.8
     text_weights: str = "auto"
     meaning_weights: str = "hub"
@@ -76,8 +75,7 @@ class ReferenceOptions(Struct, frozen=True, forbid_unknown_fields=True, tag_fiel
 
     @property
     def gpu_bytes_a_model(self) -> int:
-        extras = self.element_detector is not None, self.text_models == "small" or self.controls == "network"
-        return (self.gpu_memory_mb - _CUDA_CONTEXT_MB) * 10**6 // (3 + sum(extras))
+        return (self.gpu_memory_mb - _CUDA_CONTEXT_MB) * 10**6 // (4 + (self.element_detector is not None))
 
     @property
     def converts_to_int8(self) -> bool:

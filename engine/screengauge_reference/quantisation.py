@@ -87,7 +87,7 @@ def _calibration_lines(perceiver: Perceiver, frames: Iterable[Frame]) -> list[ND
     lines: list[NDArray[Any]] = []
     for frame in frames:
         given: list[NDArray[Any]] = []
-        perceiver.recogniser().inputs = given
+        perceiver.recogniser.inputs = given
         perceiver.perceive_afresh(frame)
         lines += given[:: len(given) // _LINES_A_FRAME + 1]
     if not lines:

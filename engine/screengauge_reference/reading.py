@@ -1,6 +1,6 @@
 """Read the lines in detected boxes: with the small reader where it is sure, and otherwise with PP-OCR."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import lru_cache
 
 import numpy as np
@@ -17,11 +17,9 @@ _PLAUSIBLE = 0.5
 
 
 class LineReader:
-    """``recogniser`` is called for each line that needs it. With no ``small`` reader, every line does."""
+    """A reader of detected boxes. With no ``small`` reader, the recogniser reads every line."""
 
-    def __init__(
-        self, small: SmallReader | None, recogniser: Callable[[], TextRecogniser], least_certainty: float
-    ) -> None:
+    def __init__(self, small: SmallReader | None, recogniser: TextRecogniser, least_certainty: float) -> None:
         self._small, self._recogniser, self._least_certainty = small, recogniser, least_certainty
         self._glyphs = lru_cache(maxsize=512)(self._read_pixels)
 
@@ -40,10 +38,10 @@ class LineReader:
     def _read_pixels(self, data: bytes, size: Size) -> list[Glyph]:
         pixels = np.frombuffer(data, np.uint8).reshape(size.height, size.width, 3)
         if self._small is None:
-            return self._recogniser().read(pixels, quickly=True)
+            return self._recogniser.read(pixels, quickly=True)
         glyphs, certainty = self._small.read(pixels)
         if certainty <= self._least_certainty:
-            second = self._recogniser().read(pixels, quickly=False)
+            second = self._recogniser.read(pixels, quickly=False)
             if certainty < _PLAUSIBLE or captions(second, pixels, size.height):
                 return second
         return glyphs

@@ -5,19 +5,33 @@ import numpy as np
 from cv2.typing import MatLike
 from numpy.typing import NDArray
 
-from screengauge_reference.edges import Edges
+from screengauge.agents.views import reduced
+from screengauge.protocol import Frame
+from screengauge_reference.edges import EDGE_PIXELS, Edges
+from screengauge_reference.marking import SCENERY, Markings
 
 _CELLS = (4, 8, 16)
 """In frame pixels. A patch is five cells wide."""
 _LIGHTNESS_WEIGHT = 0.4
 _FULL_DETAIL = 16
 _MIDDLING_STRENGTH = 40
+_LEAST_SCENERY_SHARE, _LEAST_SCENERY_PROBABILITY = 0.01, 0.1
 
 
-def salient_patches(pixels: NDArray[np.uint8], edges: Edges) -> NDArray[np.float64]:
-    """Give rows of x1, y1, x2, y2 and a strength from 0 to 1."""
+def objects_in_scenery(frame: Frame, markings: Markings) -> NDArray[np.float64]:
+    """Find what stands out in the scenery, if there is any: rows of a box and a strength from 0 to 1."""
+    if markings.scenery_share < _LEAST_SCENERY_SHARE:
+        return np.empty((0, 5))
+    view = reduced(frame, EDGE_PIXELS)
+    patches = _salient_patches(view.shown.pixels)
+    patches[:, :4] = view.rows_to_frame(np.ascontiguousarray(patches[:, :4]))
+    return patches[markings.probability(SCENERY, patches[:, :4]) >= _LEAST_SCENERY_PROBABILITY]
+
+
+def _salient_patches(pixels: NDArray[np.uint8]) -> NDArray[np.float64]:
     if min(pixels.shape[:2]) < _CELLS[-1] * 2:
         return np.empty((0, 5))
+    edges = Edges(pixels)
     lab = cv2.cvtColor(_halved(_halved(pixels)), cv2.COLOR_RGB2LAB)
     lightness, green_red, blue_yellow = cv2.split(lab.astype(np.float32))
     rules = (edges.rules[0] | edges.rules[1]) * np.uint8(255)

@@ -62,9 +62,7 @@ class ReferenceSettings(ReferenceOptions, AgentSettings, frozen=True):
     def prepare(self, say: Notify, *, grounds: bool = True) -> "ReferenceBuilder":
         """Find or download the weights. With ``grounds`` false, only those of perception."""
         own = {name: getattr(self, name) for name in _OWN_FILES}
-        perception = find_perception_weights(
-            self.text_weights, own, say, small=self.text_models == "small", network=self.controls == "network"
-        )
+        perception = find_perception_weights(self.text_weights, own, say, small=self.text_models == "small")
         embedding = find_embedding_weights(self.meaning_weights, say) if grounds else None
         return ReferenceBuilder(self, perception, embedding)
 
@@ -101,7 +99,7 @@ class ReferenceBuilder(AgentBuilder):
     # These import late, so that only the process that needs a library pays for it.
 
     def warm_up(self, *, ticks: bool = False) -> None:
-        if self.perception.detector or self.chosen.controls == "rules" or self.perception.element_detector:
+        if self.perception.detector:
             from screengauge_kernels.warmup import compile_kernels
 
             compile_kernels()

@@ -6,13 +6,13 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from screengauge.agents.views import fitted, resized
+from screengauge.agents.views import fitted, reduced, resized
 from screengauge.errors import AgentError
 from screengauge.geometry import Size, box_array
 from screengauge.protocol import Frame
 from screengauge_kernels.edges import regions
 from screengauge_kernels.windows import padded
-from screengauge_reference.edges import Edges
+from screengauge_reference.edges import EDGE_PIXELS, Edges
 from screengauge_reference.inference import Model
 from screengauge_reference.text_windows import CELL, STRIDE, busy_cells, windows_over
 
@@ -44,9 +44,7 @@ def check_detector(model: Model) -> None:
         )
 
 
-def detect_text(
-    model: Model, frame: Frame, edges: Edges, scale: float, threshold: float
-) -> NDArray[np.float64]:
+def detect_text(model: Model, frame: Frame, scale: float, threshold: float) -> NDArray[np.float64]:
     """Find lines' boxes in frame pixels, with a margin round the glyphs. ``threshold`` is on a mean."""
     if all(fixed := model.input_size(Size(0, 0))):
         view = fitted(frame, fixed)
@@ -60,7 +58,7 @@ def detect_text(
         view.shown.pixels, 0, -height % STRIDE, 0, -width % STRIDE, cv2.BORDER_REPLICATE
     )
     probability = np.zeros(pixels.shape[:2], np.float32)
-    busy = busy_cells(edges, view.shown.size)
+    busy = busy_cells(Edges(reduced(frame, EDGE_PIXELS).shown.pixels), view.shown.size)
     for left, top, right, bottom in windows_over(busy):
         (rows, kept_rows), (columns, kept_columns) = (
             _context(top, bottom, busy.shape[0]),

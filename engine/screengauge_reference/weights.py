@@ -86,13 +86,12 @@ def find_perception_weights(
     named: Mapping[str, str | None],
     say: Notify,
     *,
-    small: bool = False,
-    network: bool = False,
+    small: bool,
 ) -> PerceptionWeights:
     """Find the text models of ``text_source``. The user's own files, ``named`` by setting, come first.
 
     With ``small``, our own models find and read the text, unless the user has given a text model or a folder.
-    With ``network``, ours finds the controls, unless the user has given an element detector.
+    Ours finds the controls, unless the user has given an element detector.
     """
     own = {setting: _own_file(setting, path) for setting, path in named.items() if path is not None}
     detector, recogniser, characters = map(own.get, ("text_detector", "text_recogniser", "characters"))
@@ -108,7 +107,7 @@ def find_perception_weights(
         detector = detector or usual[0]
         if recogniser is None:
             recogniser, characters = usual[1], characters or usual[2]
-    marker = _shipped("marker") if network and not elements else None
+    marker = None if elements else _shipped("marker")
     return PerceptionWeights(detector, recogniser, characters, elements, marker, None)
 
 

@@ -4,13 +4,11 @@ import numpy as np
 
 from screengauge_kernels.change import changed_tiles, thumbnail
 from screengauge_kernels.edges import counts_over, regions
-from screengauge_kernels.matching import match_to_earlier
 from screengauge_kernels.windows import cheapest_windows
 
 
 def compile_kernels() -> None:
-    """Compile the kernels of the reference agent's perception."""
-    match_to_earlier(np.array([[0.0, 0.0, 1.0, 1.0]]), 0.5)
+    """Compile the kernels that the reference agent runs round PP-OCR's detector."""
     cheapest_windows(np.zeros((2, 2), np.bool_), 8, 1)
     regions(steps := np.zeros((2, 2), np.uint8))
     counts_over(steps, 1)
