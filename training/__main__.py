@@ -8,13 +8,11 @@ import cv2
 import torch
 
 from training.art import fetch
-from training.export import export_marker, export_reader
 from training.labelled import tuning_screens
 from training.marker import train_marker
 from training.reader import train_reader
 
 _ROOT = Path(__file__).parents[1]
-_COOLING_SHARE = 0.4
 
 
 def main() -> None:
@@ -38,18 +36,13 @@ def main() -> None:
     screens = [
         each for corpus in (_ROOT / "corpus/grounding", *given.corpus) for each in tuning_screens(corpus)
     ]
-    for name, train, export, steps in (
-        ("marker", train_marker, export_marker, given.marker_steps),
-        ("reader", train_reader, export_reader, given.reader_steps),
+    for name, train, steps in (
+        ("marker", train_marker, given.marker_steps),
+        ("reader", train_reader, given.reader_steps),
     ):
-        if given.only not in (None, name):
-            continue
-        torch.manual_seed(given.seed)
-        cooling = round(_COOLING_SHARE * steps)
-        export(
-            train(given.work, screens, Random(given.seed), steps - cooling, cooling),
-            given.out / f"{name}.onnx",
-        )
+        if given.only in (None, name):
+            torch.manual_seed(given.seed)
+            train(given.work, screens, Random(given.seed), steps, given.out / f"{name}.onnx")
 
 
 if __name__ == "__main__":

@@ -8,11 +8,11 @@ import torch
 from torch import Tensor, nn
 
 _MATRIX_RATE, _OTHER_RATE, _MOMENTUM, _DECAY = 0.012, 0.004, 0.9, 0.03
-_WARM_UP_STEPS, _SAVE_STEPS = 40, 100
+_WARM_UP_STEPS, _SAVE_STEPS, _COOLING_SHARE = 40, 100, 0.4
 
 
-def fit(network: nn.Module, loss: Callable[[], Tensor], steady: int, cooling: int, checkpoint: Path) -> None:
-    """Train at a steady rate until step ``steady``, then for ``cooling`` more at one that falls to nothing.
+def fit(network: nn.Module, loss: Callable[[], Tensor], steps: int, checkpoint: Path) -> None:
+    """Train at a steady rate, which falls to nothing over the last two fifths of the steps.
 
     Inner convolutions follow Muon, whose updates are orthogonalised, and the rest Adam.
     """
@@ -26,8 +26,8 @@ def fit(network: nn.Module, loss: Callable[[], Tensor], steady: int, cooling: in
         adam.load_state_dict(adam_state)
     network.train()
     total = 0.0
-    for step in range(done + 1, steady + cooling + 1):
-        share = min(step / _WARM_UP_STEPS, 1, (steady + cooling + 1 - step) / max(cooling, 1))
+    for step in range(done + 1, steps + 1):
+        share = min(step / _WARM_UP_STEPS, 1, (steps + 1 - step) / (_COOLING_SHARE * steps))
         network.zero_grad()
         (value := loss()).backward()
         nn.utils.clip_grad_norm_(network.parameters(), 5)
@@ -39,7 +39,7 @@ def fit(network: nn.Module, loss: Callable[[], Tensor], steady: int, cooling: in
                 update = _orthogonalised((weights.grad + _MOMENTUM * momentum).flatten(1)).view(weights.shape)
                 weights.mul_(1 - _MATRIX_RATE * share * _DECAY).sub_(update, alpha=_MATRIX_RATE * share)
         total += value.item()
-        if step % _SAVE_STEPS == 0 or step == steady + cooling:
+        if step % _SAVE_STEPS == 0 or step == steps:
             torch.save(
                 (network.state_dict(), adam.state_dict(), momenta, step),
                 partial := checkpoint.with_suffix(".new"),

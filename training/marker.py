@@ -24,38 +24,41 @@ from screengauge_reference.marking import (
     TEXT,
 )
 from training.drawing import Drawer
+from training.export import export_marker
 from training.fitting import fit
 from training.labelled import Box, Screen
-from training.networks import Marker
+from training.networks import PIXEL_MEAN, PIXEL_SPREAD, Marker
 
 _CROP_WIDTH, _CROP_HEIGHT = 320, 192
 _MARGIN_SHARE, _WIDEST_MARGIN = 0.25, 10
-PIXEL_MEAN, PIXEL_SPREAD = 128, 64
+_CALIBRATION_BATCHES = 8
 _CROPS = {"drawn": 5, "game": 2, "app": 5}
 
 Maps = NDArray[np.float32]
 
 
-def train_marker(work: Path, screens: list[Screen], random: Random, steady: int, cooling: int) -> Marker:
+def train_marker(work: Path, screens: list[Screen], random: Random, steps: int, out: Path) -> None:
     network = Marker(FORM + len(FORMS)).to(memory_format=torch.channels_last)
     drawer, drawn = Drawer(work / "art", screens, random), deque[Screen](maxlen=400)
     real: dict[str, dict[str, list[Screen]]] = defaultdict(lambda: defaultdict(list))
     for screen in screens:
         real[screen.source][screen.name] += [screen] * (5 if screen.lines else 1)
 
-    def loss() -> Tensor:
+    def batch() -> list[tuple[NDArray[np.uint8], Maps, Maps]]:
         drawn.append(drawer.screen())
         chosen = random.choices(drawn, k=_CROPS["drawn"])
         for source, names in real.items():
             chosen += [random.choice(each) for each in random.choices(list(names.values()), k=_CROPS[source])]
-        crops = (_example(screen, random) for screen in chosen)
-        pixels, truth, weights = (torch.from_numpy(np.stack(each)) for each in zip(*crops, strict=True))
+        return [_example(screen, random) for screen in chosen]
+
+    def loss() -> Tensor:
+        pixels, truth, weights = (torch.from_numpy(np.stack(each)) for each in zip(*batch(), strict=True))
         with torch.autocast("cpu", torch.bfloat16):
             maps = network(pixels.permute(0, 3, 1, 2).bfloat16().sub_(PIXEL_MEAN).div_(PIXEL_SPREAD))
         return _loss(maps.float().contiguous(), truth, weights)
 
-    fit(network, loss, steady, cooling, work / "marker.pt")
-    return network
+    fit(network, loss, steps, work / "marker.pt")
+    export_marker(network, (pixels for _ in range(_CALIBRATION_BATCHES) for pixels, *_ in batch()), out)
 
 
 def _loss(maps: Tensor, truth: Tensor, weights: Tensor) -> Tensor:

@@ -6,6 +6,9 @@ from torch.nn import functional
 
 Pair = int | tuple[int, int]
 
+PIXEL_MEAN, PIXEL_SPREAD = 128, 64
+"""The marking network takes each byte less the first, over the second."""
+
 
 def _layer(inputs: int, outputs: int, kernel: Pair = 3, stride: Pair = 1, padding: Pair = 1) -> nn.Module:
     convolution = nn.Conv2d(inputs, outputs, kernel, stride, padding, bias=False)

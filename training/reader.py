@@ -1,5 +1,6 @@
 """Train the reader."""
 
+from itertools import islice
 from pathlib import Path
 from random import Random
 
@@ -7,13 +8,16 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from training.export import export_reader
 from training.fitting import fit
 from training.labelled import Screen
 from training.lines import CHARACTERS, Lines
 from training.networks import Reader
 
+_CALIBRATION_BATCHES = 8
 
-def train_reader(work: Path, screens: list[Screen], random: Random, steady: int, cooling: int) -> Reader:
+
+def train_reader(work: Path, screens: list[Screen], random: Random, steps: int, out: Path) -> None:
     network = Reader(len(CHARACTERS) + 1).to(memory_format=torch.channels_last)
     batches = Lines(work / "art", screens, random).batches()
 
@@ -23,9 +27,9 @@ def train_reader(work: Path, screens: list[Screen], random: Random, steady: int,
             scores = network(torch.from_numpy(lines).contiguous(memory_format=torch.channels_last))
         lengths = [len(text) for text in texts]
         codes = torch.tensor([code for text in texts for code in text], dtype=torch.long)
-        steps = scores.float().log_softmax(2).transpose(0, 1)
-        total = functional.ctc_loss(steps, codes, [len(steps)] * len(texts), lengths, 0, "sum", True)
+        columns = scores.float().log_softmax(2).transpose(0, 1)
+        total = functional.ctc_loss(columns, codes, [len(columns)] * len(texts), lengths, 0, "sum", True)
         return total / (sum(lengths) + len(texts))
 
-    fit(network, loss, steady, cooling, work / "reader.pt")
-    return network
+    fit(network, loss, steps, work / "reader.pt")
+    export_reader(network, (lines for lines, _ in islice(batches, _CALIBRATION_BATCHES)), out)

@@ -52,7 +52,7 @@ class Markings:
         padded = cv2.copyMakeBorder(
             self._view.shown.pixels, 0, -height % GRID, 0, -width % GRID, cv2.BORDER_REPLICATE
         )
-        maps = model.run(padded.reshape(1, 1, len(padded), -1))[0][0]
+        maps = model.run(padded.reshape(1, len(padded), -1, 3 * CELL))[0][0]
         self._maps: Map = maps[:, : math.ceil(height / CELL), : math.ceil(width / CELL)]
 
     def lines(self, threshold: float) -> NDArray[np.float64]:
