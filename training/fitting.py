@@ -7,12 +7,12 @@ from pathlib import Path
 import torch
 from torch import Tensor, nn
 
-_MATRIX_RATE, _OTHER_RATE, _MOMENTUM, _DECAY = 0.012, 0.004, 0.9, 0.03
-_WARM_UP_STEPS, _SAVE_STEPS, _COOLING_SHARE = 40, 100, 0.4
+_MATRIX_RATE, _OTHER_RATE, _MOMENTUM, _DECAY = 0.008, 0.002, 0.9, 0.03
+_WARM_UP_STEPS, _SAVE_STEPS, _COOLING_SHARE = 40, 100, 0.7
 
 
 def fit(network: nn.Module, loss: Callable[[], Tensor], steps: int, checkpoint: Path) -> None:
-    """Train at a steady rate, which falls to nothing over the last two fifths of the steps.
+    """Train at a steady rate, which falls to nothing over the last seven tenths of the steps.
 
     Inner convolutions follow Muon, whose updates are orthogonalised, and the rest Adam.
     """

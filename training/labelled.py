@@ -57,8 +57,7 @@ def _screen(frame: dict[str, Any], pixels: NDArray[np.uint8]) -> Screen:
     if harvested:  # Where its tree does not account for all that shows, text is missing too.
         screen.all_lines = screen.all_controls
     for line in frame.get("texts", []):
-        box = _ink_box(pixels, line["box"]) if harvested else line["box"]
-        screen.lines.append((_body(box, line["text"]), line["text"]))
+        screen.lines.append((_body(_ink_box(pixels, line["box"]), line["text"]), line["text"]))
     screen.controls = [
         (tuple(each["box"]), _FORMS.get(each.get("role"))) for each in frame.get("elements", [])
     ]
@@ -87,7 +86,7 @@ def _form(box: Box, labelled: str | None, screen: Screen) -> str | None:
 
 
 def _ink_box(pixels: NDArray[np.uint8], box: Box) -> Box:
-    """Close an app's box round the ink. Toolkits pad a line as they please."""
+    """Close a box round the ink. Toolkits and labellers pad a line as they please."""
     x1, y1, x2, y2 = (max(round(side), 0) for side in box)
     grey = pixels[y1:y2, x1:x2, 1].astype(int)
     if min(grey.shape) < 3:

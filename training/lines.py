@@ -3,17 +3,20 @@
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import pairwise
 from pathlib import Path
 from random import Random
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from screengauge_reference.marking import LINE_MARGIN_SHARE
-from screengauge_reference.small_reader import OTHER, normalised
+from screengauge_reference.small_reader import HEIGHT, OTHER, normalised
 from training.icons import Icons
 from training.labelled import Box, Screen
+from training.networks import STEP_COLUMNS
 from training.phrases import WIDE_SCRIPTS, Phrases
 from training.typefaces import Ink, Typefaces
 
@@ -22,7 +25,28 @@ _CODES = {character: code for code, character in enumerate(CHARACTERS, 1)}
 _LONGEST, _WIDTH_STEP, _BATCH_COLUMNS = 22, 32, 8192
 _WIDEST, _REAL_SHARE = 384, 0.06
 
+_CORE_SHARE = 0.6
+"""The part of a character's width, about its middle, at which the reader is to give it."""
+UNKNOWN_STEP = -100
+"""In place of a step's code, where no one knows which character lies there."""
+
 Grey = NDArray[np.float32]
+
+
+class Line(NamedTuple):
+    pixels: Grey
+    text: str
+    edges: NDArray[np.float64] | None
+    """The columns between its characters, where they are known."""
+
+
+class Batch(NamedTuple):
+    pixels: Grey
+    """Lines of like width, each padded with zeros."""
+    texts: list[list[int]]
+    """Each line's codes."""
+    steps: NDArray[np.int64]
+    """The code at each of the reader's steps."""
 
 
 class Lines:
@@ -42,29 +66,25 @@ class Lines:
                     real[text].append(_cut(screen.pixels, box))
         self._real = list(real.items())
 
-    def batches(self) -> Iterator[tuple[Grey, list[list[int]]]]:
-        """Give lines of like width together, each padded with zeros."""
-        waiting: dict[int, list[tuple[Grey, str]]] = defaultdict(list)
+    def batches(self) -> Iterator[Batch]:
+        waiting: dict[int, list[Line]] = defaultdict(list)
         while True:
-            is_real = self._real and self._random.random() < _REAL_SHARE
-            line, text = self._real_line() if is_real else self._drawn()
-            width = -(-line.shape[1] // _WIDTH_STEP) * _WIDTH_STEP
+            line = self._real_line() if self._real and self._random.random() < _REAL_SHARE else self._drawn()
+            width = -(-line.pixels.shape[1] // _WIDTH_STEP) * _WIDTH_STEP
             if width > _WIDEST:
                 continue
-            padded = cv2.copyMakeBorder(line, 0, 0, 0, width - line.shape[1], cv2.BORDER_CONSTANT, value=0)
-            waiting[width].append((np.asarray(padded, np.float32), text))
+            waiting[width].append(line)
             if len(waiting[width]) * width >= _BATCH_COLUMNS:
-                lines, texts = zip(*waiting.pop(width), strict=True)
-                yield np.stack(lines)[:, None], list(map(_encoded, texts))
+                yield _batch(waiting.pop(width), width)
 
-    def _real_line(self) -> tuple[Grey, str]:
+    def _real_line(self) -> Line:
         text, cuts = self._random.choice(self._real)
-        return self._shown(*self._random.choice(cuts), jitter=0.6), text
+        return self._shown(*self._random.choice(cuts), text, None, jitter=0.6)
 
-    def _drawn(self) -> tuple[Grey, str]:
+    def _drawn(self) -> Line:
         random = self._random
         if random.random() < 0.04:
-            return self._not_text(), ""
+            return self._not_text()
         ink, text = self._ink()
         alpha = ink.alpha.astype(np.float32) / 255
         if random.random() < 0.5:
@@ -100,7 +120,8 @@ class Lines:
             quality = cv2.IMWRITE_JPEG_QUALITY, random.randint(40, 90)
             data = cv2.imencode(".jpg", pixels.clip(0, 255).astype(np.uint8), quality)[1]
             pixels = np.asarray(cv2.imdecode(data, cv2.IMREAD_GRAYSCALE), np.float32)
-        return self._shown(pixels, box), text
+        # An icon moves the text to the right.
+        return self._shown(pixels, box, text, ink.edges + pixels.shape[1] - alpha.shape[1])
 
     def _ink(self) -> tuple[Ink, str]:
         random, chance = self._random, self._random.random()
@@ -190,24 +211,51 @@ class Lines:
         place += ((_grey(icon[..., :3]) - place) * icon[..., 3] / 255).astype(np.float32)
         return pixels, (3, box[1], box[2] + size + 3, box[3])
 
-    def _not_text(self) -> Grey:
+    def _not_text(self) -> Line:
         size = self._random.randint(12, 32)
         icon = self._icons.picture(size) if self._random.random() < 0.4 else self._icons.flat(size, (0, 0, 0))
         ground, alpha = self._ground((size, size)), icon[..., 3] / 255
         pixels = (ground + (_grey(icon[..., :3]) - ground) * alpha).astype(np.float32)
         pixels = np.pad(pixels, size // 2, "edge")
-        return self._shown(pixels, (size / 2, size / 2, 1.5 * size, 1.5 * size))
+        return self._shown(pixels, (size / 2, size / 2, 1.5 * size, 1.5 * size), "", np.zeros(1))
 
-    def _shown(self, pixels: Grey, box: Box, jitter: float = 1) -> Grey:
+    def _shown(
+        self, pixels: Grey, box: Box, text: str, edges: NDArray[np.float64] | None, jitter: float = 1
+    ) -> Line:
         """Cut out a line as the agent does, with a marking network's errors."""
         gauss, body = self._random.gauss, box[3] - box[1]
         middle = (box[1] + box[3]) / 2 + gauss(0, 0.05 * jitter) * body
-        height = body * (1 + 2 * LINE_MARGIN_SHARE) * np.exp(gauss(0, 0.08 * jitter))
+        height = body * (1 + 2 * LINE_MARGIN_SHARE) * np.exp(gauss(0, 0.1 * jitter))
         left, right = (box[i] + way * self._random.uniform(0.1, 0.55) * body for i, way in ((0, -1), (2, 1)))
         x1, x2, y1, y2 = (
             max(round(side), 0) for side in (left, right, middle - height / 2, middle + height / 2)
         )
-        return normalised(pixels[y1 : max(y2, y1 + 2), x1 : max(x2, x1 + 2)])
+        cut = pixels[y1 : max(y2, y1 + 2), x1 : max(x2, x1 + 2)]
+        line = normalised(cut)
+        return Line(line, text, None if edges is None else (edges - x1) * line.shape[1] / cut.shape[1])
+
+
+def _batch(lines: list[Line], width: int) -> Batch:
+    pixels = np.zeros((len(lines), 1, HEIGHT, width), np.float32)
+    steps = np.zeros((len(lines), width // STEP_COLUMNS), np.int64)
+    for i, line in enumerate(lines):
+        pixels[i, 0, :, : line.pixels.shape[1]] = line.pixels
+        _align(line, steps[i])
+    return Batch(pixels, [_encoded(line.text) for line in lines], steps)
+
+
+def _align(line: Line, steps: NDArray[np.int64]) -> None:
+    """Write each character's code at the steps of its core, with a blank between two that are the same."""
+    codes = _encoded(line.text)
+    if line.edges is None or len(codes) != len(line.edges) - 1:
+        steps[:] = UNKNOWN_STEP
+        return
+    for code, (left, right) in zip(codes, pairwise((line.edges / STEP_COLUMNS).tolist()), strict=True):
+        middle, reach = (left + right) / 2, max(_CORE_SHARE * (right - left), 1) / 2
+        start, stop = (min(max(round(side), 0), len(steps)) for side in (middle - reach, middle + reach))
+        if start and steps[start - 1] == code:
+            steps[start - 1] = 0
+        steps[start:stop] = code
 
 
 def _grey(pixels: NDArray[np.uint8]) -> Grey:

@@ -33,6 +33,8 @@ _CROP_WIDTH, _CROP_HEIGHT = 320, 192
 _MARGIN_SHARE, _WIDEST_MARGIN = 0.25, 10
 _CALIBRATION_BATCHES = 8
 _CROPS = {"drawn": 5, "game": 2, "app": 5}
+_EXACTNESS = {"drawn": 1, "app": 0.3, "game": 0.05}
+"""How far a source's boxes are trusted for a line's height and a control's margin."""
 
 Maps = NDArray[np.float32]
 
@@ -122,7 +124,7 @@ class _Targets:
         self._text = np.zeros((_CROP_HEIGHT, _CROP_WIDTH), np.float32)
         self._control = np.zeros_like(self._text)
         self._app = screen.source == "app"
-        self._exact = 1 if screen.source == "drawn" else 0.3
+        self._exact = _EXACTNESS[screen.source]
         self._weights[TEXT], self._weights[CONTROL] = screen.all_lines, screen.all_controls
         self._weights[SCENERY] = 0.1 * (screen.source != "game")
         if screen.scenery is not None:

@@ -6,6 +6,8 @@ from torch.nn import functional
 
 Pair = int | tuple[int, int]
 
+STEP_COLUMNS = 2
+"""The reader gives scores once in so many columns."""
 PIXEL_MEAN, PIXEL_SPREAD = 128, 64
 """The marking network takes each byte less the first, over the second."""
 

@@ -39,6 +39,8 @@ class Ink(NamedTuple):
     body: float
     margin: float
     """The empty columns at each end."""
+    edges: NDArray[np.float64]
+    """The column at which each character begins, and that at which the last ends."""
 
 
 class Typeface:
@@ -87,17 +89,20 @@ class Typeface:
         margin, baseline = round(0.4 * body), round(1.3 * body)
         width = round(sum(glyph[3] + gap for glyph in glyphs) - gap) + 2 * margin
         alpha, x = np.zeros((round(1.8 * body), width), np.uint8), float(margin)
+        edges = [x]
         for mask, left, top, advance in glyphs:
             row, column = max(baseline + top, 0), max(round(x) + left, 0)
             place = alpha[row : row + mask.shape[0], column : column + mask.shape[1]]
             np.maximum(place, mask[: place.shape[0], : place.shape[1]], out=place)
             x += advance + gap
+            edges.append(x)
         shape = max(round(width * scale * stretch), 2), max(round(len(alpha) * scale), 2)
         down, across = shape[1] / len(alpha), shape[0] / width
         blocky = self._bitmap or style == "pixel"
         method = cv2.INTER_NEAREST if blocky else cv2.INTER_AREA if scale < 1 else cv2.INTER_LINEAR
         alpha = np.asarray(cv2.resize(alpha, shape, interpolation=method), np.uint8)
-        return Ink(alpha, (baseline - BASELINE_SHARE * body) * down, body * down, margin * across)
+        body_top = (baseline - BASELINE_SHARE * body) * down
+        return Ink(alpha, body_top, body * down, margin * across, (np.array(edges) - gap / 2) * across)
 
 
 class Typefaces:

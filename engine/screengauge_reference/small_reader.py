@@ -1,5 +1,6 @@
 """Read a line with our own small reader, which also says how sure it is."""
 
+from itertools import groupby
 from typing import NamedTuple
 
 import cv2
@@ -32,6 +33,8 @@ def normalised(grey: cv2.typing.MatLike) -> NDArray[np.float32]:
 
 
 class SmallReader:
+    """The network gives each character at a run of steps, and a blank between two that are the same."""
+
     def __init__(self, model: Model) -> None:
         self.model = model
         self._characters = ["", *model.metadata["character"].split("\n")]
@@ -39,28 +42,53 @@ class SmallReader:
         folded = [character.lower().strip() for character in self._characters]
         self._kinds = np.array([folded.index(character) for character in folded])
         self._folding = np.eye(len(folded), dtype=np.float32)[self._kinds]
+        self._space = self._characters.index(" ")
 
     def read(self, pixels: NDArray[np.uint8]) -> Reading:
         line = normalised(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY))
         probabilities = self.model.run(line[None, None])[0][0]
-        folded = probabilities @ self._folding
-        best = probabilities.argmax(axis=1)
-        steps = np.flatnonzero((best != 0) & (np.diff(best, prepend=0) != 0))
-        # A character's probability is often shared between two steps, so each takes its neighbours' too.
-        near = (steps[:, None] + (-1, 0, 1)).clip(0, len(best) - 1), self._kinds[best[steps], None]
-        strengths = np.minimum(folded[near].sum(axis=1), 1)
-        twice = np.flatnonzero(np.diff(self._kinds[best[steps]]) == 0)
-        apart = min((float(folded[steps[i] : steps[i + 1], 0].max()) for i in twice), default=1)
-        folded[near] = 0
-        folded[np.arange(len(best)), self._kinds[best]] = 0
-        rival = float(folded[:, 1:].max())
-        pitch = pixels.shape[1] / len(best)
-        glyphs = [
-            Glyph(self._characters[code], strength, (step + 0.5) * pitch)
-            for code, strength, step in zip(
-                best[steps].tolist(), strengths.tolist(), steps.tolist(), strict=True
-            )
-        ]
+        folded, codes = probabilities @ self._folding, probabilities.argmax(axis=1)
+        kinds = folded.argmax(axis=1)
+        runs = _runs(kinds.tolist())
+        strengths, pitch = folded.max(axis=1).tolist(), pixels.shape[1] / len(codes)
+        spaces, glyphs = np.flatnonzero(codes == self._space).tolist(), []
+        for _, start, stop in runs:
+            if glyphs and any(glyphs[-1].x < (step + 0.5) * pitch < start * pitch for step in spaces):
+                glyphs.append(Glyph(" ", 1.0, start * pitch))
+            step = max(range(start, stop), key=strengths.__getitem__)
+            glyphs.append(Glyph(self._characters[codes[step]], strengths[step], (start + stop) / 2 * pitch))
         if any(glyph.character == OTHER for glyph in glyphs):
             return Reading(glyphs, 0)
-        return Reading(glyphs, min(1 - rival, apart, float(strengths.min(initial=1))))
+        return Reading(glyphs, min([_unrivalled(folded, runs), *(glyph.probability for glyph in glyphs)]))
+
+
+class _Run(NamedTuple):
+    kind: int
+    start: int
+    stop: int
+
+
+def _runs(kinds: list[int]) -> list[_Run]:
+    """List the runs of steps that give one character."""
+    runs, start = [], 0
+    for kind, steps in groupby(kinds):
+        stop = start + len(list(steps))
+        if kind:
+            runs.append(_Run(kind, start, stop))
+        start = stop
+    return runs
+
+
+def _unrivalled(probabilities: NDArray[np.float32], runs: list[_Run]) -> float:
+    """Give the least probability, at any step, that no character is missing or is another."""
+    rivals, least = probabilities.copy(), 1.0
+    rivals[:, 0] = 0
+    edged = [_Run(0, 0, 0), *runs, _Run(0, len(rivals), len(rivals))]
+    for before, run, after in zip(edged, runs, edged[2:], strict=False):
+        # Where a character ends does not matter, so it is no rival within its neighbours' runs.
+        rivals[before.start : after.stop, run.kind] = 0
+        if run.stop - run.start > 2:  # A blank within a run would make it two.
+            rivals[run.start + 1 : run.stop - 1, 0] = probabilities[run.start + 1 : run.stop - 1, 0]
+        if run.kind == before.kind:
+            least = min(least, float(probabilities[before.stop : run.start, 0].max()))
+    return min(least, 1 - float(rivals.max()))
