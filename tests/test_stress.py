@@ -130,9 +130,9 @@ def test_an_unchanged_rerun_starts_no_worker_and_any_damage_to_the_cache_is_a_mi
         assert not any("whole run" in line for line in said)
 
 
-def test_a_kept_run_is_not_used_once_a_weight_a_label_or_an_option_changes(tmp_path, spec):
+def test_a_kept_run_is_not_used_once_a_weight_a_label_or_an_option_changes(tmp_path, pp_ocr):
     corpus = real_corpus(tmp_path / "corpus", {"neverball-001"})
-    detector = shutil.copy(spec.perception.detector.path, tmp_path / "d.onnx")
+    detector = shutil.copy(pp_ocr.detector.path, tmp_path / "d.onnx")
     agent = {"text_weights": "rapidocr", "text_detector": str(detector)}
 
     def measured(**options):

@@ -50,11 +50,11 @@ def test_only_a_plain_wide_mixer_is_rewritten_and_it_agrees_with_floats(model, p
     assert np.linalg.norm(rounded - exact) < 0.03 * np.linalg.norm(exact)
 
 
-def test_the_text_models_run_in_int8_unless_fp32_is_asked_for(spec, tmp_path):
+def test_pp_ocr_runs_in_int8_unless_fp32_is_asked_for(spec, tmp_path):
     read = {}
     for asked, declared in ((None, "int8"), ("INT8", "int8"), ("fp32", "fp32")):
-        settings = {"text_weights": "rapidocr", "precision": asked}
+        settings = {"text_weights": "rapidocr", "precision": asked, "reader_certainty": 1}
         agent = read_agent(settings).perception(print).build(workspace(tmp_path))[0]
-        assert [model.precision for model in agent.declared.models] == [declared] * 2
+        assert [model.precision for model in agent.declared.models] == [declared, "int8", "int8"]
         read[declared] = {line.text for line in agent.perceive(StoredFrame(STARTER / "flare/002.webp")).texts}
     assert "Randomize" in read["int8"] & read["fp32"]

@@ -177,10 +177,10 @@ def test_weights_in_a_separate_file_are_in_the_digest(tmp_path, spec):
 
 
 @pytest.mark.parametrize("fixed", [False, True])
-def test_own_text_models_with_a_list_of_characters(tmp_path, spec, fixed):
+def test_own_text_models_with_a_list_of_characters(tmp_path, spec, pp_ocr, fixed):
     detector, recogniser = (
-        onnx.load(spec.perception.detector.path),
-        onnx.load(spec.perception.recogniser.path),
+        onnx.load(pp_ocr.detector.path),
+        onnx.load(pp_ocr.recogniser.path),
     )
     characters = recogniser.metadata_props.pop().value.splitlines()
     (tmp_path / "keys.txt").write_bytes("\r\n".join([*characters, ""]).encode("utf-8-sig"))
@@ -208,8 +208,8 @@ def test_own_text_models_with_a_list_of_characters(tmp_path, spec, fixed):
         ({"provider": "DirectML"}, "provider 'DirectML' is not available"),
     ],
 )
-def test_a_file_in_the_wrong_place_stops_the_build(tmp_path, spec, settings, cause):
-    shutil.copy(spec.perception.recogniser.path, tmp_path / "rec.onnx")
+def test_a_file_in_the_wrong_place_stops_the_build(tmp_path, pp_ocr, settings, cause):
+    shutil.copy(pp_ocr.recogniser.path, tmp_path / "rec.onnx")
     with pytest.raises(AgentError, match=cause):
         perceiver(tmp_path, **settings)
 

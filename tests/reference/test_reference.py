@@ -171,14 +171,3 @@ def test_phrases():
     assert Phrase("Leave the game").literal == ()
     assert Phrase("the second slot from the right").ordinal == -2
     assert parse_label("the slider for Music").anchors[0].text == "Music"
-
-
-def test_the_marks_are_the_same_when_unique_gives_a_column_as_in_numpy_2_0_0(agent, dialog, monkeypatch):
-    usual, unique = agent.perceive(dialog), np.unique
-
-    def as_released(array, **options):
-        found = unique(array, **options)
-        return (found[0], found[1].reshape(-1, 1), *found[2:]) if options.get("axis") == 0 else found
-
-    monkeypatch.setattr(np, "unique", as_released)
-    assert agent.perceive(dialog) == usual

@@ -5,7 +5,7 @@ import io
 import numpy as np
 import pytest
 from PIL import Image
-from screengauge_reference.control_fusion import fuse_controls
+from screengauge_reference.fusion import fuse
 
 from screengauge.geometry import FrameBox, Size
 from screengauge.protocol import Frame, TextLine
@@ -15,7 +15,6 @@ from screengauge_reference.settings import ReferenceSettings
 from screengauge_reference.text_lines import ReadLine
 
 FONT = "font: 15px 'Liberation Sans', 'DejaVu Sans'"
-SMALL = {"text_models": "small", "controls": "network"}
 MENUS = ["File", "Edit", "View", "Insert", "Help"]
 
 
@@ -35,7 +34,7 @@ def draw(browser, spec):
 
 
 def perceiver(**settings):
-    builder = ReferenceSettings(**SMALL | settings).prepare(print, grounds=False)
+    builder = ReferenceSettings(**settings).prepare(print, grounds=False)
     return Perceiver(builder.chosen, builder.perception)
 
 
@@ -54,7 +53,7 @@ def test_a_control_within_a_line_has_its_own_mark_with_its_own_words():
     text = "Please read the privacy notice first"
     line = ReadLine(TextLine(text, FrameBox(0, 10, 360, 24)), [10 * i + 5 for i in range(len(text))])
     link = Control(FrameBox(158, 8, 302, 26), "item", 0.9)
-    marks = fuse_controls([line], [link], np.empty((0, 5)), Size(400, 40), 120)
+    marks = fuse([line], [link], np.empty((0, 5)), Size(400, 40), 120)
     assert [(mark.text, mark.box) for mark in marks] == [(text, line.line.box), ("privacy notice", link.box)]
 
 
@@ -70,18 +69,17 @@ def test_a_screen_that_is_full_of_text_keeps_its_controls(draw):
     assert not any(mark.role == "object" for mark in perceiver().perceive(frame).marks)
 
 
-def test_pp_ocr_is_loaded_only_for_text_that_the_small_reader_does_not_know(draw):
-    ours = perceiver(reader_certainty=0.3)
-    declared = ours.declare()
+def test_pp_ocr_reads_only_what_the_small_reader_does_not_know(draw):
+    ours = perceiver()
 
     def read(*lines):
         frame, _ = draw("".join(f'<p style="font-size: 20px">{line}' for line in lines))
-        return [line.text for line in ours.perceive(frame).texts]
+        ours.recogniser.inputs = []
+        return [line.text for line in ours.perceive(frame).texts], len(ours.recogniser.inputs)
 
     plain, others = ["Save changes", "10", "25.3k"], ["Préférences", "Größe ändern", "Español", "Žádost"]
-    assert (read(*plain), ours.recogniser.cache_info().currsize) == (plain, 0)
-    assert (read(*others), ours.recogniser.cache_info().currsize) == (others, 1)
-    assert ours.recogniser().model.declared in declared.models
+    assert read(*plain) == (plain, 0)
+    assert read(*others) == (others, 4)
 
 
 def test_an_unknown_letter_goes_to_pp_ocr_even_when_no_certainty_is_asked_for(draw):
@@ -91,6 +89,6 @@ def test_an_unknown_letter_goes_to_pp_ocr_even_when_no_certainty_is_asked_for(dr
 
 
 def test_the_models_are_small_and_need_no_download(spec):
-    files = ReferenceSettings(**SMALL).prepare(pytest.fail, grounds=False).perception
+    files = ReferenceSettings().prepare(pytest.fail, grounds=False).perception
     assert files.recogniser.source.startswith("rapidocr/")
     assert files.marker.path.stat().st_size + files.reader.path.stat().st_size < 10e6

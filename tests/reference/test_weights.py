@@ -29,13 +29,13 @@ def build(tmp_path, text):
 
 
 @pytest.fixture
-def makers_layout(tmp_path, spec):
+def makers_layout(tmp_path, pp_ocr):
     """The text models as their makers lay them out: the characters in a file beside the recogniser."""
     folder = tmp_path / "my weights"
     for part in ("det", "rec"):
         (folder / part).mkdir(parents=True)
-    shutil.copy(spec.perception.detector.path, folder / "det/inference.onnx")
-    recogniser = onnx.load(spec.perception.recogniser.path)
+    shutil.copy(pp_ocr.detector.path, folder / "det/inference.onnx")
+    recogniser = onnx.load(pp_ocr.recogniser.path)
     characters = recogniser.metadata_props.pop().value.splitlines()
     onnx.save(recogniser, folder / "rec/inference.onnx")
     config = yaml.safe_dump({"PostProcess": {"character_dict": characters}}, allow_unicode=True)
@@ -117,7 +117,7 @@ def hub(tmp_path_factory, tmp_path, spec, makers_layout):
             HF_HUB_CACHE=str(tmp_path_factory.mktemp("hub")),
         )
 
-    (tmp_path / "a.toml").write_text(f"meaning_weights = '{spec.embedding.tokenizer.path.parent}'")
+    (tmp_path / "a.toml").write_text(f"text_models = 'pp-ocr'\nmeaning_weights = '{spec.embedding.tokenizer.path.parent}'")
     with ThreadingHTTPServer(("127.0.0.1", 0), Hub) as server:
         threading.Thread(target=server.serve_forever).start()
         yield run
@@ -173,10 +173,10 @@ def test_rapidocrs_models_are_found_in_another_version_of_it(tmp_path, monkeypat
         (tmp_path / name).write_text("Name: rapidocr\nVersion: 9\n")
     monkeypatch.syspath_prepend(tmp_path)
     if found:
-        assert find_perception_weights("rapidocr", {}, print).detector.source == f"rapidocr/{found}"
+        assert find_perception_weights("rapidocr", {}, print, small=False).detector.source == f"rapidocr/{found}"
     else:
         with pytest.raises(AgentError, match=r"no text model named .* or set text_weights"):
-            find_perception_weights("rapidocr", {}, print)
+            find_perception_weights("rapidocr", {}, print, small=False)
 
 
 def test_token_ids_are_the_same_under_any_version_of_tokenizers(tmp_path, spec):
