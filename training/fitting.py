@@ -10,6 +10,14 @@ from torch import Tensor, nn
 _MATRIX_RATE, _OTHER_RATE, _MOMENTUM, _DECAY = 0.008, 0.002, 0.9, 0.03
 _WARM_UP_STEPS, _SAVE_STEPS, _COOLING_SHARE = 40, 100, 0.7
 
+PRECISION = torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() else torch.float32
+"""bf16 is about three times as fast on a processor that has it, and many times slower on others."""
+
+
+def autocast() -> torch.autocast:
+    """Compute in ``PRECISION`` within a ``with`` block."""
+    return torch.autocast("cpu", enabled=torch.bfloat16 == PRECISION)
+
 
 def fit(network: nn.Module, loss: Callable[[], Tensor], steps: int, checkpoint: Path) -> None:
     """Train at a steady rate, which falls to nothing over the last seven tenths of the steps.
@@ -53,7 +61,7 @@ def fit(network: nn.Module, loss: Callable[[], Tensor], steps: int, checkpoint: 
 
 def _orthogonalised(matrix: Tensor) -> Tensor:
     """Bring all singular values near 1, by Newton-Schulz steps."""
-    result = (matrix / (matrix.norm() + 1e-7)).bfloat16()
+    result = (matrix / (matrix.norm() + 1e-7)).to(PRECISION)
     for _ in range(4):
         gram = result @ result.T
         result = 3.4445 * result + (-4.775 * gram + 2.0315 * gram @ gram) @ result

@@ -25,7 +25,7 @@ from screengauge_reference.marking import (
 )
 from training.drawing import Drawer
 from training.export import export_marker
-from training.fitting import fit
+from training.fitting import PRECISION, autocast, fit
 from training.labelled import Box, Screen
 from training.networks import PIXEL_MEAN, PIXEL_SPREAD, Marker
 
@@ -55,8 +55,8 @@ def train_marker(work: Path, screens: list[Screen], random: Random, steps: int, 
 
     def loss() -> Tensor:
         pixels, truth, weights = (torch.from_numpy(np.stack(each)) for each in zip(*batch(), strict=True))
-        with torch.autocast("cpu", torch.bfloat16):
-            maps = network(pixels.permute(0, 3, 1, 2).bfloat16().sub_(PIXEL_MEAN).div_(PIXEL_SPREAD))
+        with autocast():
+            maps = network(pixels.permute(0, 3, 1, 2).to(PRECISION).sub_(PIXEL_MEAN).div_(PIXEL_SPREAD))
         return _loss(maps.float().contiguous(), truth, weights)
 
     fit(network, loss, steps, work / "marker.pt")

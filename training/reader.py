@@ -9,7 +9,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from training.export import export_reader
-from training.fitting import fit
+from training.fitting import autocast, fit
 from training.labelled import Screen
 from training.lines import CHARACTERS, UNKNOWN_STEP, Lines
 from training.networks import Reader
@@ -23,7 +23,7 @@ def train_reader(work: Path, screens: list[Screen], random: Random, steps: int, 
 
     def loss() -> Tensor:
         lines, texts, aligned = next(batches)
-        with torch.autocast("cpu", torch.bfloat16):
+        with autocast():
             scores = network(torch.from_numpy(lines).contiguous(memory_format=torch.channels_last))
         lengths = [len(text) for text in texts]
         codes = torch.tensor([code for text in texts for code in text], dtype=torch.long)
