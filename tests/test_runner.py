@@ -12,8 +12,8 @@ import hoarder
 import screengauge as api
 from harness import screengauge, write_labels
 from pointer import Pointer, pointer
-from screengauge.api.verdicts import judge_run
 from screengauge.errors import NoVerdictError
+from screengauge.runner import judge_run
 from scripted import corpus_of, frame, scripted
 
 

@@ -9,20 +9,21 @@ from msgspec import structs
 
 from screengauge.agents.agent_file import read_agent
 from screengauge.errors import NoVerdictError, UsageError, describe
-from screengauge.gating.judgement import RunCost, no_verdict
+from screengauge.gating.judgement import Judgement, RunCost
 from screengauge.gating.sides import open_side, refuse_if_stopped
 from screengauge.options import check_margin
 from screengauge.reports.outputs import GateOutputs
 from screengauge.results import Result
+from screengauge.runs.baseline import Side
 from screengauge.runs.folder import is_run_folder
 from screengauge.runs.layout import REPORT
 from screengauge.runs.writer import RunWriter
 from screengauge.suites.commits import folder_of, named_commit, names_commit
-from screengauge.suites.options import PacedOptions, RateOptions
+from screengauge.suites.options import PacedOptions, Policy, SuiteOptions
 
 
 @contextmanager
-def gate_outputs(options: RateOptions) -> Iterator[None]:
+def gate_outputs(options: Policy) -> Iterator[None]:
     """Clear the files of ``--markdown`` and ``--junit``, and put "no verdict" there if the command fails."""
     outputs = GateOutputs.named(None, options.markdown, options.junit)
     try:
@@ -39,16 +40,16 @@ def gate_outputs(options: RateOptions) -> Iterator[None]:
         raise
 
 
-def with_baseline(
-    options: RateOptions, writer: RunWriter, run_suite: Callable[[PacedOptions], Result]
-) -> RateOptions:
-    """Check what the options say of the gate. For ``against``, measure the other agent as the baseline."""
+def with_baseline(options: Policy, writer: RunWriter, run_suite: Callable[[PacedOptions], Result]) -> Policy:
+    """Check what the options say of the gate, and give them with their baseline opened, if they have one.
+
+    For ``against``, the baseline is a run of the other agent, which is made here.
+    """
     check_margin(options.margin)
     paced = options if isinstance(options, PacedOptions) else None
-    against = paced.against if paced else None
-    if options.baseline is not None and against is not None:
+    if options.baseline is not None and options.against is not None:
         raise UsageError("--against measures its own baseline, so it takes no --baseline; give one")
-    if options.baseline is None and against is None:
+    if options.baseline is None and options.against is None:
         if options.markdown or options.junit or (paced and paced.quick):
             raise UsageError(
                 "--quick, --markdown and --junit are of a verdict, so they need --baseline or --against"
@@ -56,10 +57,11 @@ def with_baseline(
         return options
     if paced and paced.shard:
         raise UsageError("a shard cannot be gated; join them all, and give the baseline to merge")
-    if paced and against is not None:
+    if paced and paced.against is not None:
         return _measured_against(paced, writer, run_suite)
-    _check_baseline(options)
-    return options
+    own = copy.copy(options)
+    own.opened_baseline = _open_baseline(options)
+    return own
 
 
 def _measured_against(
@@ -90,39 +92,38 @@ def _measured_against(
         )
     options.say(f"Measuring {options.against} first.")
     result = run_suite(other)
-    own.baseline = other.out
     if options.max_dollars is not None:
         own.max_dollars = options.max_dollars - (RunCost.of(result.run).dollars or 0)
     if result.header.findings.stopped or (own.max_dollars is not None and own.max_dollars <= 0):
         raise NoVerdictError(
             f"--max-dollars was reached while {options.against} was measured; repeat with a higher one"
         )
+    own.opened_baseline = open_side(other.out)
     return own
 
 
-def _check_baseline(options: RateOptions) -> None:
-    """Refuse a baseline that could give no verdict, before the agent is called."""
+def _open_baseline(options: Policy) -> Side:
+    """Open the baseline, and refuse one that could give no verdict."""
     assert options.baseline is not None
     if not (file := Path(options.baseline)).exists():
         raise NoVerdictError(
             f"there is no baseline at {file}, so nothing was measured. Run an agent that you trust with no "
             f"--baseline, and record one:\n  screengauge baseline {options.out or 'RUN'} --out {file}"
         )
-    refuse_if_stopped(open_side(file))
+    refuse_if_stopped(side := open_side(file))
+    return side
 
 
-def gate_and_report(result: Result, options: RateOptions) -> None:
+def report_verdict(
+    result: Result, judgement: Judgement, before: Side | None, options: SuiteOptions[object]
+) -> None:
     """Give the result its judgement, and write that and the report wherever they are wanted."""
-    assert options.baseline is not None
-    try:
-        result.judgement, before = result.judge(Path(options.baseline), options.margin / 100)
-    except NoVerdictError as error:
-        result.judgement, before = no_verdict(str(error), options.margin / 100), None
-    if getattr(options, "against", None) and before and before.run and (cost := result.judgement.cost):
-        both = structs.replace(cost, against=RunCost.of(before.run))
-        result.judgement = structs.replace(result.judgement, cost=both)
-    GateOutputs.named(options.out, options.markdown, options.junit).finish(result.judgement, before)
+    if options.against and before and before.run and judgement.cost:
+        both = structs.replace(judgement.cost, against=RunCost.of(before.run))
+        judgement = structs.replace(judgement, cost=both)
+    result.judgement = judgement
+    GateOutputs.named(options.out, options.markdown, options.junit).finish(judgement, before)
     if options.out is not None:
-        page = result.page(result.judgement, before, None, reviewed_only=options.reviewed_only)
+        page = result.page(judgement, before, None, reviewed_only=options.reviewed_only)
         (file := Path(options.out) / REPORT).write_bytes(page.encode())
         options.say(f"Wrote {file}")

@@ -64,7 +64,7 @@ class RunResult(ABC):
         """Give what the terminal shows."""
 
     @abstractmethod
-    def judge(self, baseline: Path | None, margin: float) -> tuple[Judgement, Side | None]:
+    def judge(self, baseline: Path | Side | None, margin: float) -> tuple[Judgement, Side | None]:
         """Give the gate's verdict, and the baseline if it came to a comparison. ``margin`` is a fraction."""
 
     @abstractmethod
@@ -169,18 +169,18 @@ class Result(RunResult):
         yield from map(Paragraph, agent_lines(self.header))
         yield from (Paragraph(note, "yellow") for note in self.header.findings.notes)
 
-    def judge(self, baseline: Path | None, margin: float) -> tuple[Judgement, Side | None]:
+    def judge(self, baseline: Path | Side | None, margin: float) -> tuple[Judgement, Side | None]:
         from screengauge.gating.rates import judge
         from screengauge.gating.sides import open_side, side_of
 
-        if baseline is None or not baseline.exists():
+        if baseline is None or (isinstance(baseline, Path) and not baseline.exists()):
             file = baseline or "baseline.json"
             raise NoVerdictError(
                 f"there is no baseline{f' at {baseline}' if baseline else ''}. Record one from a run that "
                 f"you trust, commit it, and name it here:\n  screengauge baseline {self._name} --out {file}\n"
                 f"  screengauge gate RUN --baseline {file}"
             )
-        before = open_side(baseline)
+        before = open_side(baseline) if isinstance(baseline, Path) else baseline
         return judge(before, side_of(self._name, self.run), margin), before
 
     def page(
@@ -249,7 +249,7 @@ class Checks(RunResult):
             yield Paragraph("")
             yield from verdicts.judgement_sections(self.judgement)
 
-    def judge(self, baseline: Path | None, margin: float) -> tuple[Judgement, None]:
+    def judge(self, baseline: Path | Side | None, margin: float) -> tuple[Judgement, None]:
         verdict_of = {outcome: verdict for verdict, outcome in OUTCOME_OF.items()}
         checks = [
             Check(self.check_name(path, target), verdict_of.get(outcome, "fail"), reply)

@@ -12,7 +12,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-import numpy as np
 import polars as pl
 
 from screengauge.agents.agent_file import AgentFields, agent_fields, read_agent
@@ -26,6 +25,7 @@ from screengauge.runs.baseline import Side
 from screengauge.runs.cost import dollars_spent, with_probes
 from screengauge.runs.folder import is_run_folder, read_header, stored_rows
 from screengauge.runs.rows import ROW
+from screengauge.stats.drops import Drop
 from screengauge.stats.intervals import TAIL
 from screengauge.stats.sign_flip import is_clearly_negative
 from screengauge.store import Store, key_of
@@ -35,8 +35,6 @@ from screengauge.suites.options import FrameOptions
 MOST_CANDIDATES = 256
 _SHARES = (0.15, 0.4, None)
 """How much of the corpus has been asked after each round. Each round starts every agent afresh."""
-_STEPS = 60
-"""The test of signs takes whole numbers. A share of up to six trials is a whole number of these."""
 _SPENT = (
     "the sweep stopped at the limit of --max-dollars; repeat it with a higher one, and --resume, to go on"
 )
@@ -155,14 +153,10 @@ def _is_behind(entry: Entry, ahead: Entry, tail: float) -> bool:
     pairs = entry.paired_with(ahead)
     # A row that failed says nothing of its candidate, and is asked again in the next round.
     failed = entry.side.outcomes.filter(path=entry.path, outcome="error")["unit"].implode()
-    pairs = pairs.filter(~pairs["unit"].is_in(failed))
-    gained = (
-        pairs["right_after"]
-        - pairs["right_before"]
-        - ahead.rate * (pairs["total_after"] - pairs["total_before"])
+    answered = pairs.filter(~pairs["unit"].is_in(failed)).with_columns(
+        even_before="right_before", even_after="right_after", errors_before=0.0
     )
-    by_frame = np.bincount(pairs["frame_number"].to_numpy(), gained.to_numpy())
-    return is_clearly_negative(np.rint(by_frame * _STEPS).astype(np.int64), tail)
+    return is_clearly_negative(Drop.of(answered, rate=ahead.rate).by_frame, tail)
 
 
 def _share_perception(options: FrameOptions, candidates: Sequence[Candidate], store: Store) -> None:

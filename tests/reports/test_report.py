@@ -27,9 +27,9 @@ from screengauge import (
     run_perception,
     score,
 )
-from screengauge.api.verdicts import judge_run
 from screengauge.gating.judgement import Check
 from screengauge.reports.page.history_charts import charts
+from screengauge.runner import judge_run
 from screengauge.runs.folder import Run, read_run
 from screengauge.runs.history import HistoryEntry
 from screengauge.suites.perception.result import PerceptionResult

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from screengauge.api.suites import open_result
-from screengauge.errors import NoVerdictError, describe
+from screengauge.errors import describe
 from screengauge.options import (
     DEFAULT_MARGIN,
     Baseline,
@@ -17,15 +17,12 @@ from screengauge.options import (
     Option,
     ReviewedOnly,
     RunFolder,
-    check_margin,
     quietly,
     with_options,
 )
 
 if TYPE_CHECKING:
     from screengauge.gating.judgement import Judgement
-    from screengauge.results import RunResult
-    from screengauge.runs.baseline import Side
 
 
 @with_options
@@ -42,6 +39,7 @@ def gate(
     The judgement's ``verdict`` is "pass", "fail" or "no verdict". Only the first is a pass.
     """
     from screengauge.reports.outputs import GateOutputs
+    from screengauge.runner import judge_run
 
     outputs = GateOutputs.named(run, markdown, junit)
     try:
@@ -86,7 +84,7 @@ def report(
 ) -> Path:
     """Write RUN/report.html, with the last gate's verdict, or with one against --baseline."""
     from screengauge.gating.record import recall
-    from screengauge.runner import read_result
+    from screengauge.runner import judge_run, read_result
     from screengauge.runs.folder import is_run_folder
     from screengauge.runs.layout import REPORT
 
@@ -98,21 +96,6 @@ def report(
     file.write_bytes(result.page(judgement, before, _path(corpus), reviewed_only).encode())
     say(f"Wrote {file}")
     return file
-
-
-def judge_run(
-    run: "Path | RunResult", baseline: Path | None, margin: float
-) -> "tuple[Judgement, Side | None]":
-    """Judge a folder or an open run, and write nothing. Also return the baseline, if it was compared."""
-    from screengauge.gating.judgement import no_verdict
-    from screengauge.runner import read_result
-
-    check_margin(margin)
-    try:
-        result = read_result(run) if isinstance(run, Path) else run
-        return result.judge(baseline, margin / 100)
-    except NoVerdictError as error:
-        return no_verdict(str(error), margin / 100), None
 
 
 def _path(location: Location | None) -> Path | None:

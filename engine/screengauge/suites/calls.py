@@ -16,7 +16,6 @@ from screengauge.execution.frame_worker import AgentInfo
 from screengauge.execution.pool import Item, Job, Task
 from screengauge.gating.certainty import Certainty
 from screengauge.gating.growth import Growth
-from screengauge.gating.sides import open_side
 from screengauge.protocol import Usage
 from screengauge.runs.cost import with_probes
 from screengauge.runs.folder import Run
@@ -143,9 +142,9 @@ class Calls(ABC, Generic[Task, Item]):
         places = spread_order(games, sessions, weights, int(key_of(header.commit), 16))
         pacer = Pacer([names[place] for place in places], weights[places], options.trials)
         # A run that stopped at its verdict is resumed only in order to finish it.
-        if options.baseline is not None and not (run.stopped and run.stopped.baseline):
+        if options.opened_baseline and not (run.stopped and run.stopped.baseline):
             certainty = Certainty(
-                open_side(Path(options.baseline)),
+                options.opened_baseline,
                 Run(header, self._unanswered_rows(header.paths)),
                 pacer.order,
                 pacer.weights,

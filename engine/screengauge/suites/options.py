@@ -35,6 +35,7 @@ if TYPE_CHECKING:
     from screengauge.agents.commit_files import Export
     from screengauge.corpus import loading
     from screengauge.results import Checks, Result  # noqa: F401  # The aliases below name them in quotes.
+    from screengauge.runs.baseline import Side
     from screengauge.store import Store
 
 R = TypeVar("R", covariant=True)
@@ -58,9 +59,21 @@ class Policy:
     """Whether a run in ``out`` is gone on with. Otherwise it is always replaced."""
     attachments: ClassVar[tuple[str, ...]] = ()
     """The files and folders that it stores beside the rows."""
+    has_rates: ClassVar[bool] = False
+    """Whether it is gated against a baseline, which the command that runs it can then do too."""
     out: Location | None
+    opened_baseline: "Side | None" = None
+    """What the run is gated against. The runner opens it before the suite measures."""
+
+    # What a suite is taken to have been given, where it lacks the option.
+    agent: AgentSource = None
+    against: AgentSource = None
+    baseline: Location | None = None
+    margin: float = DEFAULT_MARGIN
+    markdown: Location | None = None
+    junit: Location | None = None
+    reviewed_only: bool = False
     history: Location | None = None
-    """The folder of a history, for a suite that has the option."""
 
     @property
     def suite(self) -> str:
@@ -115,6 +128,8 @@ class CommitOptions:
 class RateOptions(SuiteOptions["Result"]):
     """The options of every suite that has rates. With a baseline, one command runs, gates and reports."""
 
+    has_rates = True
+
     baseline: Annotated[
         Location | None,
         Option("Gate against this and write the report. Exits as the gate.", "RUN_OR_BASELINE"),
@@ -133,12 +148,8 @@ AgentCheckOptions = AgentOptions["Checks"]
 ResumableOut = Annotated[Location | None, OUT._replace(help="The run folder. Repeat the command to resume.")]
 
 
-class _NamesAgent:
-    agent: AgentSource
-
-
 @dataclass(kw_only=True, eq=False, repr=False)
-class PacedOptions(_NamesAgent, CommitOptions, AgentOptions["Result"], RateOptions):
+class PacedOptions(CommitOptions, AgentOptions["Result"], RateOptions):
     """The options of a suite whose calls can be resumed, shared out, and stopped early."""
 
     resumable = True
