@@ -2,6 +2,8 @@ import compileall
 import gc
 import os
 import shutil
+import sys
+from unittest.mock import patch
 
 import pytest
 from hypothesis import settings
@@ -25,8 +27,22 @@ CHROMIUM_OPTIONS = [
 ]
 
 
+def pytest_addoption(parser):
+    parser.addoption(
+        "--thorough",
+        action="store_true",
+        help="Also run the tests that are marked nightly, spawn every worker, and give polars every core.",
+    )
+
+
 def pytest_configure(config):
-    """Compile the source once. With PYTHONDONTWRITEBYTECODE set, every process would do it again."""
+    if not config.getoption("thorough"):
+        import polars as pl
+
+        # On tables this small, its threads only wake each other. Commands and workers keep the default.
+        with patch.dict(os.environ, POLARS_MAX_THREADS="1"):
+            pl.LazyFrame({"a": [1]}).sum().collect()
+    # Compile the source once. With PYTHONDONTWRITEBYTECODE set, every process would do it again.
     if not hasattr(config, "workerinput"):
         for folder in ("engine", "kernels", "tests/support"):
             compileall.compile_dir(ROOT / folder, quiet=2)
@@ -39,6 +55,28 @@ def pytest_runtestloop(session):
         from screengauge_kernels.warmup import compile_kernels
 
         compile_kernels()
+
+
+def pytest_collection_modifyitems(config, items):
+    """Leave out the nightly tests, unless they were asked for."""
+    if not config.getoption("thorough") and "nightly" not in config.getoption("markexpr"):
+        config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker("nightly")])
+        items[:] = [item for item in items if not item.get_closest_marker("nightly")]
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_protocol(item):
+    """Fork the workers of a test and of its fixtures, whatever their scope."""
+    if (
+        sys.platform != "linux"
+        or item.config.getoption("thorough")
+        or item.get_closest_marker("spawned_workers")
+    ):
+        return (yield)
+    from forked_workers import workers_forked
+
+    with workers_forked():
+        return (yield)
 
 
 def pytest_collection_finish():
@@ -56,6 +94,12 @@ def cache(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("SCREENGAUGE_CACHE", str(folder))
     monkeypatch.delenv("OPENAI_API_KEY", raising=False)
     return folder
+
+
+@pytest.fixture
+def one_look(monkeypatch):
+    """A latency run would take four times the processes to settle a verdict that the test does not read."""
+    monkeypatch.setattr("screengauge.suites.latency.measure.LOOKS", (1,))
 
 
 @pytest.fixture(scope="session")

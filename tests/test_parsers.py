@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 
 import screengauge as api
 from harness import EXAMPLES, ROOT, write_labels
+from nightly import quick_and_nightly
 from screengauge.agents.agent_file import read_agent
 from screengauge.agents.conventions.reading import read_choice
 from screengauge.agents.endpoint.chat import reply_of
@@ -74,6 +75,7 @@ EDITS = st.lists(
     min_size=1,
     max_size=3,
 )
+EXAMPLES_OF_DAMAGE = quick_and_nightly("examples", 40, 150)
 POINT = {"p50_ms": 1, "percentile": 95, "ms": 2, "budget_ms": None}
 REGION = {"x": 10, "y": 10, "width": 20, "height": 20, "rectanglelabels": ["quit"]}
 FOREIGN = {
@@ -162,7 +164,7 @@ def damaged(data, edits):
     return b"".join(tokens)
 
 
-def holds(file, read, examples=150):
+def holds(file, read, examples):
     sound = file.read_bytes()
     read(file)
     refusals = []
@@ -243,16 +245,18 @@ OWN = {
 }
 
 
+@EXAMPLES_OF_DAMAGE
 @pytest.mark.parametrize("name", OWN)
-def test_our_own_formats(tmp_path, name):
+def test_our_own_formats(tmp_path, name, examples):
     content, read = OWN[name]
     if name == "session.jsonl":
         shutil.copytree(content.with_name("frames"), tmp_path / "frames")
-    holds(written(tmp_path / name, content), read)
+    holds(written(tmp_path / name, content), read, examples)
 
 
+@EXAMPLES_OF_DAMAGE
 @pytest.mark.parametrize("name", [name for name, form in FORMATS.items() if form.labelled])
-def test_the_formats_that_are_imported(tmp_path, name):
+def test_the_formats_that_are_imported(tmp_path, name, examples):
     frame(tmp_path / "in", "f")
     (tmp_path / "in" / "classes.txt").write_text("quit")
 
@@ -263,16 +267,17 @@ def test_the_formats_that_are_imported(tmp_path, name):
         )
         assert not read_labels(tmp_path / "out").problems
 
-    holds(written(tmp_path / "in" / FOREIGN[name][0], FOREIGN[name][1]), read)
+    holds(written(tmp_path / "in" / FOREIGN[name][0], FOREIGN[name][1]), read, examples)
 
 
-def test_runs_baselines_and_images(tmp_path):
+@EXAMPLES_OF_DAMAGE
+def test_runs_baselines_and_images(tmp_path, examples):
     corpus = write_labels(tmp_path / "corpus", [frame(tmp_path / "corpus", "f", "it")])
     api.score(corpus, written(tmp_path / "p.jsonl", {"target": "f-0", "point": [11, 12]}), tmp_path / "run")
     record_baseline(tmp_path / "run", tmp_path / "baseline.json", print)
-    holds(tmp_path / "baseline.json", read_baseline)
-    holds(tmp_path / "run" / "run.json", lambda file: read_run(file.parent))
-    holds(corpus / "f.png", lambda file: (StoredFrame(file).verify(), StoredFrame(file).pixels))
+    holds(tmp_path / "baseline.json", read_baseline, examples)
+    holds(tmp_path / "run" / "run.json", lambda file: read_run(file.parent), examples)
+    holds(corpus / "f.png", lambda file: (StoredFrame(file).verify(), StoredFrame(file).pixels), examples)
 
 
 @given(EDITS)

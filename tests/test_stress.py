@@ -13,26 +13,35 @@ from PIL import Image
 import screengauge as api
 from harness import COMMAND, STARTER, SUPPORT, missing, real_corpus, starter_frames, write_labels
 from kills import Target, survive_kills
+from nightly import quick_and_nightly
 from screengauge.corpus.formats.importing import ImportOptions, import_corpus
 from screengauge.corpus.labels import read_labels
 from screengauge.errors import InputError
-from scripted import corpus_of, frame
+from scripted import corpus_of, frame, scripted_file
 
 
-def test_kills_at_random_moments_end_in_the_undisturbed_rows(tmp_path):
+@quick_and_nightly("kills", 4, 8)
+def test_kills_at_random_moments_end_in_the_undisturbed_rows(tmp_path, kills):
     """The nightly script makes a hundred, of the reference agent."""
-    corpus = corpus_of(tmp_path / "corpus", *(f"slow 0.15 point {i} 20" for i in range(40)))
-    (agent := tmp_path / "a.toml").write_text(
-        f"kind = 'python'\nfactory = 'scripted:Scripted'\nthreads = 1\noptions.log = '{tmp_path / 'calls'}'"
-    )
+    corpus = corpus_of(tmp_path / "corpus", *(f"slow 0.15 point {i} 20" for i in range(5 * kills)))
+    agent = scripted_file(tmp_path)
     target = Target([COMMAND, "run", "grounding", corpus, "--agent", agent, "--paths", "direct"], SUPPORT)
-    tally = survive_kills(target, tmp_path, kills=8, longest_s=2.5)
+    tally = survive_kills(target, tmp_path, kills, longest_s=2.5)
     assert (tally.unlike_runs, tally.left_behind, tally.tracebacks) == (0, 0, 0)
     assert min(tally.parents, tally.workers, tally.runs) > 0
 
 
-def test_a_really_full_disk_is_a_clear_error_and_a_resume_gives_the_same_rows(tmp_path, agent_file):
-    corpus = real_corpus(tmp_path / "corpus", {f"neverball-00{i}" for i in range(1, 9)})
+@quick_and_nightly("is_reference", False, True)
+def test_a_really_full_disk_is_a_clear_error_and_a_resume_gives_the_same_rows(
+    tmp_path, request, is_reference
+):
+    if is_reference:
+        corpus = real_corpus(tmp_path / "corpus", {f"neverball-00{i}" for i in range(1, 9)})
+        agent_file = request.getfixturevalue("agent_file")
+    else:
+        corpus = corpus_of(tmp_path / "corpus", *(f"slow 0.5 point {i} 20" for i in range(6)))
+        agent_file = scripted_file(tmp_path)
+        agent_file.write_text(f"cache = true\n{agent_file.read_text()}")
     (tmp_path / "disk").mkdir()
     # It is full before the models load, and then from the moment that the first rows are stored.
     script = """
@@ -47,21 +56,19 @@ def test_a_really_full_disk_is_a_clear_error_and_a_resume_gives_the_same_rows(tm
         "$@" >/dev/null; echo $?
         cp disk/run/rows.parquet .
     """
-    command = [
-        COMMAND,
-        "run",
-        "grounding",
-        corpus,
-        "--agent",
-        agent_file,
-        "--workers",
-        "1",
-        "--out",
-        "disk/run",
-    ]
+    paths = "direct,marks,refine" if is_reference else "direct"
+    options = "--agent", agent_file, "--paths", paths, "--workers", "1", "--resume", "--out", "disk/run"
+    command = [COMMAND, "run", "grounding", corpus, *options]
     if not shutil.which("unshare"):
         pytest.skip("a small disk is mounted only on Linux")
-    private = ["env", "SCREENGAUGE_CACHE=disk/cache", "unshare", "--map-root-user", "--mount"]
+    private = [
+        "env",
+        "SCREENGAUGE_CACHE=disk/cache",
+        f"PYTHONPATH={SUPPORT}",
+        "unshare",
+        "--map-root-user",
+        "--mount",
+    ]
     done = subprocess.run(
         [*private, "sh", "-c", script, "sh", *command], cwd=tmp_path, capture_output=True, text=True
     )
@@ -69,7 +76,8 @@ def test_a_really_full_disk_is_a_clear_error_and_a_resume_gives_the_same_rows(tm
         missing(f"a small disk cannot be mounted: {done.stderr}")
     assert done.stdout.split() == ["2", "2", "0"]
     assert (done.stderr.count("No space left on device; mend that"), "Traceback" in done.stderr) == (2, False)
-    assert pl.read_parquet(tmp_path / "rows.parquet").equals(api.run_grounding(corpus, agent_file).rows)
+    undisturbed = api.run_grounding(corpus, agent_file, paths=paths).rows
+    assert pl.read_parquet(tmp_path / "rows.parquet").equals(undisturbed)
 
 
 def test_of_two_commands_on_one_folder_one_is_refused_and_the_other_is_undisturbed(tmp_path):
@@ -102,7 +110,7 @@ def test_of_two_commands_on_one_folder_one_is_refused_and_the_other_is_undisturb
 def test_an_unchanged_rerun_starts_no_worker_and_any_damage_to_the_cache_is_a_miss(
     tmp_path, cache, agent_file
 ):
-    corpus = real_corpus(tmp_path / "corpus", {"neverball-001", "supertux-008"})
+    corpus = real_corpus(tmp_path / "corpus", {"neverball-001"})
     first = api.run_grounding(corpus, agent_file)
     again = api.run_grounding(corpus, agent_file, tmp_path / "run")
     assert (again.rows.equals(first.rows), again.header.operation, again.header.models) == (

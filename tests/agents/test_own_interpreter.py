@@ -44,6 +44,8 @@ def make_environment(folder, version, *packages):
     install = [uv, "pip", "install", "-q", "--no-config", "-p", folder / PYTHON, *packages]
     if packages and subprocess.run(install, check=False).returncode:
         missing(f"{' '.join(packages)} cannot be installed")
+    if packages:  # This keeps its bytecode. A guest writes none, and so would compile numpy at every start.
+        subprocess.run([folder / PYTHON, "-I", "-c", "import numpy"], check=True)
     return str(folder / PYTHON)
 
 
@@ -226,7 +228,7 @@ def test_the_cache_and_resume_see_its_modules_and_packages(tmp_path):
         api.run_grounding(corpus, file, tmp_path / "run", resume=True)
 
 
-def test_latency_is_of_its_process_and_a_commit_borrows_the_environment(tmp_path):
+def test_latency_is_of_its_process_and_a_commit_borrows_the_environment(tmp_path, one_look):
     python = make_environment(tmp_path, sys.executable, f"numpy=={np.__version__}")
     (source := tmp_path / "src").mkdir()
     next(tmp_path.glob(".venv/**/site-packages")).joinpath("editable.pth").write_text(str(source))

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 import sample_replies as samples
 from harness import ROOT, write_labels
+from nightly import quick_and_nightly
 from screengauge import score
 from screengauge.agents.conventions.catalogue import CONVENTIONS
 from screengauge.agents.conventions.fast_path import read_plain_places
@@ -113,6 +114,7 @@ def test_a_reply_in_doubt_is_a_bad_reply():
     assert misread(mark, samples.NO_MARK, "bad_reply") == {}
 
 
+@quick_and_nightly("mebibytes", 2, 16)
 @pytest.mark.parametrize(
     "filler",
     [
@@ -132,8 +134,8 @@ def test_a_reply_in_doubt_is_a_bad_reply():
         "a",
     ],
 )
-def test_an_answer_after_16_mib_of_anything_is_read_or_refused(filler):
-    runaway = filler * (16 * 2**20 // len(filler))
+def test_an_answer_after_megabytes_of_anything_is_read_or_refused(filler, mebibytes):
+    runaway = filler * (mebibytes * 2**20 // len(filler))
     assert place(f"{runaway}\n```\nFinal answer: (64, 48)") in (RIGHT, "bad_reply")
     assert place(f"(1, 2) {runaway[: 2**16]}</think>(64, 48)") == RIGHT
     assert mark(f"{runaway[: 2**16]}\n```\nFinal answer: 7") in (7, "bad_reply")

@@ -46,7 +46,7 @@ def show(app, site, html, view=None):
 
 def drawn_box(pixels, number):
     """Find the control of one colour. Specks of it at the edges of others' letters do not count."""
-    mask = cv2.erode((pixels == (200, number, 50)).all(2).astype(np.uint8), np.ones((2, 2), np.uint8))
+    mask = cv2.erode(cv2.inRange(pixels, (200, number, 50), (200, number, 50)), np.ones((2, 2), np.uint8))
     x, y, width, height = cv2.boundingRect(mask)
     return np.array([x - 1, y - 1, x + width, y + height])
 

@@ -11,8 +11,10 @@ import psutil
 import pytest
 from PIL import Image
 
-from harness import COMMAND, STARTER, alive, real_corpus, screengauge, wait_until, write_labels
-from scripted import frame
+from harness import COMMAND, STARTER, SUPPORT, alive, real_corpus, screengauge, wait_until, write_labels
+from nightly import quick_and_nightly
+from screengauge import run_grounding
+from scripted import corpus_of, frame, scripted_file
 
 KILLED = 15 if sys.platform == "win32" else -9
 FRAMES = ["neverball-001", "neverball-006", "neverball-007", "neverball-008", "supertux-008", "supertux-010"]
@@ -49,12 +51,29 @@ def test_the_json_agrees_with_the_rows_and_the_header_says_what_ran(undisturbed)
     assert all(len(model["sha256"]) == 64 for model in header["models"])
 
 
+@pytest.fixture(scope="module")
+def of_the_reference(command, undisturbed):
+    return command, undisturbed[0]
+
+
+@pytest.fixture(scope="module")
+def of_a_script(tmp_path_factory):
+    """A command that takes as long as the reference agent's and no CPU time, and its undisturbed run."""
+    folder = tmp_path_factory.mktemp("scripted")
+    corpus = corpus_of(folder / "corpus", *(f"slow 0.5 point {i} 20" for i in range(10)))
+    run_grounding(corpus, agent := scripted_file(folder), folder / "run", paths="direct", workers=2)
+    return ["run", "grounding", corpus, "--agent", agent, "--paths", "direct", "--resume"], folder / "run"
+
+
+@quick_and_nightly("runs", "of_a_script", "of_the_reference")
 @pytest.mark.parametrize("fault", ["ctrl-c", "kill parent", "kill worker"])
 def test_after_a_fault_no_worker_is_left_and_the_rows_come_out_the_same(
-    tmp_path, command, undisturbed, fault
+    tmp_path, request, monkeypatch, runs, fault
 ):
     if fault == "ctrl-c" and sys.platform == "win32":
         pytest.skip("Windows sends Ctrl-C to a whole console, which the tests share")
+    command, undisturbed = request.getfixturevalue(runs)
+    monkeypatch.chdir(SUPPORT)
     arguments = [COMMAND, *map(str, command), "--out", str(tmp_path), "--workers", "2"]
     with psutil.Popen(arguments, start_new_session=True, stderr=subprocess.PIPE, text=True) as parent:
         wait_until(lambda: any(tmp_path.glob("parts/*")))
@@ -72,9 +91,10 @@ def test_after_a_fault_no_worker_is_left_and_the_rows_come_out_the_same(
         assert parent.returncode == {"ctrl-c": 130, "kill parent": KILLED, "kill worker": 0}[fault]
     wait_until(lambda: not any(map(alive, children)))
     assert screengauge(*command, "--out", tmp_path, "--workers", 3).returncode == 0
-    assert pl.read_parquet(tmp_path / "rows.parquet").equals(pl.read_parquet(undisturbed[0] / "rows.parquet"))
+    assert pl.read_parquet(tmp_path / "rows.parquet").equals(pl.read_parquet(undisturbed / "rows.parquet"))
 
 
+@pytest.mark.nightly  # For every change, ci/check_installs.sh runs the demo.
 def test_demo(agent_file):
     done = screengauge("demo", "--agent", agent_file, "--paths", "Marks", "--json")
     result = json.loads(done.stdout)

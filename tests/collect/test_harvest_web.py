@@ -10,6 +10,7 @@ import pytest
 import screengauge
 from harness import missing, start_screengauge, wait_until
 from harness import screengauge as command
+from nightly import quick_and_nightly
 from screengauge.corpus.loading import load_corpus
 from screengauge.desktop.xvfb import private_display
 from screengauge.errors import InputError
@@ -39,15 +40,11 @@ def app_file(folder, url, more):
     return file
 
 
-def test_exploring_finds_every_screen_in_every_view_and_changes_nothing(site, tmp_path):
-    options = "--out", tmp_path, "--explore", 30, "--views", "900x600,800x500@2", "--json"
+@quick_and_nightly("sizes", {"800x500@2": [1600, 1000]}, {"900x600": [900, 600], "800x500@2": [1600, 1000]})
+def test_exploring_finds_every_screen_in_every_view_and_changes_nothing(site, tmp_path, sizes):
+    options = "--out", tmp_path, "--explore", 30, "--views", ",".join(sizes), "--json"
     done = command("corpus", "harvest", f"{site.url}/shop.html", *options)
-    assert json.loads(done.stdout)["views"] == {
-        "900x600": 4,
-        "800x500@2": 4,
-        "900x600 dark": 3,
-        "800x500@2 dark": 3,
-    }
+    assert json.loads(done.stdout)["views"] == dict.fromkeys(sizes, 4) | {f"{view} dark": 3 for view in sizes}
     harmless = "shop.html", "about.html", "away", "hop", "missing", "favicon.ico", "socket"
     assert set(site.requests) <= {f"GET 127.0.0.1/{path}" for path in harmless}
     assert "Requests held back" in done.stderr
@@ -60,8 +57,8 @@ def test_exploring_finds_every_screen_in_every_view_and_changes_nothing(site, tm
     assert descriptions(frames) >= set(wanted)
     assert not any(frame["privacy_reviewed"] for frame in frames)
     dialogs = [frame for frame in frames if frame["scene_class"] == "dialog"]
-    assert [frame["size"] for frame in dialogs] == [[900, 600], [1600, 1000]] * 2
-    assert dialogs[3]["attributes"] == {"view": "800x500@2 dark", "scale": "2", "theme": "dark"}
+    assert [frame["size"] for frame in dialogs] == [*sizes.values()] * 2
+    assert dialogs[-1]["attributes"] == {"view": "800x500@2 dark", "scale": "2", "theme": "dark"}
     assert len({frame["session"] for frame in dialogs}) == 1
     assert len({frame["session"] for frame in frames}) == 4
     assert len({tuple(each["attributes"]["control"] for each in frame["targets"]) for frame in dialogs}) == 1

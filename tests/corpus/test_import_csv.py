@@ -6,6 +6,7 @@ import json
 import pytest
 
 import screengauge as api
+from nightly import quick_and_nightly
 from screengauge.corpus.formats.importing import FORMATS
 from test_formats import imported, source_of
 
@@ -77,12 +78,13 @@ def test_a_quote_within_a_cell_is_text(tmp_path):
     assert read(tmp_path, HEADER, ROWS[0].replace("open", 'the 5" disk'))[0][0][1] == 'the 5" disk'
 
 
-def test_no_one_or_two_stray_quotes_lose_a_row(tmp_path):
+@quick_and_nightly("step", 7, 1)
+def test_no_one_or_two_stray_quotes_lose_a_row(tmp_path, step):
     """Each goes at the start or the end of a cell. The table is then refused, or has all of its rows."""
     text = "\n".join([f"{HEADER},notes", *(f"{row},n" for row in ROWS[1:])])
     edges = [i + side for i, c in enumerate(text) if c in ",\n" for side in (0, 1)]
     tables = [f'{text[:i]}"{text[i:]}' for i in edges]
-    tables += [f'{text[:i]}"{text[i:j]}"{text[j:]}' for i, j in itertools.combinations(edges, 2)]
+    tables += [f'{text[:i]}"{text[i:j]}"{text[j:]}' for i, j in itertools.combinations(edges, 2)][::step]
     source_of(tmp_path, {"a.csv": ""}, images=())
     counts = []
     for each in tables:

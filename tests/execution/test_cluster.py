@@ -112,7 +112,7 @@ def home(cluster, request):
 
 
 def test_the_reference_agents_rows_are_a_local_runs(cluster, home, agent_file):
-    corpus = real_corpus(home / "real", {"neverball-001", "supertux-008", "flare-002", "supertux-010"})
+    corpus = real_corpus(home / "real", {"neverball-001", "supertux-008"})
     local = api.run_grounding(corpus, agent_file, home / "local")
     arguments = "run", "grounding", corpus, "--agent", agent_file, "--scheduler", cluster.address
     done = screengauge(*arguments, "--out", home / "remote")

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from msgspec import structs
 
 from gate_power import changed, shipped_side, simulated_side, verdicts
+from nightly import quick_and_nightly
 from screengauge.gating.comparison import compare
 from screengauge.gating.growth import match
 from screengauge.gating.rates import judge
@@ -18,6 +19,7 @@ from screengauge.runs.folder import Run
 from screengauge.stats.sign_flip import is_clearly_negative, sign_flip_p
 
 RANKS = {"fail": 0, "no verdict": 1, "pass": 2}
+TRIALS = [(1, 1), (1, 1), (3, 3), (3, 1)]
 HIT = pl.col("outcome") == "hit"
 SIZE = pl.min_horizontal(pl.col("x2") - pl.col("x1"), pl.col("y2") - pl.col("y1"))
 
@@ -36,11 +38,18 @@ def test_it_is_exact_for_many_frames_too():
     assert sign_flip_p(values) == pytest.approx(binom.cdf(50_000, 101_000, 0.5), rel=1e-6)
 
 
-@settings(max_examples=40)
-@given(
-    st.integers(0, 10**6), st.sampled_from([2, 4, 12, 40]), st.sampled_from([(1, 1), (1, 1), (3, 3), (3, 1)])
-)
-def test_a_further_loss_never_gives_a_better_verdict(seed, sessions, trials):
+@quick_and_nightly("examples", 8, 40)
+def test_a_further_loss_never_gives_a_better_verdict(examples):
+    @settings(max_examples=examples)
+    @given(st.integers(0, 10**6), st.sampled_from([2, 4, 12, 40]), st.sampled_from(TRIALS))
+    def check(seed, sessions, trials):
+        ranks = ranks_after_each_loss(seed, sessions, trials)
+        assert ranks == sorted(ranks, reverse=True)
+
+    check()
+
+
+def ranks_after_each_loss(seed, sessions, trials):
     random = np.random.default_rng(seed)
     usual, flipping = random.random(400) < 0.6, random.choice([0, 0.02, 0.1])
     before, after = (usual ^ (random.random((n, 1, 400)) < flipping) for n in trials)
@@ -55,24 +64,28 @@ def test_a_further_loss_never_gives_a_better_verdict(seed, sessions, trials):
             after, HIT & pl.col(column).is_in(lost.tolist()), random.choice(["miss", "miss", "error"])
         )
         ranks.append(RANKS[judge(before, after, 0.05).verdict])
-    assert ranks == sorted(ranks, reverse=True)
+    return ranks
 
 
+@quick_and_nightly("n", 5, 20)
 @pytest.mark.parametrize("noise", ["targets", "frames"])
-def test_the_error_rates_in_simulation(noise):
-    unchanged = verdicts(noise, 0.05, 0, 1, 40)
-    assert (unchanged["pass"] >= 36, unchanged["fail"] <= 2) == (True, True)
-    assert [verdicts(noise, 0.05, within, 1, 20)["fail"] >= 18 for within in (40, 4)] == [True, True]
+def test_the_error_rates_in_simulation(noise, n):
+    unchanged = verdicts(noise, 0.05, 0, 1, 2 * n)
+    assert unchanged["pass"] >= 0.9 * unchanged.total()
+    assert unchanged["fail"] <= 0.05 * unchanged.total()
+    assert [verdicts(noise, 0.05, within, 1, n)["fail"] >= 0.9 * n for within in (40, 4)] == [True, True]
 
 
-def test_trials_win_power_back():
-    assert verdicts("targets", 0.3, 40, 1, 20)["fail"] < 14 < verdicts("targets", 0.3, 40, 10, 20)["fail"]
+@quick_and_nightly("n", 5, 20)
+def test_trials_win_power_back(n):
+    assert verdicts("targets", 0.3, 40, 1, n)["fail"] < 0.7 * n < verdicts("targets", 0.3, 40, 10, n)["fail"]
 
 
-def test_a_baseline_of_many_trials_does_not_fail_one_trial_of_the_same_agent():
+@quick_and_nightly("n", 10, 30)
+def test_a_baseline_of_many_trials_does_not_fail_one_trial_of_the_same_agent(n):
     random = np.random.default_rng(0)
-    sides = ([simulated_side(random.random((n, 1, 900)) < 0.05) for n in (20, 1)] for _ in range(30))
-    assert [judge(*pair, 0.02).verdict for pair in sides].count("fail") <= 2
+    sides = ([simulated_side(random.random((trials, 1, 900)) < 0.05) for trials in (20, 1)] for _ in range(n))
+    assert [judge(*pair, 0.02).verdict for pair in sides].count("fail") <= n / 15
 
 
 @pytest.fixture(scope="module")

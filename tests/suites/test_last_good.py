@@ -40,14 +40,13 @@ def good():
     return json.loads(Path("../past/last-good.json").read_text("utf-8"))["agent.toml"]
 
 
-def test_the_good_commit_moves_only_for_a_committed_gain_or_when_told_to(corpus, monkeypatch):
+def test_the_good_commit_moves_only_for_a_committed_gain_or_when_told_to(corpus, monkeypatch, one_look):
     """The verdicts are tested on simulated times, since real ones vary. Here each is given."""
 
     def against(is_an_advance, **options):
         monkeypatch.setattr("screengauge.suites.latency.last_good.is_an_advance", lambda _: is_an_advance)
         return night(corpus, **options).timing.conditions.against.commit
 
-    monkeypatch.setattr("screengauge.suites.latency.measure.LOOKS", (1,))
     first = commit(".", {})
     assert (against(False), good()) == (first, first)
     second = commit(".", {"sleeper.py": AGENT.format(seconds=0.001)})

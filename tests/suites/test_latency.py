@@ -127,7 +127,7 @@ def test_on_another_machine_two_agents_take_turns_and_the_ratio_judges(corpus, t
     assert (tmp_path / "run" / "pyperf-against.json").exists()
 
 
-def test_a_ratio_stands_in_only_for_what_it_judges(corpus, tmp_path):
+def test_a_ratio_stands_in_only_for_what_it_judges(corpus, tmp_path, one_look):
     elsewhere = {"cpu": "Z80", "cores": 1, "system": "CP/M"}
     file = budgets(tmp_path, {"perceive.paced": 9, "direct": 9}, machine=elsewhere, memory_mb=200)
     agent = paced(megabytes=200, point=[1, 1])
@@ -314,9 +314,10 @@ def idler(**options):
         ({"phase": "find"}, "ratio direct.detect", "not judged"),
     ],
 )
-def test_an_agent_that_skips_the_work_is_not_faster(corpus, options, check, verdict):
+def test_an_agent_that_skips_the_work_is_not_faster(corpus, one_look, options, check, verdict):
     checks = api.run_latency(corpus, idler(**options), against=idler(), margin=1000, processes=2, values=10)
     assert verdicts(checks)[check] == verdict
+    print("REASON", [c for c in checks.judgement.checks if c.name == check])
 
 
 def test_nor_does_it_meet_a_budget_unless_nothing_was_there(corpus, tmp_path, quiet):

@@ -87,6 +87,7 @@ def test_int8_is_calibrated_on_frames_that_are_not_then_scored(agent_file, tmp_p
         assert (refused.returncode, cause in refused.stderr) == (2, True)
 
 
+@pytest.mark.nightly  # The agent file is a benchmark's, and the first test here profiles real models.
 def test_rapidocr_is_a_perception_provider(tmp_path):
     checks = api.profile(
         real_corpus(tmp_path, {"neverball-001"}), ROOT / "bench" / "rapidocr.toml", processes=2
@@ -162,7 +163,7 @@ def test_a_commit_that_would_not_really_be_run_is_refused(project):
         )
 
 
-def test_a_command_must_be_the_commits_own(project):
+def test_a_command_must_be_the_commits_own(project, one_look):
     def against_head(script):
         (project / "agent.toml").write_text(
             f'kind = "command"\ncommand = {json.dumps([sys.executable, str(script)])}'

@@ -100,16 +100,14 @@ def test_a_process_that_the_editor_was_made_to_start_is_ended_and_fails(run, pro
     assert "Sly" not in (project / ".godot" / "global_script_class_cache.cfg").read_text()
 
 
-def test_a_file_that_was_moved_into_the_sandbox_is_not_lost(run, tmp_path):
-    assert "removed: ideas.txt" in run(f"mv ideas.txt {SANDBOX}", out=tmp_path)[1]["sandbox baseline"]
-    assert (tmp_path / "transcripts" / "smoke-1" / "ideas.txt").read_text() == "Bats.\n"
-
-
-def test_an_edit_to_a_dirty_file_fails_and_is_left(run, project):
-    verdict, reasons = run(f"{SOLVE}; echo more >>notes.md")
+def test_changes_outside_fail_and_are_left_and_a_file_moved_inside_is_not_lost(run, project, tmp_path):
+    verdict, reasons = run(f"{SOLVE}; echo more >>notes.md; mv ideas.txt {SANDBOX}", out=tmp_path)
     assert (verdict, reasons["scenario smoke"]) == ("fail", "5 of 5 checks pass, 100%")
-    assert reasons["sandbox baseline"].endswith("trial 1: changed: notes.md")
+    assert all(
+        change in reasons["sandbox baseline"] for change in ("changed: notes.md", "removed: ideas.txt")
+    )
     assert (project / "notes.md").read_text().endswith("wind.\nmore\n")
+    assert (tmp_path / "transcripts" / "smoke-1" / "ideas.txt").read_text() == "Bats.\n"
 
 
 @pytest.mark.parametrize(
@@ -153,7 +151,7 @@ def test_it_refuses_a_reserved_folder_that_is_not_its_own_and_a_project_out_of_g
         run("true")
 
 
-@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGKILL"])
+@pytest.mark.parametrize("name", [pytest.param("SIGINT", marks=pytest.mark.nightly), "SIGTERM", "SIGKILL"])
 def test_nothing_is_left_when_the_harness_is_ended(godot, project, tmp_path, name):
     options = "--project", project, "--godot", godot.binary, "--out", tmp_path
     command = [
@@ -173,6 +171,7 @@ def test_nothing_is_left_when_the_harness_is_ended(godot, project, tmp_path, nam
     assert screengauge("gate", tmp_path).returncode == 3
 
 
+@pytest.mark.nightly  # For every change, `prove` shows that each of its checks passes and fails.
 def test_repair_takes_any_fix_and_not_a_part_of_one(run):
     file = f"{SANDBOX}/lighthouse.gd"
     other = "extends Node2D\nvar t := 0.0\nfunc _process(d):\n\tt += d\n"
@@ -185,9 +184,9 @@ def test_repair_takes_any_fix_and_not_a_part_of_one(run):
 def test_a_check_that_was_never_shown_to_fail_leaves_no_verdict(run, godot, tmp_path):
     folder = shutil.copytree(SHIPPED / "smoke", tmp_path / "my sc\xe8ne")
     vacuous = '\n@check(remove_node("Greeting"))\ndef vacuous(world):\n    pass\n'
-    (folder / "checks.py").write_text(
-        (folder / "checks.py").read_text() + vacuous, "utf-8-sig", newline="\r\n"
-    )
+    # Its last check is left out, since that starts a game each time.
+    checks = (folder / "checks.py").read_text().rpartition("@check")[0]
+    (folder / "checks.py").write_text(checks + vacuous, "utf-8-sig", newline="\r\n")
     proof = prove(folder, godot=godot.binary).judgement
     assert (proof.verdict, [c.name for c in proof.checks if c.verdict != "pass"]) == (
         "no verdict",
@@ -196,7 +195,7 @@ def test_a_check_that_was_never_shown_to_fail_leaves_no_verdict(run, godot, tmp_
     verdict, reasons = run(SOLVE, folder)
     assert (verdict, reasons["proof of the checks"].endswith(": vacuous")) == ("no verdict", True)
     (folder / "solution.sh").write_text("true")
-    assert len(read_scenarios(folder)[0].unproven()) == 6
+    assert len(read_scenarios(folder)[0].unproven()) == 5
     assert prove(folder, godot=godot.binary).judgement.verdict == "fail"
 
 

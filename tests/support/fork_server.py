@@ -37,11 +37,15 @@ def start(command, environment):
     return subprocess.Popen(command, stdout=pipe, stderr=pipe, encoding="utf-8", env=environment)
 
 
+def variables_read_at_start(environment):
+    return frozenset(item for item in environment.items() if _READ_AT_START.match(item[0]))
+
+
 class ForkedProcess:
     """The part of ``subprocess.Popen`` that tests use."""
 
     def __init__(self, command, environment):
-        server = _server(frozenset(item for item in environment.items() if _READ_AT_START.match(item[0])))
+        server = _server(variables_read_at_start(environment))
         (out, their_out), (err, their_err) = os.pipe(), os.pipe()
         self.stdout, self.stderr = (os.fdopen(each, encoding="utf-8") for each in (out, err))
         ours, theirs = socket.socketpair()

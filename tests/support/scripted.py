@@ -118,3 +118,11 @@ def frame(folder, name, *targets, grey=0, **fields):
 def corpus_of(folder, *descriptions):
     """One frame for each description."""
     return write_labels(folder, [frame(folder, f"f{i}", text) for i, text in enumerate(descriptions)])
+
+
+def scripted_file(folder):
+    """Write an agent file of ``Scripted``, for a command that can import this module."""
+    (file := folder / "a.toml").write_text(
+        f"kind = 'python'\nfactory = 'scripted:Scripted'\nthreads = 1\noptions.log = '{folder / 'calls'}'"
+    )
+    return file
