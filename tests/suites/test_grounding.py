@@ -92,6 +92,7 @@ def test_failed_perception_is_an_error_and_not_a_perception_miss(tmp_path, scrip
 
 
 @pytest.mark.parametrize("fault", ["die", "hang", "stop"])
+@pytest.mark.spawned_workers
 def test_a_lost_worker_is_replaced_and_its_frame_retried(tmp_path, script, fault):
     corpus_of(tmp_path / "corpus", HIT, f"{fault} 1 {HIT}", HIT)
     assert run(tmp_path, script, workers=2, timeout=2)["outcome"].to_list() == ["hit"] * 3

@@ -306,18 +306,18 @@ def idler(**options):
 
 
 @pytest.mark.parametrize(
-    ("options", "check", "verdict"),
+    ("options", "check", "verdict", "words"),
     [
-        ({"abstains_every": 1}, "ratio answers of direct", "no verdict"),
-        ({"abstains_every": 2}, "ratio answers of direct", "no verdict"),
-        ({"phase": None}, "ratio direct.detect", "no verdict"),
-        ({"phase": "find"}, "ratio direct.detect", "not judged"),
+        ({"abstains_every": 1}, "ratio answers of direct", "no verdict", "abstained in 20 of 20"),
+        ({"abstains_every": 2}, "ratio answers of direct", "no verdict", "abstained in 10 of 20"),
+        ({"phase": None}, "ratio direct.detect", "no verdict", "never ran this phase"),
+        ({"phase": "find"}, "ratio direct.detect", "not judged", "has direct.find instead"),
     ],
 )
-def test_an_agent_that_skips_the_work_is_not_faster(corpus, one_look, options, check, verdict):
+def test_an_agent_that_skips_the_work_is_not_faster(corpus, one_look, options, check, verdict, words):
     checks = api.run_latency(corpus, idler(**options), against=idler(), margin=1000, processes=2, values=10)
-    assert verdicts(checks)[check] == verdict
-    print("REASON", [c for c in checks.judgement.checks if c.name == check])
+    (found,) = (each for each in checks.judgement.checks if each.name == check)
+    assert (found.verdict, words in found.reason) == (verdict, True)
 
 
 def test_nor_does_it_meet_a_budget_unless_nothing_was_there(corpus, tmp_path, quiet):
