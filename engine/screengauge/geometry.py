@@ -79,3 +79,12 @@ def point_array(points: Iterable[Sequence[float]]) -> NDArray[np.float64]:
 def box_array(boxes: Iterable[Sequence[float]]) -> NDArray[np.float64]:
     """Stack boxes as the kernels take them, one a row."""
     return np.array(list(boxes), np.float64).reshape(-1, 4)
+
+
+def shared_sides(
+    first: NDArray[np.float64], second: NDArray[np.float64]
+) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """Give, at ``[i, j]``, the width and the height that ``first[i]`` and ``second[j]`` share."""
+    (x1, y1, x2, y2), (left, top, right, bottom) = first.T[..., None], second.T
+    across, down = np.minimum(x2, right) - np.maximum(x1, left), np.minimum(y2, bottom) - np.maximum(y1, top)
+    return np.maximum(across, 0), np.maximum(down, 0)

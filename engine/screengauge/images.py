@@ -28,7 +28,10 @@ _PLAIN_JPEG_SEGMENTS = b"\xc0\xc1\xc2\xc4\xda\xdb\xdd"
 """The markers of a frame's header, its tables and its scans."""
 _JPEG_MARKER = re.compile(rb"\xff[^\x00\xd0-\xd7]")
 
+THUMBNAIL_SHAPE = (54, 96)
+
 Encoding = Literal["png", "jpeg"]
+Thumbnail = NDArray[np.uint8]
 
 
 class StoredFrame(Frame):
@@ -81,6 +84,10 @@ class StoredFrame(Frame):
                 self.decoding_s = time.perf_counter() - started
             return self._decoded
 
+    @property
+    def is_decoded(self) -> bool:
+        return self._decoded is not None
+
     @cached_property
     def orientation(self) -> int:
         """The EXIF orientation that a viewer applies and ``pixels`` does not, from 1 (upright) to 8."""
@@ -121,6 +128,14 @@ class StoredFrame(Frame):
         except (OSError, SyntaxError, IndexError) as error:
             raise ImageError(self._corrupt) from error
         return None
+
+
+def thumbnail(pixels: NDArray[np.uint8]) -> Thumbnail:
+    """Make the small grey copy by which near-duplicates are found."""
+    import cv2
+
+    grey = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
+    return np.asarray(cv2.resize(grey, THUMBNAIL_SHAPE[::-1], interpolation=cv2.INTER_AREA), np.uint8)
 
 
 def lossless(pixels: NDArray[np.uint8], effort: int = 1) -> tuple[str, bytes]:

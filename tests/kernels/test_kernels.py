@@ -5,97 +5,24 @@ from fractions import Fraction
 import cv2
 import numpy as np
 import pytest
-import shapely
-from hypothesis import assume, given
+from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
-from rapidfuzz.distance import Levenshtein
 
 from screengauge.agents.views import map_between
-from screengauge.geometry import box_array, point_array
+from screengauge.geometry import box_array
 from screengauge_kernels.edges import colour_steps, counts_over, regions
-from screengauge_kernels.hits import points_in_targets
-from screengauge_kernels.matching import (
-    coverage,
-    edit_distances,
-    link_lines,
-    match_elements,
-    match_to_earlier,
-)
+from screengauge_kernels.matching import coverage, match_to_earlier
 from screengauge_kernels.windows import cheapest_windows
 
 coordinates = st.integers(-20, 20)
-points = st.lists(st.tuples(coordinates, coordinates), max_size=20)
 boxes = st.builds(
     lambda x, y, w, h: (x, y, x + w, y + h), coordinates, coordinates, st.integers(1, 25), st.integers(1, 25)
 )
 
 
-def inside_target(found, box, corners=(), others=(), inclusive=False):
-    """For the second of two targets, with everything moved into a large frame."""
-    shift, sizes = 100, np.full((2, 2), 1000.0)
-    polygon, more = point_array([(0, 0), *corners]) + shift, box_array([(-99, -99, 99, 99), *others]) + shift
-    starts = [np.array([0, 1, len(rows)]) for rows in (polygon, more)]
-    owners, both = np.ones(len(found), np.int64), box_array([(0, 0, 1, 1), box]) + shift
-    return points_in_targets(
-        found + shift, owners, sizes, both, polygon, starts[0], more, starts[1], inclusive
-    )
-
-
-def points_in_box(found, box):
-    return inside_target(found, box)
-
-
-def points_in_polygon(found, corners, inclusive=False):
-    return inside_target(found, (-99, -99, 99, 99), corners, inclusive=inclusive)
-
-
 def pixels_of(box):
     return {(x, y) for x in range(box[0], box[2]) for y in range(box[1], box[3])}
-
-
-@given(points, boxes)
-def test_a_box_holds_exactly_its_pixels(found, box):
-    inside = points_in_box(point_array(found), box_array([box])[0])
-    assert inside.tolist() == [point in pixels_of(box) for point in found]
-
-
-@given(points, st.lists(st.tuples(coordinates, coordinates), min_size=3, max_size=7))
-def test_polygons_agree_with_shapely(found, corners):
-    polygon = shapely.Polygon(corners)
-    assume(polygon.is_valid)
-    off_the_edges = point_array(found) + np.array([0.013, 0.00071])
-    expected = shapely.contains_xy(polygon, *off_the_edges.T)
-    assert points_in_polygon(off_the_edges, point_array(corners)).tolist() == expected.tolist()
-
-
-@given(points, boxes)
-def test_a_rectangular_polygon_has_the_edges_of_a_box(found, box):
-    x1, y1, x2, y2 = box
-    inside = points_in_polygon(point_array(found), point_array([(x1, y1), (x2, y1), (x2, y2), (x1, y2)]))
-    assert inside.tolist() == [point in pixels_of(box) for point in found]
-
-
-@given(points, st.lists(boxes, min_size=1, max_size=4), st.booleans())
-def test_any_of_several_boxes_is_a_hit_and_inclusive_edges_add_a_pixel(found, right, inclusive):
-    pixels = set().union(*(pixels_of((x1, y1, x2 + inclusive, y2 + inclusive)) for x1, y1, x2, y2 in right))
-    inside = inside_target(point_array(found), right[0], others=right[1:], inclusive=inclusive)
-    assert inside.tolist() == [point in pixels for point in found]
-
-
-@given(points, st.lists(st.tuples(coordinates, coordinates), min_size=3, max_size=7))
-def test_an_inclusive_polygon_holds_its_outline(found, corners):
-    polygon, found = shapely.Polygon(corners), point_array(found + corners)
-    assume(polygon.is_valid)
-    assert (
-        points_in_polygon(found, corners, True).tolist() == shapely.intersects_xy(polygon, *found.T).tolist()
-    )
-
-
-def test_nan_is_inside_nothing():
-    found = point_array([(np.nan, 1), (1, np.nan)])
-    assert not points_in_box(found, np.array([0.0, 0, 5, 5])).any()
-    assert not points_in_polygon(found, point_array([(0, 0), (9, 0), (0, 9)])).any()
 
 
 @given(st.lists(boxes, max_size=5), st.lists(boxes, max_size=5))
@@ -111,42 +38,6 @@ def test_unmatched_boxes_are_those_that_opencv_keeps(found, least_iou):
     kept = cv2.dnn.NMSBoxes(corners_and_sizes, [1 - i / 100 for i in range(len(found))], 0, least_iou)
     assert sorted(set(match.tolist())) == sorted(kept)
     assert all(pixels_of(found[i]) & pixels_of(found[j]) for i, j in enumerate(match))
-
-
-@given(st.text("abc", max_size=7), st.text("abc", max_size=9), st.booleans(), st.booleans())
-def test_edit_distances_agree_with_rapidfuzz_on_each_start(label, read, free_skips, free_start):
-    def least(stop):
-        ends = [label[i:] for i in range(len(label) + 1 if free_start else 1)]
-        starts = range(stop + 1 if free_skips else 1)
-        return min(Levenshtein.distance(end, read[start:stop]) for end in ends for start in starts)
-
-    points = (np.array([ord(character) for character in text], np.int64) for text in (label, read))
-    skips = np.arange(len(read) + 1) * (not free_skips)
-    assert edit_distances(*points, skips, free_start).tolist() == list(map(least, range(len(read) + 1)))
-
-
-@given(st.lists(boxes, max_size=6), st.lists(boxes, max_size=6))
-def test_elements_are_matched_one_to_one_and_best_first(labels, marks):
-    def fit(label, mark):
-        iou = len(pixels_of(label) & pixels_of(mark)) / len(pixels_of(label) | pixels_of(mark))
-        return iou if iou >= (0.1 if mark[:2] in pixels_of(label) else 0.5) else 0
-
-    expected = [-1] * len(labels)
-    for negative, i, j in sorted(
-        (-fit(a, b), i, j) for i, a in enumerate(labels) for j, b in enumerate(marks)
-    ):
-        if negative and expected[i] < 0 and j not in expected:
-            expected[i] = j
-    clicks = point_array(mark[:2] for mark in marks)
-    assert match_elements(box_array(labels), box_array(marks), clicks, 0.5, 0.1).tolist() == expected
-
-
-@given(boxes, boxes)
-def test_lines_are_linked_by_the_rows_and_columns_that_they_share(label, found):
-    columns, rows = ([set(range(box[axis], box[axis + 2])) for box in (label, found)] for axis in (0, 1))
-    wide = len(columns[0] & columns[1]) >= min(len(columns[0]) / 2, len(columns[1]) / 2, len(rows[0]))
-    level = 2 * len(rows[0] & rows[1]) >= min(map(len, rows)) and len(rows[1]) <= 3 * len(rows[0])
-    assert link_lines(box_array([label]), box_array([found]), 3.0).item() == (wide and level)
 
 
 @given(boxes, boxes, boxes)

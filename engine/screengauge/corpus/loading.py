@@ -9,21 +9,14 @@ from pathlib import Path
 
 import msgspec
 import numpy as np
-from numpy.typing import NDArray
 
 from screengauge.corpus.attributes import without_attributes
 from screengauge.corpus.labels import Labels, read_labels
-from screengauge.corpus.near_duplicates import (
-    THUMBNAIL_SHAPE,
-    Thumbnail,
-    near_duplicate_groups,
-    near_duplicates,
-    thumbnail,
-)
+from screengauge.corpus.near_duplicates import near_duplicate_groups, near_duplicates
 from screengauge.corpus.schema import LabelledFrame
 from screengauge.errors import ImageError, InputError, Problem
 from screengauge.geometry import Size
-from screengauge.images import StoredFrame
+from screengauge.images import THUMBNAIL_SHAPE, StoredFrame, Thumbnail, thumbnail
 from screengauge.store import NO_STORE, Store, key_of
 from screengauge.version import code_digest
 
@@ -47,7 +40,7 @@ class Corpus:
     """How many threads decode its images."""
     store: Store = field(compare=False)
     _by_frame: dict[str, Thumbnail] = field(default_factory=dict, init=False, compare=False, repr=False)
-    """The thumbnails so far, by frame, so that no image is decoded twice."""
+    """The thumbnails that were made after the check, by frame, so that no image is decoded twice."""
 
     @property
     def folder(self) -> Path:
@@ -61,17 +54,25 @@ class Corpus:
         """Map each frame to a name that it shares with its near-duplicates, with theirs, and so on."""
         return near_duplicate_groups(self._thumbnails(lambda: False), self.labels.duplicates)
 
+    def lacks_thumbnail(self, frame: CorpusFrame) -> bool:
+        return frame.thumbnail is None and frame.labels.id not in self._by_frame
+
+    def keep_thumbnail(self, frame: CorpusFrame, image_sha256: str, small: Thumbnail) -> None:
+        """Take a frame's thumbnail from whoever has decoded its image, which had this digest."""
+        self._by_frame[frame.labels.id] = small
+        self.store.put(_cache_key(image_sha256), small.tobytes())
+
     def _thumbnails(self, abandoned: Callable[[], bool]) -> dict[str, Thumbnail]:
         def add(frame: CorpusFrame) -> None:
-            if frame.labels.id not in self._by_frame and not abandoned():
-                small = frame.thumbnail
-                if small is None:
-                    small = _cache_thumbnail(image := StoredFrame(frame.image), image.pixels, self.store)
-                self._by_frame[frame.labels.id] = small
+            if self.lacks_thumbnail(frame) and not abandoned():
+                image = StoredFrame(frame.image)
+                self.keep_thumbnail(frame, image.digest, thumbnail(image.pixels))
 
         with ThreadPoolExecutor(self.threads) as decoding:
-            list(decoding.map(add, self.frames))
-        return self._by_frame
+            list(decoding.map(add, filter(self.lacks_thumbnail, self.frames)))
+        checked = {frame.labels.id: frame.thumbnail for frame in self.frames if frame.thumbnail is not None}
+        known = checked | self._by_frame
+        return {frame.labels.id: known[frame.labels.id] for frame in self.frames if frame.labels.id in known}
 
     @cached_property
     def digest(self) -> str:
@@ -137,16 +138,13 @@ def _check_image(folder: Path, frame: LabelledFrame, store: Store) -> tuple[Path
         if image.upright_size == frame.size:
             cause += "; a corpus ignores EXIF rotation, so save the image upright"
         raise ImageError(cause)
-    if known := store.get(_cache_key(image)):  # These very bytes have been decoded before.
+    if known := store.get(_cache_key(image.digest)):  # These very bytes have been decoded before.
         return path.absolute(), image.digest, np.frombuffer(known, np.uint8).reshape(THUMBNAIL_SHAPE).copy()
-    pixels = image.verify()
-    return path.absolute(), image.digest, None if pixels is None else _cache_thumbnail(image, pixels, store)
+    if (pixels := image.verify()) is None:
+        return path.absolute(), image.digest, None
+    store.put(_cache_key(image.digest), (small := thumbnail(pixels)).tobytes())
+    return path.absolute(), image.digest, small
 
 
-def _cache_thumbnail(image: StoredFrame, pixels: NDArray[np.uint8], store: Store) -> Thumbnail:
-    store.put(_cache_key(image), (small := thumbnail(pixels)).tobytes())
-    return small
-
-
-def _cache_key(image: StoredFrame) -> str:
-    return f"images/{key_of(code_digest(), image.digest)}"
+def _cache_key(image_sha256: str) -> str:
+    return f"images/{key_of(code_digest(), image_sha256)}"

@@ -9,10 +9,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from screengauge.corpus.edit_distance import edit_distances
 from screengauge.corpus.schema import TextLabel
-from screengauge.geometry import FrameBox, box_array
+from screengauge.geometry import FrameBox, box_array, shared_sides
 from screengauge.protocol import TextLine
-from screengauge_kernels.matching import edit_distances, link_lines
 
 TEXT_RULE = 2
 """The version of these rules, for a run's header. Each is stricter than the one before."""
@@ -36,7 +36,7 @@ def readings(labels: Sequence[TextLabel], found: Sequence[TextLine]) -> Iterator
     shares = _Shares(labels, sorted(found, key=lambda line: line.box.x1))
     for i, wanted in enumerate(shares.wanted):
         read = shares.text(shares.free(i))
-        edits = 0 if read == wanted else int(_distances(wanted, read)[-1])
+        edits = 0 if read == wanted else edit_distances(wanted, read)[-1]
         shown = " ".join(shares.found[j].text for j in shares.pieces[i])
         yield TextReading(shown, min(edits, len(wanted)), len(wanted))
 
@@ -46,7 +46,7 @@ def real_lines(
 ) -> list[bool]:
     """Say of each found line whether it is all labelled text, from lines that ``read`` has as right."""
     real = []
-    for line, links in zip(found, _links(labels, found).T, strict=True):
+    for line, links in zip(found, linked_lines(labels, found).T, strict=True):
         right = [labels[i] for i in np.flatnonzero(links).tolist() if read[i].edits == 0]
         text = "".join(_folded(label.text) for label in sorted(right, key=cmp_to_key(_order)))
         real.append(bool(right) and _folded(line.text) in text)
@@ -74,7 +74,7 @@ class _Shares:
     """
 
     def __init__(self, labels: Sequence[TextLabel], found: Sequence[TextLine]) -> None:
-        self.labels, self.found, self.linked = labels, found, _links(labels, found)
+        self.labels, self.found, self.linked = labels, found, linked_lines(labels, found)
         self.wanted = [_folded(label.text) for label in labels]
         self.pieces: list[list[int]] = [np.flatnonzero(row).tolist() for row in self.linked]
         self.words = [[_folded(word) for word in line.text.split()] for line in found]
@@ -111,14 +111,14 @@ class _Shares:
         """Find the free characters that read as a label: over half of it, or half of it in whole words."""
         free, wanted, matches = self.free(i), self.wanted[i], []
         read = self.text(free)
-        by_end = _distances(wanted, read, free_start=True)
+        by_end = np.array(edit_distances(wanted, read, free_start=True))
         if not wanted or 2 * (edits := int(by_end.min())) > len(wanted):
             return None
         spaces = {
             (j, place) for j in self.pieces[i] for place in accumulate(map(len, self.words[j]), initial=0)
         }
         for end in np.flatnonzero(by_end == edits):
-            by_length = _distances(wanted[::-1], read[:end][::-1][: 2 * len(wanted)])
+            by_length = np.array(edit_distances(wanted[::-1], read[:end][::-1][: 2 * len(wanted)]))
             for length in np.flatnonzero(by_length == edits).tolist():
                 (j, start), (last, place) = free[end - length], free[end - 1]
                 split = len({(j, start), (last, place + 1)} - spaces)
@@ -134,15 +134,19 @@ class _Shares:
         return min(matches, default=None)
 
 
-def _links(labels: Sequence[TextLabel], found: Sequence[TextLine]) -> NDArray[np.bool_]:
+def linked_lines(labels: Sequence[TextLabel], found: Sequence[TextLine]) -> NDArray[np.bool_]:
+    """Flag, at ``[i, j]``, that ``found[j]`` lies on the labelled line ``i``, as a piece of it or as more.
+
+    They share half the shorter's height, and half the narrower's width or a line's height of it. A found
+    box that is far taller than the label says too little of where the text is.
+    """
     labelled, read = box_array(each.box for each in labels), box_array(each.box for each in found)
-    return link_lines(labelled, read, _TALLEST_BOX)
-
-
-def _distances(label: str, read: str, *, free_start: bool = False) -> NDArray[np.int64]:
-    """Give the edits from a label to ``read[:j]`` for each j, or with ``free_start`` to its best tail."""
-    skips = np.zeros(len(read) + 1, np.int64) if free_start else np.arange(len(read) + 1)
-    return edit_distances(_code_points(label), _code_points(read), skips, False)
+    across, down = shared_sides(labelled, read)
+    width, height = (labelled[:, 2:] - labelled[:, :2]).T[..., None]
+    found_width, found_height = (read[:, 2:] - read[:, :2]).T
+    wide = (across > 0) & (across >= np.minimum(np.minimum(width, found_width) / 2, height))
+    level = (down > 0) & (down >= np.minimum(height, found_height) / 2)
+    return np.asarray(wide & level & (found_height <= _TALLEST_BOX * height))
 
 
 def _order(one: TextLabel, other: TextLabel) -> int:
@@ -154,7 +158,3 @@ def _order(one: TextLabel, other: TextLabel) -> int:
 
 def _folded(text: str) -> str:
     return "".join(unicodedata.normalize("NFKC", text).casefold().split())
-
-
-def _code_points(text: str) -> NDArray[np.int64]:
-    return np.frombuffer(text.encode("utf-32-le"), np.uint32).astype(np.int64)

@@ -18,7 +18,7 @@ from screengauge.agents.base import LoadedAgent, Workspace
 from screengauge.agents.cache import Cache
 from screengauge.agents.spec import AgentSpec
 from screengauge.errors import AgentError, CallError, ImageError, describe
-from screengauge.images import StoredFrame
+from screengauge.images import StoredFrame, Thumbnail, thumbnail
 from screengauge.protocol import Answer, Declaration, GroundingPath, Perception, Usage
 from screengauge.version import code_digest
 
@@ -65,6 +65,7 @@ class Questions:
     perceive: bool
     skipped: tuple[int, ...] = ()
     """The indices of descriptions that are not to be asked."""
+    wants_thumbnail: bool = False
 
     @property
     def asked(self) -> list[int]:
@@ -102,6 +103,8 @@ class Spent:
     """Results that this worker has taken from the cache since it last said."""
     times_ms: list[tuple[str, float]]
     """Each method that the agent answered for itself, and how long it took."""
+    thumbnail: Thumbnail | None = None
+    """Where it was wanted and the agent had the image decoded, so that the parent need not decode it too."""
 
 
 Item = Perceived | Response | Spent
@@ -141,7 +144,8 @@ class FrameWorker:
             yield response
             if response.answer.offered is not None and calls.unperceived:
                 yield calls.perceive()
-        yield Spent(self._cache.take_counts(), calls.times_ms)
+        small = thumbnail(frame.pixels) if task.wants_thumbnail and frame.is_decoded else None
+        yield Spent(self._cache.take_counts(), calls.times_ms, small)
 
 
 class _FrameCalls:

@@ -2,7 +2,8 @@
 
 from abc import ABC, abstractmethod
 from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping, Sequence, Set
+from collections.abc import Mapping, Sequence, Set
+from dataclasses import replace
 from typing import NamedTuple
 
 import polars as pl
@@ -14,7 +15,9 @@ from screengauge.execution.frame_worker import AgentInfo, Item, Questions, Spent
 from screengauge.execution.pool import Job
 from screengauge.protocol import Usage
 from screengauge.runs.header import Findings
+from screengauge.runs.rows import with_clusters
 from screengauge.suites.calls import Calls, Member
+from screengauge.suites.clustering import DuplicateSearch
 from screengauge.suites.options import FrameOptions
 
 
@@ -64,21 +67,21 @@ class FrameScorer(ABC):
 
 
 class FrameCalls(Calls[Questions, Item]):
-    """The calls that a scorer needs about some frames. ``clustered`` gives rows their clusters."""
+    """The calls that a scorer needs about some frames."""
 
     def __init__(
         self,
         scorer: FrameScorer,
         frames: Mapping[str, CorpusFrame],
         options: FrameOptions,
-        clustered: Callable[[pl.DataFrame], pl.DataFrame],
+        duplicates: DuplicateSearch,
     ) -> None:
         members = {
             name: Member(frame.labels.game, frame.labels.session, len(frame.labels.targets) or 1)
             for name, frame in frames.items()
         }
         super().__init__(members, scorer.corpus.folder, options)
-        self._scorer, self._frames, self._clustered = scorer, frames, clustered
+        self._scorer, self._frames, self._duplicates = scorer, frames, duplicates
         self.reused = Counter[str]()
         """What came from the cache."""
         self.times_ms = defaultdict[str, list[float]](list)
@@ -95,10 +98,14 @@ class FrameCalls(Calls[Questions, Item]):
         return self._scorer.probe_cost(agent)
 
     def question(self, name: str, paths: tuple[str, ...], trial: int) -> Questions:
-        return self._scorer.questions(self._frames[name], paths, trial)
+        questions = self._scorer.questions(frame := self._frames[name], paths, trial)
+        return replace(questions, wants_thumbnail=self._duplicates.wants(frame))
 
     def rows(self, jobs: Sequence[Job[Questions, Item]]) -> pl.DataFrame:
-        for item in (item for job in jobs for item in job.items if isinstance(item, Spent)):
+        spent = ((job.task, item) for job in jobs for item in job.items if isinstance(item, Spent))
+        for task, item in spent:
+            if task.wants_thumbnail:
+                self._duplicates.take(self._frames[task.frame], item.thumbnail)
             self.reused += item.reused
             for method, elapsed_ms in item.times_ms:
                 self.times_ms[method].append(elapsed_ms)
@@ -107,4 +114,5 @@ class FrameCalls(Calls[Questions, Item]):
         return rows.with_columns(image_sha256=pl.col("frame").replace_strict(digests))
 
     def clustered(self, rows: pl.DataFrame) -> pl.DataFrame:
-        return self._clustered(rows)
+        sessions = {frame.labels.id: frame.labels.session for frame in self._scorer.frames}
+        return with_clusters(rows, self._duplicates.start().result(), sessions)

@@ -1,13 +1,8 @@
 """The measuring that every suite over a corpus's frames has in common."""
 
-import importlib
-from collections.abc import Callable, Iterator, Mapping, Set
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
-from threading import Event
+from collections.abc import Callable, Mapping, Set
 from typing import Any
 
-import polars as pl
 from msgspec import structs
 
 from screengauge.agents.agent_file import AgentFile
@@ -22,10 +17,10 @@ from screengauge.runs.cache import keep_run, kept_run
 from screengauge.runs.call_times import call_time_fields
 from screengauge.runs.folder import Run
 from screengauge.runs.header import Shard, new_header
-from screengauge.runs.rows import with_clusters
 from screengauge.runs.writer import Finished, Measurement, RunWriter
 from screengauge.store import key_of, store_if
 from screengauge.suites.chosen_agent import ChosenAgent
+from screengauge.suites.clustering import DuplicateSearch
 from screengauge.suites.frame_scorer import FrameCalls, FrameScorer
 from screengauge.suites.inputs import check_by, checked_corpus
 from screengauge.suites.options import FrameOptions
@@ -83,15 +78,12 @@ def measure_frames(
         findings = structs.replace(kept.header.findings, notes=reuse_notes(["all rows"]))
         yield Finished(corpus.labels.with_attributes(kept.rows), findings)
     else:
-        with _duplicates_meanwhile(corpus) as duplicates:
-            sessions = {frame.labels.id: frame.labels.session for frame in scorer.frames}
-
-            def clustered(rows: pl.DataFrame) -> pl.DataFrame:
-                return with_clusters(rows, duplicates.result(), sessions)
-
-            calls = FrameCalls(scorer, frames, options, clustered)
+        with DuplicateSearch(corpus) as duplicates:
+            if shard or chosen.file.grounder.most_calls_at_once():  # Then workers decode few of the images.
+                duplicates.start()
+            calls = FrameCalls(scorer, frames, options, duplicates)
             header = yield from calls.ask(backend, run, asked)
-            rows = clustered(corpus.labels.with_attributes(run.rows()))
+            rows = calls.clustered(corpus.labels.with_attributes(run.rows()))
         if moved := rows.drop_nulls("cluster")["frame"].n_unique():
             say(f"Frames that nearly repeat one of another session, and are clustered with it: {moved:,}")
         if calls.reused:
@@ -109,20 +101,6 @@ def measure_frames(
 def _part_digest(corpus: Corpus, only: Mapping[str, Set[str]]) -> str:
     """Digest a part of a corpus, so that neither the cache nor a run folder takes it for the whole."""
     return key_of(corpus.digest, {frame: sorted(targets) for frame, targets in only.items()})
-
-
-@contextmanager
-def _duplicates_meanwhile(corpus: Corpus) -> Iterator[Future[dict[str, str]]]:
-    """Find near-duplicates in the background. That decodes every image, which the agent need not wait for."""
-    if any(frame.thumbnail is None for frame in corpus.frames):
-        # While it is being imported it changes sys.path, which a worker started just then would be given.
-        importlib.import_module("cv2")
-    over = Event()
-    with ThreadPoolExecutor(1) as background:
-        try:
-            yield background.submit(corpus.near_duplicates, over.is_set)
-        finally:
-            over.set()
 
 
 def _order(frame: CorpusFrame) -> tuple[int, int, str]:

@@ -20,7 +20,7 @@ from screengauge.options import one_of
 from screengauge.protocol import Declaration
 from screengauge.runs.folder import read_run
 from screengauge.runs.header import Stack, new_header, stack_of
-from screengauge.runs.rows import ROW, clustered_with, with_clusters
+from screengauge.runs.rows import clustered_with, with_clusters
 from screengauge.runs.writer import Attachment, Finished, Measurement, RunWriter
 from screengauge.suites.grounding.findings import findings_of
 from screengauge.suites.grounding.hits import judge
@@ -79,7 +79,6 @@ def measure(options: ScoreOptions, run: RunWriter) -> Measurement:
         check_by(options.by, labels)
         labels.mention_clipping(options.say)
         matching = background.submit(lambda: _each_trial(source, placed.result(), labels))
-        labels.regions.hold(ROW.to_frame().with_row_index(), "inclusive")  # Loads the kernel meanwhile.
         unlike = disagreements(labels, answers := matching.result())
         edges = edges or likeliest_rule(unlike)
         mention_disagreements(unlike, edges, options.say)
