@@ -12,7 +12,7 @@ from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import ExifTags, Image, ImageOps
+from PIL import ExifTags, Image, ImageOps, WebPImagePlugin
 
 from screengauge.errors import ImageError
 from screengauge.geometry import Size
@@ -21,7 +21,8 @@ from screengauge.protocol import Frame
 MAX_PIXELS = 64_000_000
 MAX_FILE_BYTES = 512 * 2**20
 _WEBP_SIDE = 16_383
-_FORMATS = ("PNG", "WEBP", "JPEG", "BMP", "TIFF")
+_FORMATS = ("PNG", WebPImagePlugin.WebPImageFile.format, "JPEG", "BMP", "TIFF")
+"""To look for one whose plugin has not been imported, Pillow imports all fifty."""
 _PLAIN_PNG_CHUNKS = {b"IHDR": 13, b"pHYs": 9, b"sRGB": 1, b"IEND": 0}
 """The chunks beside the pixels' own that have no room for anything else, with their lengths."""
 _PLAIN_JPEG_SEGMENTS = b"\xc0\xc1\xc2\xc4\xda\xdb\xdd"

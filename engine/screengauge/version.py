@@ -1,6 +1,7 @@
 """Which screengauge this is. The version alone would not tell two edits of the embedded agent apart."""
 
 import hashlib
+import os
 import sys
 from functools import cache
 from importlib.util import find_spec
@@ -15,10 +16,15 @@ def code_digest() -> str:
     """Hash the source of our packages, without importing them."""
     digest = hashlib.sha256()
     for spec in filter(None, map(find_spec, PACKAGES)):
-        # In an order that does not depend on the system, so that shards and workers can be compared.
-        for file in sorted(Path(str(spec.origin)).parent.rglob("*"), key=Path.as_posix):
-            if file.suffix in (".py", ".toml", ".json"):
-                digest.update(file.read_text("utf-8").encode())
+        files = [
+            f"{folder}/{name}".replace(os.sep, "/")
+            for folder, _, names in os.walk(Path(str(spec.origin)).parent)
+            for name in names
+            if name.endswith((".py", ".toml", ".json"))
+        ]
+        # In an order and with line ends that do not depend on the system, so that shards can be compared.
+        for file in sorted(files):
+            digest.update(Path(file).read_bytes().replace(b"\r\n", b"\n"))
     return digest.hexdigest()
 
 

@@ -41,6 +41,9 @@ class ReferenceSettings(ReferenceOptions, AgentSettings, frozen=True):
     def builder(self, folder: Path, say: Notify, *, grounds: bool) -> "ReferenceBuilder":
         return self.relative_to(folder).prepare(say, grounds=grounds)
 
+    def worker_modules(self) -> tuple[str, ...]:
+        return (f"{__package__}.perception",) if self.threads == 1 else ()
+
     def implied_files(self) -> Iterable[str]:
         folders = (
             getattr(self, name) for name, usual in NAMED_SOURCES.items() if getattr(self, name) not in usual

@@ -214,6 +214,10 @@ class AgentSettings:
         """Give the limit on calls under way, over all workers, for an agent that waits on a server."""
         return None
 
+    def worker_modules(self) -> tuple[str, ...]:
+        """List modules of ours that a worker of one thread may import before it builds the agent."""
+        return ()
+
     def implied_files(self) -> Iterable[str]:
         """List the files that it reads though no setting is their name, so that they reach a cluster."""
         return ()

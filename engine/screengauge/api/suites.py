@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, ParamSpec, TypeVar
 
@@ -27,7 +28,7 @@ from screengauge.suites import SUITES, load
 from screengauge.suites.grounding.options import GroundingOptions
 from screengauge.suites.latency.options import LatencyOptions
 from screengauge.suites.merge.options import MergeOptions
-from screengauge.suites.options import SuiteOptions
+from screengauge.suites.options import FrameOptions, SuiteOptions
 from screengauge.suites.perception.options import PerceptionOptions
 from screengauge.suites.profile.options import ProfileOptions
 from screengauge.suites.replay.options import ReplayOptions
@@ -63,11 +64,21 @@ def suite_function(name: str, options: Callable[P, SuiteOptions[R]]) -> Callable
     """Make the function that runs a suite."""
 
     def run(given: SuiteOptions[R]) -> R:
-        from screengauge.runner import run_suite
+        with _head_start(given):
+            from screengauge.runner import run_suite
 
-        return run_suite(given)
+            return run_suite(given)
 
     return function_of(name, options, run)
+
+
+def _head_start(options: SuiteOptions[R]) -> AbstractContextManager[None]:
+    """Start a worker before the slow imports, for a run that is sure to begin with its own agent here."""
+    if not isinstance(options, FrameOptions) or options.commit or options.against or options.scheduler:
+        return nullcontext()
+    from screengauge.execution.head_start import head_start
+
+    return head_start(options.agent)
 
 
 def function_of(name: str, options: Callable[P, Given], run: Callable[[Given], R]) -> Callable[P, R]:

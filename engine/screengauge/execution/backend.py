@@ -1,5 +1,6 @@
 """The workers that answer a suite's questions, and the sort that runs on this machine."""
 
+import importlib
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
@@ -10,7 +11,7 @@ from typing import Any, Protocol
 from screengauge.agents.base import Workspace
 from screengauge.agents.spec import AgentSpec
 from screengauge.execution.agent_pool import agent_pool, plan_for
-from screengauge.execution.capacity import Plan, usable_cores
+from screengauge.execution.capacity import Plan, thread_limits, usable_cores
 from screengauge.execution.frame_worker import AgentInfo, FrameWorker, Item, Questions
 from screengauge.execution.pool import ATTEMPTS, Job, Pool
 from screengauge.options import Notify
@@ -55,7 +56,9 @@ class FrameWork(Work):
     attempts: int = ATTEMPTS
 
     def plan(self, spec: AgentSpec, workers: int | None, tasks: int) -> Plan:
-        return plan_for(spec, workers, tasks, spec.grounder.concurrency)
+        plan = plan_for(spec, workers, tasks, spec.grounder.concurrency)
+        only_waits = all(part.concurrency for part in spec.builders)  # Its lanes are threads enough.
+        return replace(plan, thread_limits=thread_limits(1)) if only_waits else plan
 
     def pool(
         self, spec: AgentSpec, workspace: Workspace, plan: Plan
@@ -105,4 +108,5 @@ class LocalBackend:
             self.say(f"{threads} threads share {usable_cores()} cores; fewer workers would be faster.")
         with self.work.pool(spec, workspace, plan) as pool:
             spec.warm_up()  # While the workers load models, and before any of them can call a kernel.
+            importlib.import_module("scipy.special")  # The statistics would wait for it, with no worker busy.
             yield RunningWorkers(pool.identity(), pool.run, len(pool.lanes), sum(pool.lanes))

@@ -43,6 +43,11 @@ def usable_cores(cgroup: Path = Path("/sys/fs/cgroup")) -> int:
     return cores
 
 
+def thread_limits(threads: int) -> dict[str, str]:
+    """Give the environment in which each library uses so many threads."""
+    return dict.fromkeys(_THREAD_VARIABLES, str(threads))
+
+
 def plan_workers(
     wanted: int | None,
     tasks: int,
@@ -59,7 +64,7 @@ def plan_workers(
         workers = _within_gpu(workers, gpu_bytes, insisted=wanted is not None)
     lanes = tuple(len(range(i, concurrency or workers, workers)) for i in range(workers))
     if threads:
-        return Plan(lanes, dict.fromkeys(_THREAD_VARIABLES, str(threads)))
+        return Plan(lanes, thread_limits(threads))
     share = str(max(1, cores // workers))
     return Plan(lanes, {name: share for name in _THREAD_VARIABLES if workers > 1 and name not in os.environ})
 

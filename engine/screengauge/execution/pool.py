@@ -14,6 +14,7 @@ from typing import Generic, Self, TypeVar, cast
 
 from screengauge.errors import WorkerError
 from screengauge.execution.capacity import Plan
+from screengauge.execution.head_start import worker_process
 from screengauge.execution.worker import HOLD_S, Handler, Message
 from screengauge.execution.worker_process import WorkerProcess, interrupts_held
 
@@ -183,9 +184,9 @@ class Pool(Generic[Task, Item, Identity]):
     def _spawn(self, lanes: int, failed_starts: int) -> None:
         deadline = time.monotonic() + self._start_timeout_s
         with interrupts_held():
-            process = WorkerProcess(self._plan.thread_limits, lanes)
+            process = worker_process(self._plan.thread_limits)
             self._workers.append(_Worker(process, lanes, deadline, failed_starts))
-        process.send(self._build)
+        process.send((self._build, lanes))
 
     def _listen(self) -> None:
         deadline = min(worker.deadline for worker in self._workers if worker.awaited)

@@ -1,11 +1,12 @@
 """A worker process, and the messages that it sends."""
 
+import importlib
 import os
 import signal
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from multiprocessing.connection import Connection
@@ -38,8 +39,8 @@ class Handler(Protocol[TaskT, ItemT, IdentityT]):
     def close(self) -> None: ...
 
 
-def serve(pipe: Connection, thread_limits: dict[str, str], lanes: int) -> None:
-    """Handle the tasks that come through ``pipe``, ``lanes`` at a time."""
+def serve(pipe: Connection, thread_limits: Mapping[str, str], modules: Sequence[str]) -> None:
+    """Import ``modules``, build the handler that comes through ``pipe``, and give it the next tasks."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     lead_own_tree()
     if sys.platform != "win32":
@@ -55,7 +56,10 @@ def serve(pipe: Connection, thread_limits: dict[str, str], lanes: int) -> None:
 
     with suppress(EOFError, ConnectionError):
         try:
-            handler = pipe.recv()(lanes)
+            for name in modules:
+                importlib.import_module(name)
+            build, lanes = pipe.recv()
+            handler = build(lanes)
             send(("ready", 0, handler.identity()))
         except Exception as error:
             send(("refused", 0, describe(error)))

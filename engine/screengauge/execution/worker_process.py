@@ -3,7 +3,7 @@
 import multiprocessing
 import signal
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from multiprocessing import resource_tracker
 from types import ModuleType
@@ -16,11 +16,12 @@ from screengauge.processes.tree import ProcessTree
 
 
 class WorkerProcess:
-    def __init__(self, thread_limits: dict[str, str], lanes: int) -> None:
+    def __init__(self, thread_limits: Mapping[str, str], modules: Sequence[str] = ()) -> None:
+        """Start it. It imports ``modules``, and then waits to be sent its builder and its number of lanes."""
         context = multiprocessing.get_context("spawn")
         self.pipe, theirs = context.Pipe()
         self._process = context.Process(
-            target=serve, args=(theirs, thread_limits, lanes), name="screengauge-worker"
+            target=serve, args=(theirs, thread_limits, modules), name="screengauge-worker"
         )
         with _main_module_hidden():
             self._process.start()

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import polars as pl
-from scipy import special
+import scipy
 
 from screengauge.runs.rows import PAIRED_BY_FRAME
 from screengauge.stats.dimensions import (
@@ -121,7 +121,7 @@ def _named(noun: str, names: list[str]) -> str:
 def _fit(lost: float, hits: float) -> float:
     """Give the log likelihood of losing so many of the hits, if each is lost with the same chance."""
     rate = min(max(lost / hits, 0), 1) if hits > 0 else 0
-    return float(-hits * (special.entr(rate) + special.entr(1 - rate)))
+    return float(-hits * (scipy.special.entr(rate) + scipy.special.entr(1 - rate)))
 
 
 def _share(candidate: _Candidate, pairs: pl.DataFrame) -> float:

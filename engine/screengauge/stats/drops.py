@@ -11,8 +11,8 @@ from typing import Self
 
 import numpy as np
 import polars as pl
+import scipy
 from numpy.typing import NDArray
-from scipy import special
 
 from screengauge.stats.intervals import TAIL, wilson_high
 from screengauge.stats.sign_flip import is_clearly_negative
@@ -110,7 +110,7 @@ class Drop:
         if 2 * self.changes.sum() >= -self.hits_before.sum():
             return False
         lost = int((2 * self.by_frame < -_STEPS * np.bincount(self.frames, self.hits_before)).sum())
-        by_chance = special.bdtrc(lost - 1, len(self.by_frame), _FRAMES_LOST_BY_CHANCE)
+        by_chance = scipy.special.bdtrc(lost - 1, len(self.by_frame), _FRAMES_LOST_BY_CHANCE)
         return bool(by_chance <= tail) and is_clearly_negative(_rounded(self.changes, _STEPS), tail)
 
 

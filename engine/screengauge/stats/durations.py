@@ -4,8 +4,8 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy import special
 
 from screengauge.stats.intervals import TAIL, Interval, t_quantile
 
@@ -69,7 +69,9 @@ def interval_of_like_processes(processes: Times, percentile: float, tail: float 
     # There are enough calls, but the slowest are all in a few processes. What bounds the same percentile
     # of the processes' slowest calls, taken as log-normal, bounds that of all calls.
     slowest = np.log([max(each.max(), _SHORTEST_MS) for each in processes])
-    factor = special.nctdtrit(count - 1, special.ndtri(share) * math.sqrt(count), 1 - tail) / math.sqrt(count)
+    factor = scipy.special.nctdtrit(
+        count - 1, scipy.special.ndtri(share) * math.sqrt(count), 1 - tail
+    ) / math.sqrt(count)
     bound = math.exp(min(slowest.mean() + factor * slowest.std(ddof=1), 700))
     return Interval(estimate, low, max(bound, float(pooled.max())))
 
@@ -81,12 +83,12 @@ def _tail_correlation(processes: Times, share: float) -> float:
     """
     pooled = np.concatenate(processes)
     _, places, ties = np.unique(pooled, return_inverse=True, return_counts=True)
-    scores = special.ndtri((np.cumsum(ties) - ties / 2) / len(pooled))[places]
+    scores = scipy.special.ndtri((np.cumsum(ties) - ties / 2) / len(pooled))[places]
     parts = np.split(scores, np.cumsum([len(each) for each in processes])[:-1])
     within = sum(each.var() * len(each) for each in parts) / max(len(pooled) - len(parts), 1)
     between = max(np.var([each.mean() for each in parts], ddof=1) - within * len(parts) / len(pooled), 0)
     slope = math.sqrt((within + 1e-12) / (within + 2 * between + 1e-12))
-    apart = special.owens_t(float(special.ndtri(share)), slope)
+    apart = scipy.special.owens_t(float(scipy.special.ndtri(share)), slope)
     return max(float(1 - 2 * apart / (share * (1 - share))), 0.0)
 
 
@@ -122,7 +124,7 @@ def slow_call_excess(after: Times, before: Times, factor: float, tail: float = T
     # Processes that happen to agree show no spread, so it is at least that of independent calls. Two more
     # each way keep it open where none was seen.
     independent = math.sqrt(slower.sum() + faster.sum() + 4) / calls
-    reach = max(t_quantile(count - 1, tail) * observed, -float(special.ndtri(tail)) * independent)
+    reach = max(t_quantile(count - 1, tail) * observed, -float(scipy.special.ndtri(tail)) * independent)
     return Interval(excess, max(excess - reach, -1.0), min(excess + reach, 1.0))
 
 

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy import special
 
 Counts = NDArray[Any]
 """One entry for each session, or other cluster. With several trials, it is their mean."""
@@ -142,17 +142,17 @@ def _korn_graubard(spread: _Spread) -> Interval:
     penalty = min(t_quantile(targets - 1) / t_quantile(degrees), 1.0) ** 2
     effective = targets / max(observed, assumed) * penalty
     hits, misses = rate * effective, (1 - rate) * effective
-    low = float(special.betaincinv(hits, misses + 1, 0.025)) if rate > 0 else 0.0
-    high = float(special.betaincinv(hits + 1, misses, 0.975)) if rate < 1 else 1.0
+    low = float(scipy.special.betaincinv(hits, misses + 1, 0.025)) if rate > 0 else 0.0
+    high = float(scipy.special.betaincinv(hits + 1, misses, 0.975)) if rate < 1 else 1.0
     return Interval(rate, low, high)
 
 
 def wilson_high(rate: float, targets: float, tail: float) -> float:
     """Give the upper end of Wilson's interval for a rate."""
-    reach, rate = float(special.ndtri(tail)) ** 2 / targets, min(rate, 1.0)
+    reach, rate = float(scipy.special.ndtri(tail)) ** 2 / targets, min(rate, 1.0)
     return (rate + reach / 2 + math.sqrt(reach * rate * (1 - rate) + reach**2 / 4)) / (1 + reach)
 
 
 def t_quantile(degrees_of_freedom: float, tail: float = TAIL) -> float:
     """Give the value that Student's t exceeds ``tail`` of the time."""
-    return float(special.stdtrit(max(degrees_of_freedom, 1.0), 1 - tail))
+    return float(scipy.special.stdtrit(max(degrees_of_freedom, 1.0), 1 - tail))

@@ -9,8 +9,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy import special
 
 Floats = NDArray[np.float64]
 
@@ -49,7 +49,7 @@ def is_certain_drop(changes: Floats, tail: float) -> bool:
     Between reruns each change is as likely as its opposite, so ``1 - tanh`` of it is 1 on average.
     """
     moved = changes[changes != 0]
-    wealth = (math.log(2) + special.log_expit(-2 * np.outer(_BOLDNESS, moved))).sum(axis=1)
+    wealth = (math.log(2) + scipy.special.log_expit(-2 * np.outer(_BOLDNESS, moved))).sum(axis=1)
     return bool(np.logaddexp.reduce(wealth) >= math.log(len(_BOLDNESS) / tail))
 
 

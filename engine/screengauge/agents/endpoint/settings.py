@@ -35,6 +35,9 @@ class EndpointSettings(EndpointOptions, frozen=True):
     def most_calls_at_once(self) -> int:
         return self.concurrency
 
+    def worker_modules(self) -> tuple[str, ...]:
+        return tuple(f"{__package__}.{name}" for name in ("settings", "agent", "settling", "task_loop"))
+
 
 class EndpointBuilder(UserAgentBuilder[EndpointSettings]):
     """Once it has built an agent, ``chosen`` is what the server took, and so that is what is recorded."""
