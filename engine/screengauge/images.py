@@ -120,6 +120,14 @@ class StoredFrame(Frame):
         is_plain = _is_plain_png if encoding == "png" else _is_plain_jpeg
         return self._head.mode == "RGB" and self._head.format == encoding.upper() and is_plain(self.data)
 
+    @property
+    def is_plain_webp(self) -> bool:
+        """Whether the file is lossless WebP with nothing but its pixels, which all decoders read alike."""
+        if self._head.format != "WEBP" or self._head.mode != "RGB":
+            return False
+        name, length = struct.unpack_from("<4sI", self.data, 12)
+        return bool(name == b"VP8L" and len(self.data) == 20 + length + length % 2)
+
     def verify(self) -> NDArray[np.uint8] | None:
         """Check for damage: a PNG by its checksums, any other format by decoding, which gives the pixels."""
         if self._head.format != "PNG":

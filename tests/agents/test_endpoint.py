@@ -19,6 +19,7 @@ from harness import EXAMPLES, real_corpus, screengauge
 from model_server import ModelServer, OneSlot, broken_off, completion, failure
 from screengauge import ScreengaugeError, run_grounding, score
 from screengauge.agents.agent_file import read_agent
+from screengauge.agents.endpoint.connections import Connections
 
 KEY = "sk-never-to-be-seen"
 COLOUR_PERCEPTION = {"kind": "python", "factory": "colour_agent:ColourAgent", "options": {"least_area": 60}}
@@ -71,7 +72,7 @@ def test_all_three_paths_with_the_users_perception(tmp_path, server, refine_by):
     assert (result.summary.paths["refine"].proposed is None) == (refine_by == "point")
 
 
-def test_the_reference_perception_is_the_default_and_webp_is_never_sent(tmp_path, server, spec):
+def test_the_reference_perception_is_the_default_and_its_marks_are_sent_as_png(tmp_path, server, spec):
     server.always = completion('{"mark": 1}')
     settings = agent(server, perception={"text_weights": "rapidocr"})
     corpus = real_corpus(tmp_path, ["neverball-001"])
@@ -363,6 +364,61 @@ def test_an_images_own_metadata_is_not_uploaded(tmp_path, server):
         image.copy().save(corpus / "0.png", pnginfo=note)
     run_grounding(corpus, agent(server), paths="direct")
     assert server.requests[0]["image"].info == {}
+
+
+def as_webp(corpus):
+    for file in corpus.glob("*.png"):
+        with Image.open(file) as image:
+            image.save(file.with_suffix(".webp"), lossless=True)
+    (labels := corpus / "frames.jsonl").write_text(labels.read_text().replace(".png", ".webp"))
+    return corpus
+
+
+def test_a_plain_webp_file_goes_as_it_is_to_a_server_that_reads_it(tmp_path, server):
+    server.always, corpus = completion("(1, 1)"), as_webp(squares_corpus(tmp_path, 3, (320, 200), ["red"]))
+    with Image.open(corpus / "1.png") as image:
+        image.save(corpus / "1.webp", lossless=True, xmp=b"private")
+        image.save(corpus / "2.webp", quality=90)
+    header = run_grounding(corpus, agent(server), paths="direct").header
+    [sent] = [request["image"] for request in server.requests if request["image"].format == "WEBP"]
+    with Image.open(corpus / "0.png") as image:
+        assert (len(server.requests), np.array_equal(sent, image)) == (3, True)
+    server.requests.clear()
+    stated = run_grounding(corpus, agent(server, image_format="png"), paths="direct").header
+    assert ({request["image"].format for request in server.requests}, stated.agent) == ({"PNG"}, header.agent)
+
+
+@pytest.mark.parametrize(
+    ("about_webp", "formats"),
+    [
+        (failure(400, "Failed to load image"), ["PNG"]),
+        (failure(500, "unknown format; you may need the mmproj"), ["PNG"]),
+        (completion("I see no image"), ["PNG"]),
+        ((200, completion("(500, 500)")[1] | {"usage": {"prompt_tokens": 20}}), ["PNG"]),
+        (completion("(500, 500)"), ["WEBP", "PNG"]),  # It takes the probe's, and then refuses a frame's.
+    ],
+)
+def test_a_server_that_cannot_read_webp_is_sent_png(tmp_path, server, about_webp, formats):
+    usual = server.answer_probe
+    server.answer_probe = lambda request: about_webp if request["image"].format == "WEBP" else usual(request)
+    corpus = as_webp(squares_corpus(tmp_path, 2, (320, 200), ["red"]))
+    rows = run_grounding(corpus, agent(server, concurrency=1), paths="direct").rows
+    assert rows["outcome"].to_list() == ["hit"] * 2
+    assert [request["image"].format for request in server.requests] == [*formats, "PNG"]
+
+
+def test_a_request_that_is_given_up_is_broken_off():
+    def read_reply(connection):
+        with connection.stream("GET", f"http://127.0.0.1:{listener.getsockname()[1]}/", None):
+            pass
+
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        with Connections({}, trust_env=False).exchange(read_reply) as request:
+            theirs, _ = listener.accept()
+            assert theirs.recv(4096).startswith(b"GET")
+        with theirs:
+            theirs.settimeout(10)
+            assert (theirs.recv(4096), request.exception(10) is None) == (b"", False)
 
 
 def test_a_wrong_convention_is_named_and_the_run_rescored_with_no_server(tmp_path, server):

@@ -49,6 +49,7 @@ class Workspace:
     frame_sizes: tuple[Size, ...] = ()
     """Of each frame of the corpus, where there is one."""
     has_absent_targets: bool = False
+    has_webp_frames: bool = False
     store: Store = NO_STORE
 
     @property
@@ -215,7 +216,7 @@ class AgentSettings:
         return None
 
     def worker_modules(self) -> tuple[str, ...]:
-        """List modules of ours that a worker of one thread may import before it builds the agent."""
+        """List modules that a worker of one thread may import before it builds the agent."""
         return ()
 
     def implied_files(self) -> Iterable[str]:

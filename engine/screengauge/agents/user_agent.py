@@ -18,7 +18,7 @@ from screengauge.redaction import without_secrets
 Threads = Annotated[int, Meta(ge=1, le=256)]
 
 # These say how a run is carried out, and cannot change an answer.
-_OPERATION = {"cache", "concurrency", "retries", "api_key_env", "declare", "function"}
+_OPERATION = {"cache", "concurrency", "retries", "api_key_env", "declare", "function", "send_webp"}
 
 
 class UserAgentSettings(ConventionSettings, AgentSettings, frozen=True, kw_only=True, tag_field="kind"):

@@ -59,6 +59,7 @@ class DaskBackend:
             timeout_s=workspace.timeout_s,
             frame_sizes=workspace.frame_sizes,
             has_absent_targets=workspace.has_absent_targets,
+            has_webp_frames=workspace.has_webp_frames,
         )
         host = partial(_PoolHost, bundle, self.prepare, self.workers, self.work, workspace_at)
         most = self.work.most_at_once or self.agent.grounder.most_calls_at_once()

@@ -57,7 +57,8 @@ def serve(pipe: Connection, thread_limits: Mapping[str, str], modules: Sequence[
     with suppress(EOFError, ConnectionError):
         try:
             for name in modules:
-                importlib.import_module(name)
+                with suppress(ImportError):  # If it is needed, building says so.
+                    importlib.import_module(name)
             build, lanes = pipe.recv()
             handler = build(lanes)
             send(("ready", 0, handler.identity()))

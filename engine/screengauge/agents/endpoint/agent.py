@@ -102,11 +102,11 @@ class EndpointAgent:
         )
 
     def _upload(self, frame: Frame, marks: tuple[Mark, ...]) -> Upload:
-        most_bytes = self._most_bytes
+        most_bytes, settings = self._most_bytes, self._settings
         return self._once(
             frame,
-            (marks, most_bytes),
-            lambda: upload_of(frame, marks, self._settings, self._sizing, most_bytes),
+            (marks, most_bytes, settings.send_webp),
+            lambda: upload_of(frame, marks, settings, self._sizing, most_bytes),
         )
 
     def _ask(self, frame: Frame, description: str, marks: tuple[Mark, ...]) -> tuple[str, Usage, Size]:
@@ -136,13 +136,17 @@ class EndpointAgent:
                 if self._settings.may_have_more_room:
                     self._settings = self._settings.with_room_to_think()
             return True
+        if upload.is_webp and isinstance(error, ServerFaultError) and error.status != 429:
+            with self._lock:
+                self._settings = structs.replace(self._settings, send_webp=False)
+            return True
         if not (isinstance(error, ServerFaultError) and is_refusal(error.status)):
             return False
         if is_too_many_bytes(error.status, error.said) and len(upload.url) > _FEWEST_BYTES:
             self._most_bytes = min(self._most_bytes, len(upload.url) - 1)
             return True
         if sent.token_limit != self._settled_limit and blames_room_to_think(error.status, error.said, sent):
-            self._settings = structs.replace(sent, omit=(*sent.omit, "max_tokens"))
+            self._settings = structs.replace(self._settings, omit=(*sent.omit, "max_tokens"))
             return True
         return False
 

@@ -1,12 +1,11 @@
 """HTTP for an endpoint: what is tried again, what costs a row, and what stops the run."""
 
-import asyncio
 import random
 import re
-import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from urllib.parse import urlsplit
 
 import httpx2
@@ -21,6 +20,7 @@ from screengauge.agents.endpoint.chat import (
     WithheldError,
     reply_of,
 )
+from screengauge.agents.endpoint.connections import CONNECT_TIMEOUT_S, Connection, Connections
 from screengauge.agents.endpoint.deadlines import Deadlines
 from screengauge.agents.endpoint.options import LONGEST_WAIT_S, EndpointOptions, TokenLimit
 from screengauge.agents.endpoint.refusals import is_cut_off, is_flagged, is_over_token_rate
@@ -32,7 +32,6 @@ from screengauge.protocol import Usage
 
 MAX_RESPONSE_BYTES = 16 * 2**20
 MOST_FAILURES_IN_A_ROW = 20
-_CONNECT_TIMEOUT_S = 5.0
 _FIRST_WAIT_S = 0.5
 _MOST_EXAMINED = 20_000
 
@@ -46,7 +45,7 @@ class TimedOutError(CallError):
 
 
 class Client:
-    """An endpoint's client, safe for threads. Requests run on an event loop, so that one can be cancelled."""
+    """An endpoint's client, safe for threads."""
 
     def __init__(self, settings: EndpointOptions, workspace: Workspace) -> None:
         self._settings, self._key, self._timeout_s = settings, settings.key(), workspace.timeout_s
@@ -60,29 +59,20 @@ class Client:
             headers["Authorization"] = f"Bearer {self._key}"
             if urlsplit(self.base_url).path.startswith("/openai/"):  # Azure's older addresses need this.
                 headers["api-key"] = self._key
-        self._http = httpx2.AsyncClient(
-            headers=headers,
-            timeout=httpx2.Timeout(None, connect=_CONNECT_TIMEOUT_S),
-            limits=httpx2.Limits(max_connections=None, max_keepalive_connections=settings.concurrency),
-            trust_env=not settings.local,  # Frames for this machine must not go to a proxy.
-        )
-        self._loop = asyncio.new_event_loop()
-        self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
-        self._thread.start()
+        # Frames for this machine must not go to a proxy.
+        self._connections = Connections(headers, trust_env=not settings.local)
 
     def close(self) -> None:
-        asyncio.run_coroutine_threadsafe(self._http.aclose(), self._loop).result()
-        self._loop.call_soon_threadsafe(self._loop.stop)
-        self._thread.join()
-        self._loop.close()
+        self._connections.close()
         self._deadlines.close()
 
     def get(self, url: str) -> Received | None:
         """Try once, briefly, for what a server may not offer."""
-        request = asyncio.run_coroutine_threadsafe(self._send("GET", url, None), self._loop)
-        with suppress(CallError, TimeoutError):
-            return request.result(_CONNECT_TIMEOUT_S + 1)
-        request.cancel()
+        with (
+            self._connections.exchange(partial(self._send, "GET", url, None)) as request,
+            suppress(CallError, TimeoutError),
+        ):
+            return request.result(CONNECT_TIMEOUT_S + 1)
         return None
 
     def complete(self, body: bytes, limit: TokenLimit | None, retries: int) -> Reply:
@@ -120,9 +110,9 @@ class Client:
     def _attempt(self, body: bytes, limit: TokenLimit | None, paid: list[Usage]) -> Reply:
         """Send a request once, and add to ``paid`` what it cost, whether or not it gave a reply."""
         self._pause.wait()
-        sending = self._send("POST", self._url, body)
         try:
-            received = self._deadlines.result(asyncio.run_coroutine_threadsafe(sending, self._loop))
+            with self._connections.exchange(partial(self._send, "POST", self._url, body)) as request:
+                received = self._deadlines.result(request)
             if received.status != 200:
                 raise ServerFaultError(received.cause, received.status)
             reply = reply_of(received, limit)
@@ -193,11 +183,11 @@ class Client:
         if "mmproj" in said:
             raise AgentError(f"{self.base_url} takes no images ({received.cause}); start it with --mmproj")
 
-    async def _send(self, method: str, url: str, body: bytes | None) -> Received:
+    def _send(self, method: str, url: str, body: bytes | None, connection: Connection) -> Received:
         started, data = time.perf_counter(), bytearray()
         try:
-            async with self._http.stream(method, url, content=body) as response:
-                async for chunk in response.aiter_bytes():
+            with connection.stream(method, url, body) as response:
+                for chunk in response.iter_bytes():
                     data += chunk
                     if len(data) > MAX_RESPONSE_BYTES:
                         raise CallError("the response is over the limit of 16 MiB")

@@ -28,7 +28,7 @@ class Deadlines:
         self._ends.close()
 
     def result(self, request: Future[T]) -> T:
-        """Wait for a request's result, or at its deadline cancel it and raise ``TimeoutError``."""
+        """Wait for a request's result, or at its deadline raise ``TimeoutError``."""
         offset, started = self._file.stat().st_size, time.monotonic()
         with self._in_flight(request) as earlier:
             # When a slot is stuck, the request in it must expire first, and so restart the others' clocks.
@@ -38,7 +38,6 @@ class Deadlines:
                     stream.seek(offset)
                     ends = [end for (end,) in _TIME.iter_unpack(stream.read(_TIME.size * self._ahead))]
                 if max(ends, default=started) <= started:
-                    request.cancel()
                     raise TimeoutError
                 started = max(ends)
             return request.result()

@@ -58,6 +58,8 @@ class EndpointOptions(UserAgentSettings, frozen=True, tag="openai"):
     extra: dict[str, Any] = {}  # noqa: RUF012  # msgspec copies an empty default.
     image_budget: Annotated[int, Meta(ge=64 * 64, le=MAX_PIXELS)] = MAX_PIXELS
     image_format: Encoding = "png"
+    send_webp: bool | None = None
+    """Whether a lossless WebP file goes as it is, in place of PNG. Unless it is stated, a probe tells."""
     image_detail: Literal["low", "high", "original", "auto"] | None = None
     max_image_bytes: Annotated[int, Meta(ge=10_000)] | None = None
     refine_by: Literal["point", "marks"] = "point"

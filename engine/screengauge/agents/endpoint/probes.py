@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from msgspec import structs
 
-from screengauge.agents.endpoint.chat import CutOffError, ServerFaultError
+from screengauge.agents.endpoint.chat import CutOffError, Reply, ServerFaultError
 from screengauge.agents.endpoint.client import Client, TimedOutError
 from screengauge.agents.endpoint.options import EndpointOptions
 from screengauge.agents.endpoint.refusals import (
@@ -19,9 +19,10 @@ from screengauge.agents.endpoint.refusals import (
     wants_max_completion_tokens,
 )
 from screengauge.agents.endpoint.request import prompt_for, request_body
-from screengauge.agents.endpoint.uploads import image_url
+from screengauge.agents.endpoint.uploads import data_url, image_url
 from screengauge.errors import AgentError, CallError
 from screengauge.geometry import FrameBox, Size
+from screengauge.images import lossless
 from screengauge.protocol import Frame, Mark, Usage
 
 SMALL = Size(224, 224)
@@ -55,6 +56,7 @@ class Prober:
         self._tokens: dict[Size, int | None] = {}
         self._too_large: list[Size] = []
         self._timed_out = False
+        self._about_small: Reply | None = None
 
     def prompt_tokens(self, size: Size) -> int | None:
         """Give the server's count for a question about a picture of this size. Only the picture differs."""
@@ -68,6 +70,20 @@ class Prober:
     def try_marks(self) -> None:
         self._ask(SMALL, [Mark(1, _SQUARE, _SQUARE.centre, "square", "red")])
 
+    def reads_webp(self) -> bool:
+        """Tell whether the small picture as WebP gets the same reply as it did as PNG, for as many tokens."""
+        if (as_png := self._about_small) is None or as_png.usage.prompt_tokens is None or self._timed_out:
+            return False
+        image, settings = data_url(lossless(_picture(SMALL).pixels)[1], "webp"), self.settings
+        body = request_body(settings, image, prompt_for(settings, DESCRIPTION, SMALL))
+        try:
+            reply = self._client.complete(body, settings.token_limit, retries=0)
+        except (CallError, AgentError) as error:
+            self._pay(error.usage if isinstance(error, CallError) else None)
+            return False
+        self._pay(reply.usage)
+        return (reply.text, reply.usage.prompt_tokens) == (as_png.text, as_png.usage.prompt_tokens)
+
     def _ask(self, size: Size, marks: Sequence[Mark] = ()) -> Usage | None:
         if self._timed_out:
             return None
@@ -79,6 +95,8 @@ class Prober:
             try:
                 reply = self._client.complete(body, settings.token_limit, self._retries(size))
                 usage, thinks = reply.usage, reply.thinks
+                if size == SMALL and not marks:
+                    self._about_small = reply
             except ServerFaultError as error:
                 self._pay(error.usage)
                 if is_refusal(error.status):

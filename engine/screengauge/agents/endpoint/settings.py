@@ -19,7 +19,7 @@ class EndpointSettings(EndpointOptions, frozen=True):
 
     @classmethod
     def parse(cls, fields: Mapping[str, Any]) -> Self:
-        settings = super().parse(fields)
+        settings = super().parse({"send_webp": False, **fields} if "image_format" in fields else fields)
         _ = settings.declared_convention
         return settings
 
@@ -36,7 +36,8 @@ class EndpointSettings(EndpointOptions, frozen=True):
         return self.concurrency
 
     def worker_modules(self) -> tuple[str, ...]:
-        return tuple(f"{__package__}.{name}" for name in ("settings", "agent", "settling", "task_loop"))
+        own = (f"{__package__}.{name}" for name in ("settings", "agent", "settling", "task_loop"))
+        return *own, "httpcore2"
 
 
 class EndpointBuilder(UserAgentBuilder[EndpointSettings]):

@@ -73,9 +73,12 @@ def _found_or_kept(client: Client, settings: EndpointOptions, workspace: Workspa
     sizes = {size_within(size, settings.image_budget) for size in workspace.frame_sizes}
     largest = max(sizes, key=lambda size: (size.width * size.height, size), default=None)
     with_marks = workspace.perceive is not None
+    tries_webp = (
+        workspace.has_webp_frames and settings.send_webp is None and "llama.cpp" not in declared.runtime
+    )
     store = workspace.store if settings.cache else NO_STORE
     shaping = structs.replace(settings, concurrency=1, retries=0)
-    entry = f"endpoints/{key_of(code_digest(), shaping, declared, largest, with_marks)}"
+    entry = f"endpoints/{key_of(code_digest(), shaping, declared, largest, with_marks, tries_webp)}"
     if kept := store.get(entry):
         return kept
     prober = Prober(client, _first_try(settings, largest, declared))
@@ -84,6 +87,8 @@ def _found_or_kept(client: Client, settings: EndpointOptions, workspace: Workspa
         prober.try_marks()
     sizing = _sizing(prober, largest, declared)
     settled = _with_reading_rule(prober.settings, sizing)
+    if tries_webp:
+        settled = structs.replace(settled, send_webp=prober.reads_webp())
     changes = {name: new for name, new in structs.asdict(settled).items() if new != getattr(settings, name)}
     declared = structs.replace(declared, seed=settled.parameters.get("seed"))
     settlement = Settlement(declared, changes, prober.refused, sizing, None)

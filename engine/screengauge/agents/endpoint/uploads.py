@@ -1,10 +1,10 @@
 """A frame as it is sent: at a size that the server will leave alone, and in as many bytes as it takes."""
 
-import base64
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import msgspec
+import pybase64
 from msgspec import Struct
 
 from screengauge.agents.conventions.resizing import PatchResize, Resize
@@ -12,9 +12,11 @@ from screengauge.agents.endpoint.options import EndpointOptions
 from screengauge.agents.views import resized, size_within
 from screengauge.errors import CallError
 from screengauge.geometry import Size
-from screengauge.images import Encoding, encode
+from screengauge.images import Encoding, StoredFrame, encode
 from screengauge.protocol import Frame, Mark
 
+_MOST_BYTES_A_PIXEL = 4.1
+"""Of a PNG that cannot be compressed, as base64."""
 _SHRINKS = 6
 _SHARE_KEPT = 0.6
 """Of an image's area, each time that it is still too large."""
@@ -50,6 +52,7 @@ class Sizing(Struct, frozen=True):
 class Upload(NamedTuple):
     size: Size
     url: msgspec.Raw
+    is_webp: bool = False
 
 
 def upload_of(
@@ -64,6 +67,8 @@ def upload_of(
 
             # Numbers are drawn after reducing, so that they stay legible.
             shown = Frame(annotate(shown, view.marks_from_frame(marks)))
+        if settings.send_webp and encoding == "png" and (stored := _webp_url(shown, most_bytes)):
+            return Upload(size, stored, is_webp=True)
         if len(url := image_url(shown, encoding)) <= most_bytes:
             return Upload(size, url)
     raise CallError(
@@ -73,13 +78,24 @@ def upload_of(
 
 def image_url(frame: Frame, encoding: Encoding) -> msgspec.Raw:
     """Encode a frame as a data URL that is already JSON, since it is most of every request about it."""
-    return msgspec.Raw(
-        b'"data:image/%b;base64,%b"' % (encoding.encode(), base64.b64encode(encode(frame, encoding)))
-    )
+    return data_url(encode(frame, encoding), encoding)
+
+
+def data_url(file: bytes, image_type: str) -> msgspec.Raw:
+    return msgspec.Raw(b'"data:image/%b;base64,%b"' % (image_type.encode(), pybase64.b64encode(file)))
 
 
 def smaller_budget(size: Size) -> int:
     return int(size.width * size.height * _SHARE_KEPT)
+
+
+def _webp_url(frame: Frame, most_bytes: float) -> msgspec.Raw | None:
+    """Give a frame's own WebP file, if it has the very pixels that would otherwise be sent as PNG."""
+    if not (isinstance(frame, StoredFrame) and frame.is_plain_webp):
+        return None
+    largest_png = _MOST_BYTES_A_PIXEL * frame.size.width * frame.size.height  # A larger would become a JPEG.
+    url = data_url(frame.data, "webp")
+    return url if max(len(url), largest_png) <= most_bytes else None
 
 
 def _attempts(frame: Size, settings: EndpointOptions, sizing: Sizing) -> Iterator[tuple[Size, Encoding]]:

@@ -72,7 +72,8 @@ class GroundingScorer(FrameScorer):
         frames = [frame.labels for frame in self.corpus.frames if frame.labels.targets]
         sizes = tuple(sorted(Size(*frame.size) for frame in frames))
         absent = any(target.absent for frame in frames for target in frame.targets)
-        return replace(plain, frame_sizes=sizes, has_absent_targets=absent)
+        webp = any(frame.image.suffix.lower() == ".webp" for frame in self.corpus.frames)
+        return replace(plain, frame_sizes=sizes, has_absent_targets=absent, has_webp_frames=webp)
 
     def probe_cost(self, agent: AgentInfo) -> Usage | None:
         return priced_usage(agent.probes, self.price) if agent.probes else None
