@@ -2,23 +2,26 @@
 
 import json
 import os
+import re
 import subprocess
 import threading
+from functools import partial
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import cycle, islice
 from pathlib import Path
-from statistics import fmean
+from statistics import median
 from tempfile import TemporaryDirectory
 
 import numpy as np
 from PIL import Image
 
-from screengauge.corpus.loading import Corpus
+from screengauge.corpus.loading import load_corpus
 from screengauge.images import StoredFrame
-from targets import conclude, corpus_argument
+from targets import STARTER_CORPUS, conclude, inputs_folder, made_once
 from timing import Timed, screengauge, timed
 
 REQUESTS = 500
+_NUMBERED = re.compile(rb" \((number )?\d+\)")
 _USAGE = {"prompt_tokens": 1000, "completion_tokens": 9, "total_tokens": 1009}
 _COMPLETION = {"id": "1", "object": "chat.completion", "created": 0, "model": "m", "usage": _USAGE}
 
@@ -32,7 +35,9 @@ class Instant(BaseHTTPRequestHandler):
         return "(640, 360)"
 
     def do_POST(self) -> None:
-        self.received.append(len(request := self.rfile.read(int(self.headers["Content-Length"]))))
+        request = self.rfile.read(int(self.headers["Content-Length"]))
+        if _NUMBERED.search(request[-1000:]):  # The rest are the probes that come before a run.
+            self.received.append(len(request))
         message = {"role": "assistant", "content": self.reply(request)}
         body = json.dumps(
             _COMPLETION | {"choices": [{"index": 0, "message": message, "finish_reason": "stop"}]}
@@ -47,9 +52,9 @@ class Instant(BaseHTTPRequestHandler):
         pass
 
 
-def write_corpus(folder: Path, source: Corpus, per_frame: int, suffix: str) -> None:
+def write_corpus(folder: Path, per_frame: int, suffix: str) -> None:
     """Real frames, each shifted sideways when it is used again, so that no two files are alike."""
-    lines = []
+    lines, source = [], load_corpus(STARTER_CORPUS)
     for number, entry in enumerate(islice(cycle(source.frames), REQUESTS // per_frame)):
         pixels = np.roll(StoredFrame(entry.image).pixels, number // len(source.frames), axis=1)
         Image.fromarray(pixels).save(folder / f"{number}.{suffix}", lossless=True, method=1, compress_level=3)
@@ -85,45 +90,52 @@ def endpoint_agent(folder: Path, url: str) -> Path:
     return folder / "agent.toml"
 
 
-def compare(folder: Path, url: str, inspect: Path) -> tuple[float, float]:
-    """Our share of the peer's time, and of its bytes."""
-    agent = endpoint_agent(folder, url)
-    seconds: dict[str, list[float]] = {"ours": [], "peer": []}
+def compare(corpus: Path, scratch: Path, url: str, inspect: Path) -> tuple[float, float, float]:
+    """Give our share of the peer's time with an empty cache and with a used one, and of its bytes.
+
+    The cache holds only the frames' thumbnails. Every run makes every request.
+    """
+    agent = endpoint_agent(scratch, url)
+    seconds: dict[str, list[float]] = {"ours, first": [], "ours, again": [], "peer": []}
     stored = {}
-    for turn, name in enumerate(("ours", "peer", "ours")):
-        out = folder / f"out{turn}"
+    for turn, name in enumerate(("ours, first", "ours, again", "peer", "ours, again", "ours, again")):
+        out = scratch / f"out{turn}"
         Instant.received.clear()
-        if name == "ours":
-            done = screengauge(
-                "run", "grounding", folder, "--agent", agent, "--paths", "direct", "--out", out
-            )
+        if name == "peer":
+            done = run_inspect(inspect, corpus, url, out)
         else:
-            done = run_inspect(inspect, folder, url, out)
+            options = ["--agent", agent, "--paths", "direct", "--out", out]
+            done = screengauge("run", "grounding", corpus, *options, cache=scratch / "cache")
         assert len(Instant.received) == REQUESTS, done.output
         seconds[name].append(done.wall_s)
         stored[name] = sum(file.stat().st_size for file in out.rglob("*") if file.is_file())
-        sent = sum(Instant.received) / 1e6
         print(
-            f"  {name} {done.wall_s:6.1f} s, sent {sent:5.0f} MB, stored {stored[name]:13,} bytes", flush=True
+            f"  {name:12}{done.wall_s:6.2f} s, {done.cpu_s:5.2f} s of CPU, "
+            f"sent {sum(Instant.received) / 1e6:5.0f} MB, stored {stored[name]:13,} bytes",
+            flush=True,
         )
-    return fmean(seconds["ours"]) / fmean(seconds["peer"]), stored["ours"] / stored["peer"]
+    first, again, peer = map(median, seconds.values())
+    return first / peer, again / peer, stored["ours, first"] / stored["peer"]
 
 
 def main() -> None:
-    source = corpus_argument(__doc__)
     met: dict[str, bool] = {}
-    with TemporaryDirectory() as tools, ThreadingHTTPServer(("127.0.0.1", 0), Instant) as server:
-        inspect = install_inspect(Path(tools))
+    with inputs_folder(__doc__) as inputs, ThreadingHTTPServer(("127.0.0.1", 0), Instant) as server:
+        inspect = made_once(inputs / "inspect", install_inspect) / "bin" / "inspect"
         threading.Thread(target=server.serve_forever, daemon=True).start()
+        url = f"http://127.0.0.1:{server.server_port}/v1"
         for per_frame, suffix in ((5, "png"), (1, "png"), (5, "webp")):
-            case = f"{REQUESTS // per_frame} {suffix} frames"
-            print(case)
+            print(case := f"{REQUESTS // per_frame} {suffix} frames")
+            write = partial(write_corpus, per_frame=per_frame, suffix=suffix)
+            corpus = made_once(inputs / f"{REQUESTS // per_frame}-{suffix}", write)
             with TemporaryDirectory() as scratch:
-                write_corpus(Path(scratch), source, per_frame, suffix)
-                time, size = compare(Path(scratch), f"http://127.0.0.1:{server.server_port}/v1", inspect)
-            print(f"  {time:.2f} of the time, {size:.3%} of the bytes")
+                first, again, size = compare(corpus, Path(scratch), url, inspect)
+            print(
+                f"  1/{1 / first:.1f} of the time at first, 1/{1 / again:.1f} again, {size:.3%} of the bytes"
+            )
             met |= {
-                f"{case}: a fifth of the time": time <= 0.2,
+                f"{case}: a twelfth of the time, at first": first <= 1 / 12,
+                f"{case}: a twelfth of the time, again": again <= 1 / 12,
                 f"{case}: under 1% of the bytes": size < 0.01,
             }
     conclude(met)

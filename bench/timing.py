@@ -1,5 +1,6 @@
 """Time a whole command, and watch its memory, on Linux."""
 
+import os
 import shutil
 import subprocess
 import sys
@@ -23,6 +24,8 @@ class Timed(NamedTuple):
     output: bytes
     own_mb: float
     """That of the process alone."""
+    cpu_s: float
+    """With that of its children."""
 
 
 def timed(
@@ -30,7 +33,7 @@ def timed(
 ) -> Timed:
     """Time a command, and exit if its status is not from 0 to ``most_status``."""
     peak, own, started = 0, 0, time.perf_counter()
-    pipe = subprocess.PIPE
+    pipe, cpu_before = subprocess.PIPE, _children_cpu_s()
     with psutil.Popen(list(map(str, command)), stdout=pipe, stderr=pipe, env=environment) as process:
         while True:
             with suppress(subprocess.TimeoutExpired):
@@ -44,8 +47,14 @@ def timed(
                     peak = max(peak, peak_bytes(each))
         if not 0 <= process.returncode <= most_status:
             sys.exit(errors.decode())
-    return Timed(time.perf_counter() - started, peak / 1e6, output, own / 1e6)
+    return Timed(time.perf_counter() - started, peak / 1e6, output, own / 1e6, _children_cpu_s() - cpu_before)
 
 
-def screengauge(*arguments: object, most_status: int = 0) -> Timed:
-    return timed([COMMAND, *arguments], most_status=most_status)
+def _children_cpu_s() -> float:
+    times = os.times()
+    return times.children_user + times.children_system
+
+
+def screengauge(*arguments: object, most_status: int = 0, cache: Path | None = None) -> Timed:
+    environment = None if cache is None else os.environ | {"SCREENGAUGE_CACHE": str(cache)}
+    return timed([COMMAND, *arguments], environment, most_status)
