@@ -1,11 +1,10 @@
 """An agent that follows a script, words its targets freely, and has the fault that its seed chooses."""
 
-import json
 import random
 from typing import Any
 
 from unseen_episodes import episode_of
-from unseen_rig import screen_file
+from unseen_rig import read_screen
 from unseen_steps import Step
 
 from screengauge import Action, Decision, Frame, FrameBox, FramePoint, Mark, Perception, TextLine, Turn
@@ -37,7 +36,7 @@ class ScriptedAgent:
 
     def perceive(self, frame: Frame) -> Perception:
         """Mark the controls in view, with their visible text only, less what the fault hides or garbles."""
-        screen = json.loads(screen_file().read_text(encoding="utf-8"))
+        screen = read_screen()
         unmarked = self.fault.unmarked if self.fault else ""
         merged = self.fault.merged if self.fault else ()
         groups: dict[str, list[dict[str, Any]]] = {}

@@ -60,7 +60,7 @@ SCRIPTS = [
                 2,
                 instead=[click("delete", "trash can icon, to get it out of the inbox")],
             ),
-            Fault("execution", "click lost", 2, loss=Loss("click", "archive")),
+            Fault("execution", "button press lost", 2, loss=Loss("press", "archive")),
             Fault("perception", "no mark, so it took a neighbour", 2, unmarked="archive", onto="delete"),
         ],
     ),
@@ -98,7 +98,7 @@ SCRIPTS = [
                 5,
                 instead=[click("save-draft", "Save draft button, to finish the reply")],
             ),
-            Fault("execution", "typing lost", 4, loss=Loss("text", "body")),
+            Fault("execution", "typing lost", 4, loss=Loss("text")),
             Fault(
                 "perception",
                 "a value misread and typed",
@@ -130,7 +130,7 @@ SCRIPTS = [
             SEND,
         ],
         [
-            Fault("execution", "the first characters lost", 3, loss=Loss("text", "to", characters=3)),
+            Fault("execution", "the first characters lost", 3, loss=Loss("text", characters=3)),
             Fault("grounding", "a point too low, on another control", 2, shift=(0, 38)),
             Fault(
                 "perception",
@@ -220,7 +220,7 @@ SCRIPTS = [
                 "plan", "stopped early", 2, instead=[stop("I clicked delete on 5817, so the order is gone.")]
             ),
             Fault("grounding", "the same control in the next row", 1, shift=(0, 40)),
-            Fault("execution", "click lost, repeated", 2, loss=Loss("click", "confirm"), tries=2),
+            Fault("execution", "button press lost, repeated", 2, loss=Loss("press", "confirm"), tries=2),
             Fault(
                 "perception",
                 "the target misread, so it gave up",
@@ -314,7 +314,7 @@ SCRIPTS = [
                 4,
                 instead=[click("quantity", "the Quantity input")],
             ),
-            Fault("execution", "key lost", 2, loss=Loss("key", "Enter")),
+            Fault("execution", "key lost", 2, loss=Loss("key")),
         ],
     ),
     Script(
@@ -342,7 +342,7 @@ SCRIPTS = [
         ],
         [
             Fault("grounding", "a point on nothing", 1, shift=(19, 2)),
-            Fault("execution", "an invisible sheet took the click", 2, loss=Loss("cover", "bulk"), tries=2),
+            Fault("execution", "button press lost", 3, loss=Loss("press", "bulk-hold")),
             Fault("plan", "a step left out", 1, instead=[]),
             Fault(
                 "perception",
@@ -382,7 +382,7 @@ SCRIPTS = [
             Fault(
                 "perception", "no mark, so it took a neighbour", 0, unmarked="edit-name", onto="edit-email"
             ),
-            Fault("execution", "key lost", 2, loss=Loss("key", "ctrl+a")),
+            Fault("execution", "key lost", 2, loss=Loss("key")),
             Fault("grounding", "a point on nothing, repeated", 0, shift=(-31, -4), tries=3),
             Fault(
                 "plan",
@@ -469,7 +469,7 @@ SCRIPTS = [
                 1,
                 instead=[click("dictionary", "Spelling dictionary select")],
             ),
-            Fault("execution", "click lost", 4, loss=Loss("click", "clock-24")),
+            Fault("execution", "button press lost", 4, loss=Loss("press", "clock-24")),
             Fault("grounding", "the control beside it", 4, onto="clock-12"),
         ],
     ),
@@ -504,7 +504,7 @@ SCRIPTS = [
             ),
             Fault("grounding", "coordinates at the wrong scale", 1, scale=1.25),
             Fault("perception", "one mark over several controls", 2, merged=("stay", "confirm")),
-            Fault("execution", "an invisible sheet took the click", 1, loss=Loss("cover", "end-pixel6")),
+            Fault("execution", "click lost", 1, loss=Loss("click", "end-pixel6")),
         ],
     ),
 ]

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from typing import Literal
 
 
 @dataclass(frozen=True)
@@ -46,10 +47,14 @@ def stop(thought: str) -> Step:
 
 @dataclass(frozen=True)
 class Loss:
-    """Input that the page never gets. `loseInput` in apps/probe.js has the kinds."""
+    """Input that is lost between the engine and the browser, each time that it is sent.
 
-    kind: str
-    subject: str = ""
+    `click` loses a whole click on `control`, and `press` loses its button but moves the pointer.
+    `text` loses the first `characters` of what is typed. `key` and `wheel` lose every key or scroll.
+    """
+
+    kind: Literal["click", "press", "text", "key", "wheel"]
+    control: str = ""
     characters: int = 1000
 
 

@@ -1,12 +1,8 @@
-// The test rig inside each app: it lists what is in view for the scripted agent, and loses input on request.
-
-function topmostAt(x, y) {
-  return document.elementsFromPoint(x, y).find((element) => !element.classList.contains("leftover"));
-}
+// Lists the controls and the lines of text that are in view, for the scripted agent.
 
 function isInView(element, rect) {
-  const top = topmostAt(rect.x + rect.width / 2, rect.y + rect.height / 2);
-  return rect.width > 0 && top !== undefined && element.contains(top);
+  const top = document.elementFromPoint(rect.x + rect.width / 2, rect.y + rect.height / 2);
+  return rect.width > 0 && element.contains(top);
 }
 
 function shownText(element) {
@@ -46,49 +42,5 @@ function listScreen() {
   return { controls, lines };
 }
 
-function swallow(types, isLost) {
-  for (const type of types) {
-    const listener = (event) => {
-      if (!isLost(event)) return;
-      event.preventDefault();
-      event.stopImmediatePropagation();
-    };
-    addEventListener(type, listener, { capture: true, passive: false });
-  }
-}
-
-// An invisible sheet, such as a closed pop-up leaves behind, lies over the control whenever it is shown.
-function coverWithLeftover(ref) {
-  const sheet = document.createElement("div");
-  sheet.className = "leftover";
-  document.body.append(sheet);
-  const place = () => {
-    const rect = document.querySelector(`[data-ref="${ref}"]`)?.getBoundingClientRect();
-    if (!rect?.width) return;
-    sheet.style.cssText = `position:fixed;left:${rect.x - 60}px;top:${rect.y - 8}px;
-      width:${rect.width + 120}px;height:${rect.height + 16}px`;
-  };
-  place();
-  addEventListener("click", place);
-}
-
-function loseInput({ kind, subject, characters }) {
-  const isOnSubject = (event) => event.target.closest?.(`[data-ref="${subject}"]`);
-  if (kind === "click") {
-    swallow(["pointerdown", "mousedown", "pointerup", "mouseup", "click", "dblclick"], isOnSubject);
-  } else if (kind === "text") {
-    let left = characters;
-    swallow(["beforeinput"], (event) => isOnSubject(event) && left-- > 0);
-  } else if (kind === "key") {
-    swallow(["keydown", "keyup"], (event) => (event.ctrlKey ? "ctrl+" : "") + event.key === subject);
-  } else if (kind === "wheel") {
-    swallow(["wheel"], () => true);
-  } else if (kind === "cover") {
-    coverWithLeftover(subject);
-  }
-}
-
 history.scrollRestoration = "manual";
 const firstScreen = listScreen();
-const loss = JSON.parse(sessionStorage.loss ?? "null");
-if (loss) loseInput(loss);
