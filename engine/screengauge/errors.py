@@ -58,6 +58,10 @@ class NoScreenError(AppError):
     """An app is well, but cannot show the screen that was asked for."""
 
 
+class ExpressionError(ScreengaugeError):
+    """A user's JavaScript threw."""
+
+
 class RunFolderError(ScreengaugeError):
     """A run folder cannot be read, or cannot take this run."""
 

@@ -130,10 +130,20 @@ def lossless(pixels: NDArray[np.uint8], effort: int = 1) -> tuple[str, bytes]:
     return f".{suffix}", buffer.getvalue()
 
 
+class PngFrame(Frame):
+    """A frame that came as a PNG file, which is kept so that it need not be encoded again."""
+
+    def __init__(self, pixels: NDArray[np.uint8], png: bytes) -> None:
+        super().__init__(pixels)
+        self.png = png
+
+
 def encode(frame: Frame, encoding: Encoding) -> bytes:
     """Encode a frame as an image file with no metadata. A stored file that is one already is used as is."""
     if isinstance(frame, StoredFrame) and frame.stored_as(encoding):
         return frame.data
+    if isinstance(frame, PngFrame) and encoding == "png":
+        return frame.png
     return encode_pixels(frame.pixels, encoding)
 
 

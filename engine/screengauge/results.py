@@ -167,7 +167,10 @@ class Result(RunResult):
         """Begin the terminal's summary: a title, the agent, and what was not measured afresh."""
         yield Paragraph(title, "bold")
         yield from map(Paragraph, agent_lines(self.header))
-        yield from (Paragraph(note, "yellow") for note in self.header.findings.notes)
+        in_verdict = self.judgement.notes if self.judgement else ()
+        yield from (
+            Paragraph(note, "yellow") for note in self.header.findings.notes if note not in in_verdict
+        )
 
     def judge(self, baseline: Path | None, margin: float) -> tuple[Judgement, Side | None]:
         from screengauge.gating.rates import judge

@@ -153,7 +153,7 @@ def prove(
         from screengauge.suites.tasks.measure import prove as prove_tasks
         from screengauge.suites.tasks.result import TaskProofResult
 
-        return TaskProofResult(prove_tasks(folder, workers, progress), Path())
+        return TaskProofResult(prove_tasks(folder, workers, say, progress), Path())
     from screengauge.suites.scenarios import measure
     from screengauge.suites.scenarios.result import ProofResult
 

@@ -138,7 +138,7 @@ class DisplayApp(App):
         if self._process:
             raise AppError("the program has already started")
         if not command or not shutil.which(command[0], path=path):
-            raise AppError(f"{list(command[:1])} is not installed")
+            raise AppError(f"{command[0] if command else 'the program'} is not installed")
         environment = {**_ENVIRONMENT, "PATH": path, **(variables or {}), **self.settings.env}
         environment |= {"HOME": str(self.home), "DISPLAY": self.display.name}
         # A program that allows only one copy of itself must not find another's lock.

@@ -58,6 +58,7 @@ class Snapshot:
         exhaustive: Whether the tree accounts for all that shows. Over a canvas it does not.
         obscured: Text that is no label but may still be made out, such as that behind a dialog.
         links: Pages that it links to where it is scrolled away, each with the link's words.
+        png: The pixels as a file, if the app gave them as one.
     """
 
     pixels: Pixels
@@ -67,3 +68,4 @@ class Snapshot:
     exhaustive: bool
     obscured: tuple[str, ...] = ()
     links: tuple[tuple[str, str], ...] = ()
+    png: bytes | None = None

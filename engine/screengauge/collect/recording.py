@@ -95,7 +95,7 @@ def _open(source: Location, settings: RecordSettings, log: Path, say: Notify) ->
                 "--executor and --settle are only for a recipe; an app is waited for until it is still"
             )
         check_reachable(app := read_app(source))
-        return app, environment_for(app)
+        return app, environment_for(app, EpisodeSettings())
     from screengauge.collect.recipe_environment import RecipeEnvironment
 
     settle_s = _RECIPE_SETTLE_S if settings.settle_s is None else settings.settle_s

@@ -1,6 +1,7 @@
 """An app as an episode uses it: started afresh, looked at, acted on and asked about its state."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterable
 from pathlib import Path
 
 from screengauge.apps.snapshot import Snapshot
@@ -68,6 +69,6 @@ class Environment(ABC):
     def finish(self, was_over: bool) -> None:  # noqa: B027  # An app may be left as it is.
         """End an episode. ``was_over`` is whether the app itself said so."""
 
-    def notes(self) -> list[str]:
+    def notes(self) -> Iterable[str]:
         """Give what the user should know of the last episode."""
-        return []
+        return ()

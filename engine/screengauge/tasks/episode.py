@@ -13,7 +13,7 @@ from screengauge.apps.snapshot import Snapshot
 from screengauge.episodes import Ending, Outcome, Tree, Verdict, write_episode
 from screengauge.errors import AppError, CallError, UsageError, describe
 from screengauge.execution.acting_agent import AgentFaultError
-from screengauge.images import encode
+from screengauge.images import PngFrame, encode
 from screengauge.options import Notify, quietly
 from screengauge.protocol import Frame, Perception, Usage
 from screengauge.sessions.recorder import Recorder
@@ -121,7 +121,7 @@ class EpisodeLoop:
     def _tick(self, recorder: Recorder) -> Ending | None:
         """Let the agent decide once, and carry that out. Say why the episode has ended, if it has."""
         assert self._shown is not None
-        tree, frame, asked_s = Tree.of(self._steps, self._shown), Frame(self._shown.pixels), time.monotonic()
+        tree, frame, asked_s = Tree.of(self._steps, self._shown), _frame_of(self._shown), time.monotonic()
         if self._left_s <= 0:
             return "time"
         turn = recorder.turn(frame, self._agent.perceive(frame, self._left_s))
@@ -215,10 +215,14 @@ class EpisodeLoop:
         if self._shown is None or recorder.full:
             return None
         self._trees.append(Tree.of(self._steps, self._shown))
-        if name := recorder.file_of(frame := Frame(self._shown.pixels)):
+        if name := recorder.file_of(frame := _frame_of(self._shown)):
             return name
         Path(recorder.folder, _LAST_FRAME).write_bytes(encode(frame, "png"))
         return _LAST_FRAME
+
+
+def _frame_of(snapshot: Snapshot) -> Frame:
+    return PngFrame(snapshot.pixels, snapshot.png) if snapshot.png else Frame(snapshot.pixels)
 
 
 def _ending_of(error: Exception) -> Ending:

@@ -13,15 +13,18 @@ from screengauge.tasks.task import EpisodeSettings, Script, Task, TaskSettings
 
 _NAMED = re.compile(r"miniwob(?:\+\+)?(?::(.+))?", re.IGNORECASE)
 _VIEW = View(160, 210)
+# Its own environment shows the top left of a window of this size, and no open list. In a window as small as
+# the view, a page scrolls to what has the focus, and the same click lands elsewhere.
+_EPISODES = EpisodeSettings(keep="page", window=(780, 437), draw_lists=False)
 # As the package's own environment starts an episode, but that its ten seconds give way to the task's limit.
-_SETUP = """(async () => {
+_SETUP = """
     while (!core.cover_div) await new Promise(done => setTimeout(done, 5));
     core.endEpisode(0);
     core.EPISODE_MAX_TIME = 1e9;
     Math.seedrandom({seed});
     core.setDataMode("train");
     core.startEpisodeReal();
-})()"""
+"""
 _GOAL = "(said => said.utterance ?? said)(core.getUtterance())"
 
 
@@ -43,7 +46,7 @@ def read_tasks(source: str) -> list[Task]:
             raise InputError(f"MiniWoB++ has no task {pattern!r}; it has: {known}")
         names |= found
     app = AppFile("miniwob", folder, "miniwob", "url", _VIEW, AppSettings(url=f"{folder.as_uri()}/"))
-    return [Task(name, app, folder, _settings(name), EpisodeSettings(keep="page")) for name in sorted(names)]
+    return [Task(name, app, folder, _settings(name), _EPISODES) for name in sorted(names)]
 
 
 def _settings(name: str) -> TaskSettings:

@@ -68,9 +68,7 @@ def _tests(environment: Environment, task: Task) -> Iterator[Test]:
     if scripts.holds(settings.success).value:
         yield Test(task.name, _IDLE, "miss", "the check passes at the start, so any agent would succeed")
     else:
-        yield Test(
-            task.name, _IDLE, "hit", "it does" if settings.solution else "it does, and there is no solution"
-        )
+        yield Test(task.name, _IDLE, "hit", "" if settings.solution else "it has no solution to try")
     if settings.solution is None:
         return
     follow(environment, settings.solution, shown)

@@ -3,6 +3,7 @@
 import importlib
 import inspect
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -64,6 +65,18 @@ class Scripts:
     def __init__(self, environment: Environment, task: Task, seed: int) -> None:
         self._environment, self._task, self._seed = environment, task, seed
 
+    def require_runnable(self) -> None:
+        """Find each script's function or program, so that no agent is paid for what cannot be graded."""
+        for script in self._task.settings.scripts:
+            if script.python:
+                _function(self._task.folder, script.python)
+            elif script.command:
+                program = self._command(script.words)[0]
+                if Path(program).name == program and not shutil.which(program):
+                    raise ScriptError(
+                        f"cannot run {program}: it is not on the PATH, nor beside the task file"
+                    )
+
     def holds(self, script: Script) -> Said:
         """Run a check. Its value is whether it passed."""
         try:
@@ -84,11 +97,21 @@ class Scripts:
             return Said(self._environment.evaluate(expression, as_truth=as_truth))
         return self._call(script.python) if script.python else self._execute(script.words)
 
+    def _values(self) -> dict[str, str]:
+        return self._environment.places() | {"seed": str(self._seed), "folder": str(self._task.folder)}
+
+    def _command(self, words: list[str]) -> list[str]:
+        cwd, values = self._environment.working_folder(self._task), self._values()
+        program, *arguments = (_located(filled(word, values), self._task.folder, cwd) for word in words)
+        # A bare name would be looked for only on the PATH.
+        is_here = Path(program).name == program and not shutil.which(program) and (cwd / program).is_file()
+        return [str(cwd / program) if is_here else program, *arguments]
+
     def _execute(self, words: list[str]) -> Said:
-        folder, cwd = self._task.folder, self._environment.working_folder(self._task)
-        values = self._environment.places() | {"seed": str(self._seed), "folder": str(folder)}
-        command = [_located(filled(word, values), folder, cwd) for word in words]
-        variables = os.environ | {f"SCREENGAUGE_{name.upper()}": value for name, value in values.items()}
+        command, cwd = self._command(words), self._environment.working_folder(self._task)
+        variables = os.environ | {
+            f"SCREENGAUGE_{name.upper()}": text for name, text in self._values().items()
+        }
         with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as errors:
             options = {"cwd": cwd, "stdin": subprocess.DEVNULL, "stdout": output, "stderr": errors}
             try:
@@ -137,7 +160,10 @@ def _located(word: str, folder: Path, cwd: Path) -> str:
 
 def _function(folder: Path, name: str) -> Callable[..., object]:
     module, _, attribute = name.partition(":")
-    function: Callable[..., object] | None = getattr(_module(folder, module), attribute, None)
+    try:
+        function: Callable[..., object] | None = getattr(_module(folder, module), attribute, None)
+    except (Exception, SystemExit) as error:
+        raise ScriptError(f"cannot import {module} from {folder}: {describe(error)}") from error
     if not callable(function):
         raise ScriptError(f"{module} has no function {attribute}")
     return function

@@ -9,7 +9,7 @@ from screengauge.errors import AppError, NoScreenError, UsageError
 from screengauge.tasks.environment import Environment, ScriptError
 from screengauge.tasks.scripts import Scripts
 from screengauge.tasks.steps import aimed, parse_step
-from screengauge.tasks.task import Script, Step, Task, filled
+from screengauge.tasks.task import EpisodeSettings, Script, Step, Task, filled
 
 _MOST_OPEN = 4
 
@@ -18,6 +18,7 @@ def stage(environment: Environment, task: Task, seed: int) -> tuple[str, Snapsho
     """Start the app afresh, run the task's ``setup`` and ``start``, and give its goal and first screen."""
     settings, scripts = task.settings, Scripts(environment, task, seed)
     environment.start(task, seed)
+    scripts.require_runnable()
     if settings.setup:
         scripts.value(settings.setup, as_truth=True)
         if not settings.setup.expression:
@@ -49,11 +50,11 @@ def follow(environment: Environment, steps: Iterable[Step], shown: Snapshot) -> 
     return shown
 
 
-def environment_for(app: AppFile) -> Environment:
+def environment_for(app: AppFile, episodes: EpisodeSettings) -> Environment:
     if app.kind == "url":
         from screengauge.tasks.web_environment import WebEnvironment
 
-        return WebEnvironment(app)
+        return WebEnvironment(app, episodes)
     from screengauge.tasks.display_environment import DisplayEnvironment
 
     return DisplayEnvironment()
@@ -69,7 +70,7 @@ class Environments:
     def lent(self, task: Task) -> Iterator[Environment]:
         """Lend the task's environment. One that ``is_broken`` afterwards, or that raised, is closed."""
         key = task.app.folder, task.app.source, task.episodes
-        environment = self._open.pop(key, None) or environment_for(task.app)
+        environment = self._open.pop(key, None) or environment_for(task.app, task.episodes)
         try:
             yield environment
         except BaseException:

@@ -11,6 +11,7 @@ from screengauge.options import words_of
 
 _Text = Annotated[str, Meta(pattern=r"\S", max_length=100_000)]
 _Name = Annotated[str, Meta(pattern=r"\S", max_length=200)]
+_Side = Annotated[int, Meta(ge=100, le=8000)]
 Step = str | dict[str, Any]
 """An action of a start or a solution: words such as "click Save", or the fields of an ``Action``."""
 
@@ -65,6 +66,10 @@ class EpisodeSettings(Struct, frozen=True, forbid_unknown_fields=True):
     """What may be left running from one episode to the next."""
     reach: tuple[Annotated[str, Meta(pattern=r"^(localhost|127(\.\d+){3}|\[::1\]):\d{1,5}$")], ...] = ()
     """Further servers of this machine that a page may reach."""
+    window: tuple[_Side, _Side] | None = None
+    """The size in which a page is laid out, if that is larger than the view, which is then its top left."""
+    draw_lists: bool = True
+    """Whether the open list of a ``<select>`` is drawn in the page, and so in the picture."""
 
 
 @dataclass(frozen=True)

@@ -25,6 +25,18 @@ MOST_TASKS = 100_000
 _LOOPBACK = re.compile(r"(.+\.)?localhost|127(\.\d+){3}|::1")
 _SCRIPT_SUFFIXES = (".py", ".sh", ".js", ".mjs")
 _TASK_TABLE = re.compile(rb"(?m)^\W*\[\[\s*tasks?\s*\]\]|^\W*task\s*=\s*\[")
+_SCRIPT = 'one of { js = "..." }, { gdscript = "..." }, { command = ["..."] } and { python = "module:name" }'
+_EXPECTED = {
+    **dict.fromkeys(("success", "setup", "over"), _SCRIPT),
+    **dict.fromkeys(("id", "kind"), "text in quotes, of up to 200 characters"),
+    **dict.fromkeys(("start", "solution"), 'a list of steps, such as ["click Save"]'),
+    "goal": f"text, or {_SCRIPT}",
+    "steps": "a whole number from 1 to 1,000,000",
+    "seconds": "a number over 0, and up to 86,400",
+    "keep": '"nothing", "server" or "page"',
+    "reach": 'a list of servers on this machine, such as ["localhost:8000"]',
+    "window": "a width and a height, such as [1280, 720]",
+}
 
 
 def read_tasks(source: Location) -> list[Task]:
@@ -103,12 +115,23 @@ def _converted(table: Any, kind: type[S], place: str) -> S:
     try:
         return msgspec.convert(table, kind)
     except msgspec.ValidationError as error:
-        raise InputError(f"{place}: {error}; it takes: {', '.join(kind.__struct_fields__)}") from error
+        fault, _, path = str(error).partition(" - at `$.")
+        key = re.split(r"[.\[`]", path)[0]
+        if key in _EXPECTED:
+            raise InputError(
+                f"{place}: {key}: expected {_EXPECTED[key]}; found {table[key]!r:.200}"
+            ) from error
+        advice = f"{key}: {fault}" if key else f"{fault}; it takes: {', '.join(kind.__struct_fields__)}"
+        raise InputError(f"{place}: {advice}") from error
 
 
 def _check_app(app: AppFile, episodes: EpisodeSettings) -> None:
     if app.kind != "url" and episodes != EpisodeSettings():
         raise InputError(f"{app.source}: [episodes] is only for a web app, which has a url")
+    if episodes.window and (episodes.window[0] < app.view.width or episodes.window[1] < app.view.height):
+        raise InputError(
+            f"{app.source}: [episodes]: window must be at least as large as the view, {app.view}"
+        )
     check_reachable(app)
 
 

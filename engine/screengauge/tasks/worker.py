@@ -71,7 +71,7 @@ class EpisodeWorker:
         try:
             with self._environments.lent(task) as environment:
                 outcome = EpisodeLoop(task, given.trial, environment, agent, open_recorder).play()
-                environment.is_broken, notes = outcome.verdict == "error", environment.notes()
+                environment.is_broken, notes = outcome.verdict == "error", list(environment.notes())
                 environment.finish(outcome.ended == "app ended")
             yield Played(outcome, files_of(folder), notes)
         except (DisplayError, GodotError, InputError) as error:  # Every episode would meet it.
@@ -86,7 +86,7 @@ class EpisodeWorker:
 
 @dataclass(frozen=True)
 class EpisodeWork(Work):
-    """Episodes of up to ``longest_s``. ``most_at_once`` is 1 where they would disturb each other."""
+    """Episodes of up to ``longest_s``. ``most_at_once`` overrides the number of workers."""
 
     longest_s: float
     most_at_once: int | None = None
@@ -94,7 +94,7 @@ class EpisodeWork(Work):
 
     def plan(self, spec: AgentSpec, workers: int | None, tasks: int) -> Plan:
         """Plan one episode at a time for each worker. An agent of unknown size starts alone."""
-        wanted, concurrency = workers or self.most_at_once, spec.grounder.concurrency
+        wanted, concurrency = self.most_at_once or workers, spec.grounder.concurrency
         if concurrency and not wanted:
             wanted = concurrency if spec.perceiver is None else min(concurrency, usable_cores())
         plan = plan_workers(wanted, tasks, spec.threads, None, spec.gpu_bytes)

@@ -1,6 +1,7 @@
 """The built-in loop by which a model behind an endpoint pursues a goal: one screen and one action a step."""
 
 from collections import deque
+from collections.abc import Sequence
 
 from msgspec import structs
 
@@ -12,7 +13,7 @@ from screengauge.agents.endpoint.options import EndpointOptions
 from screengauge.agents.endpoint.request import prompt_for
 from screengauge.agents.endpoint.uploads import Sizing
 from screengauge.agents.views import size_within
-from screengauge.protocol import Usage
+from screengauge.protocol import Mark, Usage
 from screengauge.turns import Action, Decision, Turn
 
 _PROMPT = """You operate a computer. The image is its screen now.
@@ -80,9 +81,8 @@ class TaskLoop:
             prompt_for(self._settings, situation, shown, marks), model, **self._settings.parameters
         )
         decision = read_decision(reply, self._convention, shown, frame.size, marks)
-        self._last = (
-            "; ".join(map(_in_words, decision.actions)) or "no action, since the reply was not understood"
-        )
+        done = (_in_words(action, marks, reply) for action in decision.actions)
+        self._last = "; ".join(done) or "no action, since the reply was not understood"
         return structs.replace(decision, usage=usage)
 
     def _situation(self) -> str:
@@ -102,7 +102,10 @@ def _points_of(convention: Convention) -> dict[str, str]:
     }
 
 
-def _in_words(action: Action) -> str:
-    """Describe an action with no coordinates or marks, which mean nothing on a later screen."""
+def _in_words(action: Action, marks: Sequence[Mark], reply: str) -> str:
+    """Describe an action by what it was aimed at. A mark's number means nothing on a later screen."""
+    target = action.target or next((mark.text for mark in marks if mark.number == action.mark), "")
+    if action.point and not target and not marks:  # Only the reply has the point as the model counts it.
+        return " ".join(reply.split())[-_LONGEST_ENTRY:]
     distance = f"{action.details['dy']:g}" if action.details.get("dy") else ""
-    return " ".join(filter(None, (action.kind, action.text and repr(action.text), distance, action.target)))
+    return " ".join(filter(None, (action.kind, action.text and repr(action.text), distance, target)))

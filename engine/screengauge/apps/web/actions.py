@@ -34,6 +34,12 @@ class _Details(msgspec.Struct):
     seconds: float = 1
 
 
+def key_combination(text: str) -> str:
+    """Spell keys such as ``ctrl+Left`` as a browser does."""
+    names = re.split(r"(?<=.)\+(?=.)", text)
+    return "+".join(_KEY_NAMES.get(re.sub(r"_[lr]$|_", "", each.lower()), each) for each in names)
+
+
 def send(action: Action, page: Page, view: View) -> None:
     try:
         _send(action, msgspec.convert(action.details, _Details), page, view)
@@ -75,10 +81,7 @@ def _send(action: Action, details: _Details, page: Page, view: View) -> None:
         case "type":
             page.keyboard.type(action.text)
         case "key":
-            names = re.split(r"(?<=.)\+(?=.)", action.text)
-            page.keyboard.press(
-                "+".join(_KEY_NAMES.get(re.sub(r"_[lr]$|_", "", each.lower()), each) for each in names)
-            )
+            page.keyboard.press(key_combination(action.text))
         case "wait":
             page.wait_for_timeout(1000 * min(max(details.seconds, 0), _LONGEST_WAIT_S))
         case _:

@@ -38,6 +38,7 @@ OPTIONS = (
     *("--disable-domain-reliability", "--no-pings", "--disable-smooth-scrolling", "--disable-lcd-text"),
     f"--disable-features={','.join(_DISABLED_FEATURES)}",
 )
+_SHARED_MEMORY, _LEAST_SHARED_BYTES = Path("/dev/shm"), 2 * 2**30
 _LOOPBACK_ONLY = (
     "--no-proxy-server",
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE *localhost, EXCLUDE 127.*, EXCLUDE ::1",
@@ -93,6 +94,7 @@ def launch(playwright: "Playwright", scale: float, *, network: bool, visible: bo
             headless=not visible,
             chromium_sandbox=sandbox,
             handle_sigint=False,
+            ignore_default_args=["--disable-dev-shm-usage"] if _has_shared_memory() else [],
         )
 
     try:
@@ -101,6 +103,11 @@ def launch(playwright: "Playwright", scale: float, *, network: bool, visible: bo
         if "sandbox" not in error.message.lower():
             raise
         return attempt(False)
+
+
+def _has_shared_memory() -> bool:
+    """Tell whether there is room for the browser's pictures in memory. In files they take longer to draw."""
+    return _SHARED_MEMORY.is_dir() and shutil.disk_usage(_SHARED_MEMORY).free >= _LEAST_SHARED_BYTES
 
 
 @cache

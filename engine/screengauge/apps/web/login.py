@@ -35,7 +35,7 @@ def log_in(file: Path, browser: Browser, url: str) -> Login:
     with closing(browser.new_context(base_url=url)) as context:
         context.set_default_timeout(_TIMEOUT_MS)
         page = context.new_page()
-        traffic = Traffic(page)
+        traffic = Traffic(page, context.new_cdp_session(page))
         page.goto(url)
         try:
             if not callable(login := runpy.run_path(str(file)).get("login")):

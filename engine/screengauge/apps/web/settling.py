@@ -3,19 +3,21 @@
 import time
 from contextlib import suppress
 
-from playwright.sync_api import Error, Page, Request
+from playwright.sync_api import CDPSession, Error, Page, Request
+
+from screengauge.apps.web.javascript import evaluate
 
 _LONGEST_S = 10.0
 _LONGEST_REQUEST_S = 3.0
 """A request that is open for longer is taken for a poll, which may never end."""
-_QUIET = "ms => window[Symbol.for('screengauge')]?.quiet(ms) ?? new Promise(done => setTimeout(done, 20))"
+_QUIET = "window[Symbol.for('screengauge')]?.quiet({}) ?? new Promise(done => setTimeout(done, 20))"
 
 
 class Traffic:
     """A page's open requests."""
 
-    def __init__(self, page: Page) -> None:
-        self._page, self._events = page, 0
+    def __init__(self, page: Page, session: CDPSession) -> None:
+        self._page, self._session, self._events = page, session, 0
         self._open: dict[Request, float] = {}
         page.on("request", self._began)
         page.on("requestfinished", self._ended)
@@ -40,7 +42,7 @@ class Traffic:
         while (now := time.monotonic()) < started + _LONGEST_S:
             events, state = self._events, "loading"
             with suppress(Error):  # It went to another page meanwhile.
-                state = self._page.evaluate(_QUIET, patience_ms)
+                state = evaluate(self._session, _QUIET.format(patience_ms))
             if self._page.is_closed():
                 return
             is_loading = state == "loading" or any(

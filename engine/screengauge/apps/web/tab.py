@@ -2,8 +2,9 @@
 
 import time
 from contextlib import suppress
+from typing import NamedTuple
 
-from playwright.sync_api import Browser, Error, Page, ProxySettings
+from playwright.sync_api import Browser, CDPSession, Error, Page, ProxySettings
 
 from screengauge.apps.snapshot import Pixels, Snapshot
 from screengauge.apps.views import View
@@ -12,20 +13,27 @@ from screengauge.apps.web.browser import script
 from screengauge.apps.web.cookies import FirstCookies
 from screengauge.apps.web.login import Login
 from screengauge.apps.web.settling import Traffic
-from screengauge.apps.web.tree import SCRIPTS, screenshot, take_snapshot
+from screengauge.apps.web.tree import SCRIPTS, area_of, screenshot, take_snapshot
 from screengauge.errors import NoScreenError
+from screengauge.geometry import Size
 from screengauge.turns import Action
 
 _LOAD_TIMEOUT_MS = 60_000
 _PATIENCE_MS, _EXPLORING_PATIENCE_MS = 1000, 250
-_EMPTY_FOR_S, _ATTEMPTS = 3.0, 4
+_EMPTY_FOR_S, _ATTEMPTS, _TOOLBAR_HEIGHT = 3.0, 4, 140
 _READ_STORAGE = "[location.origin, { ...localStorage }, { ...sessionStorage }]"
 _RESTORE_STORAGE = """([origin, ...kept]) => origin === location.origin &&
     [localStorage, sessionStorage].forEach((store, i) => { store.clear(); Object.assign(store, kept[i]) })"""
 
 
+class AttachedPage(NamedTuple):
+    page: Page
+    session: CDPSession
+    traffic: Traffic
+
+
 class Tab:
-    """A fresh context and its page.
+    """A fresh context and its page. With a ``window``, the page has that size and the view is its top left.
 
     Attributes:
         is_unused: Whether it is as it was when its last page was opened.
@@ -40,7 +48,9 @@ class Tab:
         read_only: bool,
         visible: bool,
         proxy: ProxySettings | None = None,
+        window: Size | None = None,
     ) -> None:
+        self._window, self._is_visible = window or Size(view.width, view.height), visible
         self._view, self._patience_ms = view, _EXPLORING_PATIENCE_MS if read_only else _PATIENCE_MS
         self._context = browser.new_context(
             no_viewport=True,
@@ -53,30 +63,17 @@ class Tab:
         self._context.add_init_script(
             script(*SCRIPTS) + (script("read_only") if read_only else "") + login.script
         )
-        self.page = self._context.new_page()
+        self._shown = self._attach(self._context.new_page())
         if not visible:
-            self._context.on("page", _close)
-        self._traffic = Traffic(self.page)
-        # Playwright's screenshots take twice as long. Ours have the scale only if their session sets it.
-        self._session = self._context.new_cdp_session(self.page)
-        size = {"width": view.width, "height": view.height}
-        window = self._session.send("Browser.getWindowForTarget")["windowId"]
-        if visible:
-            self._session.send(
-                "Browser.setWindowBounds",
-                {"windowId": window, "bounds": size | {"height": view.height + 140}},
-            )
-        screen = {
-            "screenWidth": view.width,
-            "screenHeight": view.height,
-            "deviceScaleFactor": view.scale,
-            "mobile": False,
-        }
-        self._session.send("Emulation.setDeviceMetricsOverride", size | screen)
+            self._context.on("page", self._note_new_page)
         self._cookies = FirstCookies(self.page) if read_only else None
         self._storage: object = None
         self._empty_for_s = _EMPTY_FOR_S
         self.is_unused = False
+
+    @property
+    def page(self) -> Page:
+        return self._shown.page
 
     def open(self, url: str) -> None:
         """Load a page, with the storage that there was before any input. A read-only tab's cookies too."""
@@ -87,7 +84,7 @@ class Tab:
                 self.page.evaluate(_RESTORE_STORAGE, self._storage)
                 self.page.mouse.move(-1, -1)
         self._storage, self.is_unused = None, False
-        self._traffic.forget()
+        self._shown.traffic.forget()
         try:
             is_same_document = "#" in url and url.partition("#")[0] == self.page.url.partition("#")[0]
             response = self.page.goto(url, wait_until="domcontentloaded", timeout=_LOAD_TIMEOUT_MS)
@@ -97,7 +94,7 @@ class Tab:
             if self.page.is_closed():
                 raise
             cause = error.message.partition("\n")[0].removeprefix("Page.goto: ").partition(" at ")[0]
-            self._traffic.settle(0)  # The browser's own error page would interrupt the next load.
+            self._shown.traffic.settle(0)  # The browser's own error page would interrupt the next load.
             remedy = "check the address, and that its server is running"
             if (
                 "HTTP_RESPONSE_CODE" in cause or "AUTH" in cause
@@ -112,14 +109,14 @@ class Tab:
         self.is_unused = True
 
     def picture(self) -> Pixels:
-        return screenshot(self._session, self._view)
+        return screenshot(self._shown.session, self._view).pixels
 
     def snapshot(self, home: str) -> Snapshot:
         started, failures = time.monotonic(), 0
         while True:
-            self._traffic.settle(self._patience_ms)
+            self._shown.traffic.settle(self._patience_ms)
             try:
-                snapshot = take_snapshot(self.page, self._session, self._view, home)
+                snapshot = take_snapshot(self.page, self._shown.session, self._view, home)
             except Error:  # It, or a frame in it, went to another page meanwhile.
                 if self.page.is_closed():
                     raise NoScreenError("the page was closed") from None
@@ -144,7 +141,25 @@ class Tab:
         with suppress(Error):
             self._context.close()
 
+    def _attach(self, page: Page) -> AttachedPage:
+        """Give a page its size, and watch its requests."""
+        # Playwright's screenshots take twice as long. Ours have the scale only if their session sets it.
+        session, view = self._context.new_cdp_session(page), self._view
+        if self._is_visible:
+            window = session.send("Browser.getWindowForTarget")["windowId"]
+            bounds = {"width": view.width, "height": view.height + _TOOLBAR_HEIGHT}
+            session.send("Browser.setWindowBounds", {"windowId": window, "bounds": bounds})
+        screen = {"screenWidth": view.width, "screenHeight": view.height, "deviceScaleFactor": view.scale}
+        size: dict[str, object] = {
+            "width": self._window.width,
+            "height": self._window.height,
+            "mobile": False,
+        }
+        if self._window != (view.width, view.height):  # Then the rest is not drawn.
+            size["viewport"] = area_of(view, (0, 0))
+        session.send("Emulation.setDeviceMetricsOverride", size | screen)
+        return AttachedPage(page, session, Traffic(page, session))
 
-def _close(popup: Page) -> None:
-    with suppress(Error):
-        popup.close()
+    def _note_new_page(self, page: Page) -> None:
+        with suppress(Error):
+            page.close()

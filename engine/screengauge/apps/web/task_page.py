@@ -16,7 +16,8 @@ from screengauge.apps.snapshot import Snapshot
 from screengauge.apps.web.addresses import origin_of
 from screengauge.apps.web.dev_server import is_listening, serving
 from screengauge.apps.web.page import WebPage
-from screengauge.errors import AppError, ScreengaugeError
+from screengauge.errors import AppError
+from screengauge.geometry import Size
 from screengauge.turns import Action
 
 if TYPE_CHECKING:
@@ -28,19 +29,17 @@ if TYPE_CHECKING:
 _LOOPBACK_NAMES = ("localhost", "127.0.0.1", "[::1]")
 
 
-class ExpressionError(ScreengaugeError):
-    """A user's JavaScript threw."""
-
-
 class TaskPage(WebPage):
     """A browser that lasts for many episodes. Call ``serve``, and then ``open``.
+
+    The arguments after ``file`` are the keys of a task file's ``[episodes]``.
 
     Attributes:
         address: The app's, once it is served.
         scratch: The folder of its server.
     """
 
-    def __init__(self, file: AppFile) -> None:
+    def __init__(self, file: AppFile, reach: Sequence[str], window: Size | None, draw_lists: bool) -> None:
         super().__init__(
             replace(file, settings=structs.replace(file.settings, network=bool(file.settings.network)))
         )
@@ -48,8 +47,8 @@ class TaskPage(WebPage):
         # All that is not allowed is sent to a proxy at this port, which is ours and never listens.
         self._dead_end = self._stack.enter_context(socket.socket())
         self._dead_end.bind(("127.0.0.1", 0))
-        self.address, self.scratch, self._seed = "", Path(), 0
-        self._reach: Sequence[str] = ()
+        self.address, self.scratch, self._seed, self._first_path = "", Path(), 0, ""
+        self._reach, self._window, self._draw_lists = reach, window, draw_lists
 
     @property
     def is_open(self) -> bool:
@@ -59,23 +58,38 @@ class TaskPage(WebPage):
     def has_written(self) -> bool:
         return self.is_open and self._acted_in.has_written
 
+    @property
+    def has_prompted(self) -> bool:
+        return self.is_open and self._acted_in.has_prompted
+
+    @property
+    def is_elsewhere(self) -> bool:
+        """Whether the page that is shown has another path than the one that the episode began at."""
+        return urlsplit(self._acted_in.page.url).path != self._first_path
+
     def serve(self, file_for: Callable[[Path], AppFile]) -> None:
         """End the app's server, and start another. ``file_for`` is given its empty scratch folder."""
-        self._server.close()
+        self.stop_serving()
         folder = TemporaryDirectory(prefix="screengauge-", ignore_cleanup_errors=True)
         self.scratch = Path(self._server.enter_context(folder))
         self.address, self._login = self._server.enter_context(serving(file_for(self.scratch))), None
 
-    def open(self, page: str, seed: int, reach: Sequence[str]) -> None:
-        """Open a page in a new profile. ``reach`` has further hosts and ports that it may talk to."""
-        self._url, self._home, self._seed, self._reach = urljoin(self.address, page), "", seed, reach
+    def stop_serving(self) -> None:
+        self._server.close()
+
+    def open(self, page: str, seed: int) -> None:
+        """Open a page in a new profile."""
+        self._url, self._home, self._seed = urljoin(self.address, page), "", seed
         self.start(self._view)
+        self._first_path = urlsplit(self._acted_in.page.url).path
 
     def reuse(self, page: str, may_stay: bool) -> None:
-        """Load a page in the tab that is open. With ``may_stay``, one that is there is left as it is."""
+        """Load a page in the first tab. With ``may_stay``, one that is there is left as it is."""
         url, tab = urljoin(self.address, page), self._acted_in
+        self._call(tab.close_other_tabs)
         if not (may_stay and tab.page.url == url):
             self._call(lambda: tab.open(url))
+        self._first_path = urlsplit(tab.page.url).path
 
     def reload(self) -> None:
         tab = self._acted_in
@@ -86,7 +100,7 @@ class TaskPage(WebPage):
         if not tab.page.url.startswith("chrome-error:"):
             return snapshot
         self.require_well()  # If it is, a link led out of the app, and is as if it did nothing.
-        self._call(lambda: tab.page.go_back(wait_until="domcontentloaded"))
+        self._call(tab.go_back)
         return super().snapshot()
 
     def require_well(self) -> None:
@@ -100,19 +114,17 @@ class TaskPage(WebPage):
         return self._call(lambda: self._acted_in.received(sent))
 
     def value_of(self, source: str, as_truth: bool) -> object:
-        answer = self._call(lambda: self._acted_in.value_of(source, as_truth))
-        if "thrown" in answer:
-            raise ExpressionError(answer["thrown"])
-        return answer["value"]
+        return self._call(lambda: self._acted_in.value_of(source, as_truth))
 
     @property
     def _acted_in(self) -> "TaskTab":
         return cast("TaskTab", self._started())
 
     def _new_tab(self, browser: "Browser", login: "Login") -> "TaskTab":
-        from screengauge.apps.web.task_tab import TaskTab
+        from screengauge.apps.web.task_tab import TabSettings, TaskTab
 
-        return TaskTab(browser, self._view, login, self._seed, self._proxy())
+        settings = TabSettings(self._seed, self._proxy(), self._window, self._draw_lists)
+        return TaskTab(browser, self._view, login, settings)
 
     def _proxy(self) -> "ProxySettings | None":
         if self._file.settings.network:

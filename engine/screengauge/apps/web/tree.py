@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 import cv2
@@ -17,6 +17,7 @@ from playwright.sync_api import CDPSession, Frame, Page
 from screengauge.apps.snapshot import Container, Control, Pixels, Snapshot
 from screengauge.apps.views import View
 from screengauge.apps.web.addresses import is_within, page_of, tells_of_change
+from screengauge.apps.web.javascript import evaluate
 from screengauge.corpus.schema import Box, TextLabel
 from screengauge.geometry import FrameBox
 
@@ -57,31 +58,46 @@ class _Tree(Struct):
     obscured: list[str]
     exhaustive: bool
     links: tuple[tuple[str, str], ...] = ()
+    corner: tuple[float, float] | None = None
 
 
-def screenshot(session: CDPSession, view: View) -> Pixels:
-    taken = session.send("Page.captureScreenshot", {"optimizeForSpeed": True})
-    pixels = cv2.imdecode(np.frombuffer(base64.b64decode(taken["data"]), np.uint8), cv2.IMREAD_COLOR_RGB)
+class Picture(NamedTuple):
+    """A screenshot, with the browser's own file if that holds exactly these pixels."""
+
+    pixels: Pixels
+    png: bytes | None
+
+
+def area_of(view: View, corner: tuple[float, float]) -> dict[str, float]:
+    """Describe a part of a page as the browser's protocol does."""
+    return {"x": corner[0], "y": corner[1], "width": view.width, "height": view.height, "scale": 1}
+
+
+def screenshot(session: CDPSession, view: View, corner: tuple[float, float] | None = None) -> Picture:
+    """Take what shows. ``corner`` is the view's place in a page whose window is larger, and saves time."""
+    options: dict[str, object] = {"optimizeForSpeed": True}
+    if corner:
+        options["clip"] = area_of(view, corner)
+    png = base64.b64decode(session.send("Page.captureScreenshot", options)["data"])
+    pixels = cv2.imdecode(np.frombuffer(png, np.uint8), cv2.IMREAD_COLOR_RGB)
     assert pixels is not None
-    width, height = view.frame_size  # The browser may round a fractional size the other way.
-    if pixels.shape[:2] != (height, width):
-        missing = (0, max(height - pixels.shape[0], 0)), (0, max(width - pixels.shape[1], 0)), (0, 0)
-        pixels = np.pad(pixels[:height, :width], missing, "edge")
-    return np.asarray(pixels, np.uint8)
+    width, height = view.frame_size
+    if pixels.shape[:2] == (height, width):
+        return Picture(np.asarray(pixels, np.uint8), png)
+    # The browser may round a fractional size the other way.
+    missing = (0, max(height - pixels.shape[0], 0)), (0, max(width - pixels.shape[1], 0)), (0, 0)
+    return Picture(np.asarray(np.pad(pixels[:height, :width], missing, "edge"), np.uint8), None)
 
 
 def take_snapshot(page: Page, session: CDPSession, view: View, home: str) -> Snapshot:
     """Hold the page still and take it. Of a page that will not keep still, keep only what stayed in place."""
-    _find_declared_shadow_roots(session)
     for _ in range(_ATTEMPTS):
-        frames: list[Frame] = []
-        tree = _read(page.main_frame, frames)
-        pixels = screenshot(session, view)
-        if all([frame.evaluate(f"{OURS}?.release()") for frame in frames]):  # noqa: C419  # Each must be let go.
+        tree, inner_frames = _read_page(page, session)
+        pixels, png = screenshot(session, view, tree.corner)
+        if _release(session, inner_frames):
             break
-        after = _read(page.main_frame, frames := [])
-        for frame in frames:
-            frame.evaluate(f"{OURS}?.release()")
+        after, inner_frames = _read_page(page, session)
+        _release(session, inner_frames)
         if after == tree:
             break
     else:
@@ -108,21 +124,38 @@ def take_snapshot(page: Page, session: CDPSession, view: View, home: str) -> Sna
             for href, words in tree.links
             if (link := _link(href, home)) and not _is_order(words)
         ),
+        png,
     )
 
 
-def _read(frame: Frame, held: list[Frame]) -> _Tree:
-    """Read a frame and those in it, in its own coordinates. Each is added to ``held``."""
-    if not (found := frame.evaluate(f"{OURS}?.read()")):  # The browser's own page, such as its viewer of PDF.
+def _read_page(page: Page, session: CDPSession) -> tuple[_Tree, list[Frame]]:
+    """Hold a page still, and give its tree and the inner frames that are now held too."""
+    if (found := evaluate(session, f"{OURS}?.needsSearch() || {OURS}?.read()")) is True:
+        _find_declared_shadow_roots(session)
+        found = evaluate(session, f"{OURS}?.read()")
+    held: list[Frame] = []
+    return _with_inner_frames(page.main_frame, found, held), held
+
+
+def _release(session: CDPSession, inner_frames: Sequence[Frame]) -> bool:
+    """Let a page and its frames go, and tell whether all were still as they were read."""
+    release = f"{OURS}?.release() ?? true"
+    return all([evaluate(session, release), *(frame.evaluate(release) for frame in inner_frames)])
+
+
+def _with_inner_frames(frame: Frame, found: str | None, held: list[Frame]) -> _Tree:
+    """Add to what was ``found`` in a frame that of the frames in it, each of which is added to ``held``."""
+    if not found:  # The browser's own page, such as its viewer of PDF.
         return _Tree([], [], [], False)
-    held.append(frame)
     tree = msgspec.json.decode(found, type=_Tree)
     for child in frame.child_frames:
         if child.is_detached():
             continue
         element = child.frame_element()
         if frame.evaluate(f"element => {OURS}.frameShows(element)", element):
-            own = _read(child, held) if child.url else _Tree([], [], [], False)
+            if shown := child.evaluate(f"{OURS}?.read()") if child.url else None:
+                held.append(child)
+            own = _with_inner_frames(child, shown, held)
             given = [element, msgspec.json.encode(own).decode()]
             inner = msgspec.json.decode(
                 frame.evaluate(f"given => {OURS}.throughFrame(...given)", given), type=_Tree
@@ -137,9 +170,7 @@ def _read(frame: Frame, held: list[Frame]) -> _Tree:
 
 def _find_declared_shadow_roots(session: CDPSession) -> None:
     """Show the page's script the closed shadow roots in its markup, which only the browser knows."""
-    asked = session.send("Runtime.evaluate", {"expression": f"{OURS}?.needsSearch() ? document : null"})
-    if not (document := asked["result"].get("objectId")):
-        return
+    document = session.send("Runtime.evaluate", {"expression": "document"})["result"]["objectId"]
     markup = session.send("DOM.getOuterHTML", {"objectId": document, "includeShadowDOM": True})["outerHTML"]
     if 'shadowrootmode="closed"' not in markup:
         return
@@ -187,6 +218,7 @@ def _link(href: str, home: str) -> str:
     return "" if tells_of_change(page := page_of(href, home)) else page
 
 
+@lru_cache(10_000)
 def _is_order(words: str) -> bool:
     """Tell by how a control's words start. A title may have the word of an order anywhere."""
     return tells_of_change(" ".join(words.split()[:3]))

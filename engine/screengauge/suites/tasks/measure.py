@@ -15,7 +15,7 @@ from screengauge.agents.price import Price
 from screengauge.episodes import EPISODES, Outcome, episode_name, read_outcome
 from screengauge.execution.frame_worker import AgentInfo
 from screengauge.execution.pool import Job
-from screengauge.options import Location, Progress
+from screengauge.options import Location, Notify, Progress
 from screengauge.protocol import Usage
 from screengauge.runs.checks import check_rows, checks_header
 from screengauge.runs.folder import Run
@@ -31,6 +31,7 @@ from screengauge.suites.pricing import at_price, priced, priced_usage
 from screengauge.suites.shards import dealt, parse_shard, shard_advice
 from screengauge.suites.tasks.options import TasksOptions
 from screengauge.tasks.proof import prove_tasks
+from screengauge.tasks.sharing import workers_for
 from screengauge.tasks.task import Task
 from screengauge.tasks.task_file import label_of, read_tasks
 from screengauge.tasks.worker import EpisodeWork, Played, Trial
@@ -42,14 +43,9 @@ _LOCAL_PORT = re.compile(r"((?:localhost|127\.0\.0\.1):)\d+")
 def measure(options: TasksOptions, run: RunWriter) -> Measurement:
     chosen, shard, tasks = ChosenAgent(options, run), parse_shard(options.shard), read_tasks(options.tasks)
     asked_for(options.by, ())
-    is_shared = any(map(_shares_state, tasks)) and options.workers is None
-    if is_shared:
-        options.say(
-            "Episodes run one at a time, since they share a server or its files. --workers overrides that."
-        )
     work = EpisodeWork(
         max(task.settings.seconds for task in tasks),
-        1 if is_shared else None,
+        workers_for(tasks, options.workers, options.say),
         all(task.app.kind == "url" for task in tasks),
     )
     backend = chosen.backend(AgentFile.prepare_to_act, work)
@@ -77,25 +73,17 @@ def measure(options: TasksOptions, run: RunWriter) -> Measurement:
         options.say(shard_advice(Shard(*shard, len(tasks))))
 
 
-def prove(source: Location, workers: int | None, progress: Progress) -> Run:
+def prove(source: Location, workers: int | None, say: Notify, progress: Progress) -> Run:
     """Test the tasks' own checks, with one row for each test."""
     tasks = read_tasks(source)
     with progress("Proving tasks") as advance:
-        tests = prove_tasks(tasks, workers or (1 if any(map(_shares_state, tasks)) else None), advance)
+        tests = prove_tasks(tasks, workers_for(tasks, workers, say), advance)
     rows: list[dict[str, object]] = [
         {"path": f"{each.task}:", "target": each.name, "outcome": each.outcome, "reply": each.reason}
         for each in tests
     ]
     paths, inputs = tuple(f"{task.name}:" for task in tasks), "".join(map(label_of, tasks)).encode()
     return Run(checks_header("proof", paths, inputs, folder=Path(source)), check_rows(rows))
-
-
-def _shares_state(task: Task) -> bool:
-    """Tell whether a task resets or reads a server that we do not start, and so cannot have a copy of."""
-    is_theirs = (task.app.settings.url or "").startswith("http") and not task.app.settings.serve
-    return is_theirs and (
-        task.settings.setup is not None or not all(each.js for each in task.settings.scripts)
-    )
 
 
 def _app_digest(task: Task) -> str:

@@ -20,7 +20,9 @@ from screengauge.runs.rows import TASKS
 from screengauge.stats.dimensions import breakdowns
 from screengauge.suites.tasks.summary import Summary, TaskFigures, summarise
 
-_MOST_TASKS, _MOST_KS = 30, 8
+_MOST_TASKS = 30
+_PROOF_WORDS = {"hit": ("ok", ""), "miss": ("NOT SO", "red"), "error": ("ERROR", "red")}
+_TASK_COLUMNS = ("succeeded", "errors", "steps", "seconds", "dollars")
 
 
 class TasksResult(Result):
@@ -90,10 +92,18 @@ class TasksResult(Result):
 
 
 class TaskProofResult(Checks):
-    row_noun = "test"
+    """The tests of tasks' checks. A row's path is its task's name and a colon."""
 
     def title(self) -> str:
-        return f"Proof of {count(len(self.header.paths), 'task')}: {count(len(self.rows), 'test')}"
+        unproven = self.rows.filter(pl.col("outcome") != "hit")["path"].n_unique()
+        tasks = len(self.header.paths)
+        return f"Proven: {tasks - unproven:,} of {count(tasks, 'task')}"
+
+    def sections(self) -> Iterator[Section]:
+        for task, test, outcome, reason in self.rows.select("path", "target", "outcome", "reply").rows():
+            word, style = _PROOF_WORDS[outcome]
+            yield Paragraph(f"{word:6} {task} {test}{f' ({reason})' if reason else ''}", style)
+        yield Paragraph(self.title(), "bold")
 
     def exit_status(self) -> int:
         return EXIT_STATUS[self.judgement.verdict]
@@ -110,32 +120,37 @@ def _rate_table(summary: Summary, rate: float) -> Table:
         {by: cells for by, cells in breakdowns(summary).items() if len(cells) > 1},
     )
     rows = [Row("success", [f"{success.n:,}", in_percent(rate, success.low, success.high)], style="bold")]
-    rows += [
-        Row(f"in all of {each.k} trials", ["", in_percent(each.rate, each.low, each.high)])
-        for each in summary.all_of[1:]
-        if each.k <= _MOST_KS or each is summary.all_of[-1]
-    ]
+    if (every := summary.all_of[-1]).k > 1:
+        rows.append(Row(f"in all of {every.k} trials", ["", in_percent(every.rate, every.low, every.high)]))
     rows += breakdown_rows({"app" if by == "game" else by: cells for by, cells in several.items()}, row)
     return Table("Success, with its 95% interval clustered by task", ["n", "%"], rows)
 
 
 def _task_table(by_task: dict[str, TaskFigures], most: int) -> Table:
+    """List the tasks with the lowest rates. A column that would be empty is left out."""
     ordered = sorted(by_task.items(), key=lambda item: item[1].successes / (item[1].n or 1))
+    cells = {name: _task_cells(figures) for name, figures in ordered[:most]}
+    columns = [column for column in _TASK_COLUMNS if any(each[column] for each in cells.values())]
     rows = [
         Row(
             name,
-            [
-                f"{each.successes} of {each.n}",
-                "" if each.steps is None else f"{each.steps:.1f}",
-                "" if each.seconds is None else f"{each.seconds:.1f}",
-                "" if each.dollars is None else money(each.dollars),
-            ],
+            [cells[name][column] for column in columns],
             style="" if each.successes == each.n > 0 else "red",
         )
         for name, each in ordered[:most]
     ]
     notes = [f"{len(ordered) - most:,} more are in --json."] if len(ordered) > most else []
-    return Table("By task, the worst first", ["succeeded", "steps", "seconds", "dollars"], rows, notes)
+    return Table("By task, the worst first", columns, rows, notes)
+
+
+def _task_cells(figures: TaskFigures) -> dict[str, str]:
+    return {
+        "succeeded": f"{figures.successes} of {figures.n}" if figures.n else "",
+        "errors": str(figures.errors or ""),
+        "steps": "" if figures.steps is None else f"{figures.steps:.1f}",
+        "seconds": "" if figures.seconds is None else f"{figures.seconds:.1f}",
+        "dollars": "" if figures.dollars is None else money(figures.dollars),
+    }
 
 
 def _notes(summary: Summary) -> Iterator[str]:

@@ -167,7 +167,9 @@ function keepWhatShows(page, subjects) {
   // Hit tests pass through what ignores the pointer or is inert, though it may hide things or be text.
   const sheet = new CSSStyleSheet(),
     inert = page.roots.flatMap((root) => [...root.querySelectorAll("[inert]")]);
-  sheet.replaceSync("@layer { *, ::before, ::after { pointer-events: auto !important } }");
+  // Three ids outweigh the page's own rules. So would a @layer, but the whole page would be laid out again.
+  const all = ":not(#a#b#c)";
+  sheet.replaceSync(`${all}, ${all}::before, ${all}::after { pointer-events: auto !important }`);
   for (const root of page.roots) root.adoptedStyleSheets.push(sheet);
   for (const element of inert) element.inert = false;
   try {

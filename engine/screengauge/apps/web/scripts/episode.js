@@ -4,28 +4,28 @@ const LONGEST_PERIOD_MS = 300,
   LAST_FRAME_MS = 60,
   MOST_EVENTS = 10_000;
 const clock = performance.now.bind(performance);
-let heard = null; // Null until an action is sent to this very document.
-let framedAt = -Infinity;
-const started = new Set(); // The quick intervals that were set since the last action.
+const { timesRead } = window[Symbol.for("screengauge")];
+const heard = [];
+const intervals = new Set(); // The quick ones that were set since the last action began.
+let framedAt = -Infinity,
+  actedAfterRead = -1,
+  lastKey = null;
 
 function listen(type, describe) {
-  const note = (event) => event.isTrusted && heard?.length < MOST_EVENTS && heard.push([type, ...describe(event)]);
+  function note(event) {
+    if (!event.isTrusted) return;
+    if (actedAfterRead !== timesRead()) intervals.clear();
+    actedAfterRead = timesRead();
+    if (type === "keydown") lastKey = event;
+    if (describe && heard.length < MOST_EVENTS) heard.push([type, ...describe(event)]);
+  }
   window.addEventListener(type, note, { capture: true, passive: true });
 }
 for (const type of ["pointerdown", "pointerup", "dragend"])
   listen(type, (event) => [event.clientX, event.clientY, event.button]);
 listen("wheel", (event) => [event.deltaX, event.deltaY, 0]);
 for (const type of ["keydown", "beforeinput"]) listen(type, () => [0, 0, 0]);
-
-// The agent sees one tab, so what would open another opens in this one.
-window.addEventListener(
-  "click",
-  (event) => {
-    const opener = event.composedPath().find((each) => each.matches?.("a[target=_blank], form[target=_blank]"));
-    if (opener) opener.target = "_top";
-  },
-  true,
-);
+listen("pointerover");
 
 const { requestAnimationFrame, setInterval, clearInterval } = window;
 window.requestAnimationFrame = (callback) => {
@@ -34,23 +34,32 @@ window.requestAnimationFrame = (callback) => {
 };
 window.setInterval = (callback, period, ...rest) => {
   const id = setInterval(callback, period, ...rest);
-  if (heard && !(period > LONGEST_PERIOD_MS)) started.add(id);
+  if (!(period > LONGEST_PERIOD_MS)) intervals.add(id);
   return id;
 };
 window.clearInterval = window.clearTimeout = (id) => {
-  started.delete(Number(id));
+  intervals.delete(Number(id));
   clearInterval(id);
 };
 
+/** Says what a script may be animating with: "interval", "frames" or "". */
+function motion() {
+  if (intervals.size && actedAfterRead === timesRead()) return "interval";
+  return clock() - framedAt < LAST_FRAME_MS ? "frames" : "";
+}
+
+/** Gives the input since the last call, or null where an earlier page, an inner frame or a list may have had it. */
+function takeEvents() {
+  const events = heard.splice(0),
+    isInDoubt = !timesRead() || window.length || document.activeElement?.matches("select");
+  return events.length || !isInDoubt ? events : null;
+}
+
 Object.defineProperty(window, Symbol.for("screengauge.episode"), {
   value: {
-    /** Gets ready for an action. */
-    listen() {
-      heard = [];
-      started.clear();
-    },
-    /** Gives the input since then, or null where an inner frame or an open list may have had it instead. */
-    heard: () => (heard?.length || !(window.length || document.activeElement?.matches("select")) ? heard : null),
-    motion: () => (started.size ? "interval" : clock() - framedAt < LAST_FRAME_MS ? "frames" : ""),
+    motion,
+    afterAction: () => [takeEvents(), motion()],
+    /** Tells whether the page took the last key for itself, so that the browser would not act on it. */
+    keptLastKey: () => Boolean(lastKey?.defaultPrevented),
   },
 });

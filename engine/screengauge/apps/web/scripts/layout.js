@@ -15,6 +15,7 @@ const union = (a, b) => [
   Math.max(a[3], b[3]),
 ];
 const isLevel = (a, b) => Math.min(a[3], b[3]) - Math.max(a[1], b[1]) > 0.5 * Math.min(height(a), height(b));
+const isListInPage = (select) => getComputedStyle(select).appearance === "base-select" && select.matches(":open");
 const shadowOf = (element) => element.shadowRoot ?? shadows.get(element);
 
 /** Gives what two boxes share, or null if that is under a pixel across. */
@@ -61,7 +62,8 @@ class Part {
   }
 
   get isOnTop() {
-    return this.element.matches(":modal, :popover-open");
+    const isInOpenList = this.tag === "option" && this.parent.tag === "select" && isListInPage(this.parent.element);
+    return isInOpenList || this.element.matches(":modal, :popover-open");
   }
 
   get opacity() {
@@ -139,7 +141,9 @@ class Part {
 }
 
 class Layout {
-  viewport = [0, 0, innerWidth, innerHeight];
+  /** Whether the window is larger than the screen, which then shows only its top left. */
+  isCropped = window === top && (innerWidth > screen.width + 1 || innerHeight > screen.height + 1);
+  viewport = this.isCropped ? [0, 0, screen.width, screen.height] : [0, 0, innerWidth, innerHeight];
   roots = [document];
   parts = new Map();
   inOrder = [];
@@ -186,8 +190,7 @@ class Layout {
     if (tag === "slot" && element.assignedNodes().length) return element.assignedNodes();
     if (tag === "details" && !element.open) return element.querySelectorAll(":scope > summary");
     const isDropDown = tag === "select" && !element.multiple && element.size < 2;
-    return isDropDown || ["textarea", "option", "canvas", "video", "iframe"].includes(tag)
-      ? []
-      : element.childNodes;
+    if (isDropDown) return isListInPage(element) ? element.querySelectorAll("option") : [];
+    return ["textarea", "option", "canvas", "video", "iframe"].includes(tag) ? [] : element.childNodes;
   }
 }

@@ -7,16 +7,19 @@ const POLL_MS = 16,
   QUIET_MS = 30,
   LONGEST_STIR_MS = 1200,
   LONGEST_TRANSITION_MS = 1500,
-  LONGEST_CHAIN = 2;
+  LONGEST_CHAIN = 2,
+  RESTLESS_CHANGES = 10;
 
 const shadows = new WeakMap(),
   listening = new WeakSet(),
-  passwords = new WeakSet();
+  passwords = new WeakSet(),
+  restless = new WeakSet(); // What was seen to change without end, such as a spinner, and is not waited for again.
 const timers = new Map(); // By id, the delay of each timeout that may be about to change the page.
 let changes = 0,
   changedAt = 0,
   chain = 0,
   held = null,
+  stirs = null, // During a wait, how often each node has changed.
   undo = [];
 
 const observer = new MutationObserver(noteChanges);
@@ -28,7 +31,11 @@ const typeObserver = new MutationObserver((records) => {
 });
 
 function noteChanges(records) {
-  if (records.length) [changes, changedAt] = [changes + 1, now()];
+  if (records.length) changes++;
+  for (const target of new Set(records.map((record) => record.target))) {
+    if (!restless.has(target)) changedAt = now();
+    stirs?.set(target, (stirs.get(target) ?? 0) + 1);
+  }
 }
 
 function observe(root) {
@@ -84,7 +91,8 @@ window.clearTimeout = window.clearInterval = (id) => {
 
 /** Waits until nothing has changed for a moment, and no timeout of up to `patienceMs` is pending. */
 async function quiet(patienceMs) {
-  const started = now();
+  const started = now(),
+    counts = (stirs = new Map());
   const isStirring = () =>
     now() - changedAt < QUIET_MS ||
     document.fonts.status === "loading" ||
@@ -93,6 +101,8 @@ async function quiet(patienceMs) {
     await new Promise((resolve) => realTimeout(resolve, POLL_MS));
     finishTransitions(document);
   } while (isStirring() && now() - started < LONGEST_STIR_MS);
+  for (const [node, count] of isStirring() ? counts : []) if (count >= RESTLESS_CHANGES) restless.add(node);
+  stirs = null;
   return document.readyState;
 }
 

@@ -5,7 +5,8 @@ const LEAST_SHARE_FOR_A_NAME = 0.7,
   LEAST_UNREADABLE_PX = 32;
 const MOST_LINKS = 300,
   LONGEST_TITLE = 80;
-let lastRead = null;
+let lastRead = null,
+  timesRead = 0;
 
 const toJson = (tree) =>
   JSON.stringify(tree, (key, value) => (typeof value === "string" ? value.toWellFormed() : value));
@@ -146,11 +147,13 @@ function read() {
   const isLarge = (box) => box && Math.min(width(box), height(box)) >= LEAST_UNREADABLE_PX;
   observer.takeRecords();
   lastRead = { page, changes };
+  timesRead++;
   return toJson({
     controls,
     lines: lines.map(({ text, box }) => ({ text, box })),
     obscured,
     links: linksOutOfView(page),
+    corner: page.isCropped ? [scrollX, scrollY] : null,
     exhaustive: !unreadable.some((part) => isLarge(meet(part.box, part.clip))),
   });
 }
@@ -227,6 +230,7 @@ Object.defineProperty(window, Symbol.for("screengauge"), {
     throughFrame,
     release,
     addShadow,
+    timesRead: () => timesRead,
     /** Tells, once for each document, whether its markup has yet to be searched for closed shadow roots. */
     needsSearch: () => !isSearched && (isSearched = true),
   },
