@@ -1,7 +1,7 @@
 """Measure episodes a second with an instant agent, beside MiniWoB++'s Selenium environment and BrowserGym.
 
-An episode is click-test's: a start, a picture, one click and its verdict. No side's start-up is counted. It
-also measures the engine's part of a step at 1080p.
+An episode is click-test's: a start, a picture, one click and its verdict. Each side's first third is not
+counted, so neither is its start-up. It also measures the engine's part of a step at 1080p.
 """
 
 import argparse
@@ -35,8 +35,9 @@ from screengauge.tasks.staging import Environments
 from screengauge.tasks.task_file import read_tasks
 from targets import conclude
 
-EPISODES, WARM_UP, STEPS = 160, 20, 30
-ROW = "<tr><td>Order {0}<td>Customer {0}<td>shipped<td><button onclick='this.textContent += 1'>Mark</button>"
+EPISODES, STEPS = 300, 30
+TABLE = "<style>tr {{ height: 26px }}</style><table cellspacing=0>{}</table>"
+ROW = "<tr onclick='cells[2].append(1)'><td>Order {0}<td>Customer {0}<td>shipped<td><button>Mark</button>"
 TASK = (
     '[app]\nurl = "{}"\nview = "1920x1080"\n[[task]]\nid = "t"\ngoal = "g"\nsteps = {}\nsuccess.js = "true"'
 )
@@ -54,41 +55,43 @@ def speed(marks: list[tuple[int, float, float]]) -> tuple[float, float]:
     return done / elapsed_s, 1000 * spent_s / done
 
 
-def selenium(plans: dict[str, list[Action]]) -> tuple[float, float]:
+def selenium(plans: dict[str, list[Action]], episodes: int) -> tuple[float, float]:
     marks = []
     with selenium_environment("click-test") as environment:
-        for seed in range(EPISODES):
+        for seed in range(episodes):
             observation, _ = environment.reset(seed=seed)
             click = click_on(next(each for each in observation["dom_elements"] if each["tag"] == "button"))
             plans[f"{seed} {observation['utterance']}"] = [click]
             assert step(environment, click)[1] > 0
-            if seed in (WARM_UP, EPISODES - 1):
+            if seed in (episodes // 3, episodes - 1):
                 marks.append((seed, time.perf_counter(), cpu_s()))
     return speed(marks)
 
 
-def ours(plans: dict[str, list[Action]], workers: int | None) -> tuple[float, float]:
+def ours(plans: dict[str, list[Action]], episodes: int, workers: int | None) -> tuple[float, float]:
     marks: list[tuple[int, float, float]] = []
 
     @contextmanager
     def progress(activity: str) -> Iterator[Advance]:
         def advance(done: int, total: int) -> None:
-            if done == total or (done >= 2 * WARM_UP and not marks):
+            if done == total or (done >= episodes // 3 and not marks):
                 marks.append((done, time.perf_counter(), cpu_s()))
 
         yield advance
 
     agent = partial(Scripted, plans)
     result = screengauge.run_tasks(
-        "miniwob:click-test", agent, trials=EPISODES, workers=workers, progress=progress
+        "miniwob:click-test", agent, trials=episodes, workers=workers, progress=progress
     )
-    assert result.summary.tasks.successes == EPISODES
+    assert result.summary.tasks.successes == episodes
     return speed(marks)
 
 
 class Clicker:
     def act(self, turn: Turn) -> Decision:
-        return Decision((Action("click", (330, 22 + 27 * turn.tick)),))
+        assert turn.frame.pixels.shape == (1080, 1920, 3)  # Handing them over is the engine's work.
+        assert all(each == "confirmed" for each in turn.verifications)
+        return Decision((Action("click", (30, 22 + 26 * turn.tick)),))
 
 
 def step_ms() -> float:
@@ -102,9 +105,7 @@ def step_ms() -> float:
         waits.append(time.perf_counter() - began)
 
     with TemporaryDirectory() as scratch, temporary_workspace() as workspace:
-        (page := Path(scratch, "page.html")).write_text(
-            f"<table>{''.join(map(ROW.format, range(38)))}</table>"
-        )
+        (page := Path(scratch, "page.html")).write_text(TABLE.format("".join(map(ROW.format, range(38)))))
         (file := Path(scratch, "task.toml")).write_text(TASK.format(page.as_uri(), STEPS))
         [task], environments, folder = read_tasks(file), Environments(), Path(scratch, "episode")
         packed = PackedAgent.of(read_agent(Clicker).prepare_to_act(print), workspace)
@@ -121,8 +122,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--browsergym", metavar="PYTHON", help="a Python that has browsergym-miniwob")
     parser.add_argument("--workers", type=int)
+    parser.add_argument("--episodes", type=int, default=EPISODES)
     arguments, plans = parser.parse_args(), dict[str, list[Action]]()
-    speeds = {"Selenium": selenium(plans), "screengauge": ours(plans, arguments.workers)}
+    speeds = {
+        "Selenium": selenium(plans, arguments.episodes),
+        "screengauge": ours(plans, arguments.episodes, arguments.workers),
+    }
     for name, (rate, cpu_ms) in speeds.items():
         print(f"{name}: {rate:.1f} episodes a second, {cpu_ms:.0f} ms of CPU each")
     own, engine_ms = speeds["screengauge"][0], step_ms()

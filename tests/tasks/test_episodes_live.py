@@ -7,7 +7,6 @@ import sys
 from importlib.util import find_spec
 
 import numpy as np
-import polars as pl
 import psutil
 import pytest
 import tomli_w
@@ -20,33 +19,13 @@ from screengauge.desktop import xvfb
 from screengauge.episodes import read_episode
 from screengauge.images import StoredFrame
 from screengauge.sessions.reading import read_recording
+from task_plans import GONE, PRICE, at, obedient, task, write
 from web_site import web_site
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="The programs and the kills need it.")
 
 DESK = ROOT / "tests" / "fixtures" / "tasks" / "desk.html"
-GONE = {"js": "!document.body.innerText.includes('1042')"}
-PRICE = {"input": 1, "output": 10}
-
-
-def at(kind, x, y, **more):
-    return {"kind": kind, "point": [x, y], **more}
-
-
 DELETE = at("click", 60, 20)
-
-
-def task(name, plan, success=GONE, **more):
-    return {"id": name, "goal": json.dumps(plan), "success": success, **more}
-
-
-def write(folder, app, *tasks):
-    (file := folder / "tasks.toml").write_text(tomli_w.dumps({"app": app, "task": list(tasks)}), "utf-8")
-    return file
-
-
-def obedient(**options):
-    return {"kind": "python", "factory": Obedient, "options": options, "price": PRICE}
 
 
 @pytest.fixture(scope="module")
@@ -234,6 +213,7 @@ def test_shards_and_dask_give_one_run_which_gates_a_worse_agent_early(site, tmp_
     baseline = api.baseline(tmp_path / "whole", tmp_path / "baseline.json")
     worse = api.run_tasks(file, obedient(spoil=True), tmp_path / "worse", baseline=baseline, workers=1)
     assert (worse.judgement.verdict, len(worse.rows) < 14) == ("fail", True)
+    assert str(list(worse.shown())).count("Stopped early") == 1
     assert "Tasks that got worse" in (tmp_path / "worse/report.html").read_text("utf-8")
 
 
@@ -266,13 +246,15 @@ def test_miniwob_runs_by_its_name_and_grades_by_its_rewards(site, tmp_path):
     class Centre:
         def act(self, turn):
             ink = np.argwhere((turn.frame.pixels[55:] < 200).any(axis=2)).mean(axis=0)
-            return api.Decision([api.Action("click", (ink[1], ink[0] + 55))])
+            return api.Decision([api.Action("click", (ink[1], ink[0] + 55))], done=True)
 
-    result = api.run_tasks("miniwob:click-test", Centre, tmp_path / "run", trials=3, workers=1)
-    assert result.rows.select(pl.col("outcome", "ended", "steps")).unique().rows() == [
-        ("hit", "app ended", 1)
-    ]
-    assert read_recording(tmp_path / "run/episodes/click-test.2").start.goal == "Click the button."
+    result = api.run_tasks("miniwob:click-test,click-dialog", Centre, tmp_path / "run", trials=2, workers=1)
+    tests = result.rows.filter(target="click-test")
+    assert tests["outcome", "ended", "steps"].unique().rows() == [("hit", "app ended", 1)]
+    # The dialog is wider than the view at first, which must not scroll the goal out of it.
+    lines = read_episode(tmp_path / "run/episodes/click-dialog.0").trees[0].lines
+    assert lines[0].text.startswith("Close the dialog")
+    assert read_recording(tmp_path / "run/episodes/click-test.1").start.goal == "Click the button."
 
 
 EDITOR = """

@@ -9,6 +9,7 @@ import msgspec
 import numpy as np
 from msgspec import Meta
 
+from screengauge.apps.keys import split_keys
 from screengauge.apps.views import View
 from screengauge.desktop.input import XTestInput
 from screengauge.errors import UsageError
@@ -115,6 +116,5 @@ class ActionSender:
 
 
 def key_names(text: str) -> list[str]:
-    """Give X's names for keys that are joined by +. The last may be + itself."""
-    names = [*text[:-1].split("+")[:-1], "+"] if text.endswith("+") else text.split("+")
-    return [_KEY_NAMES.get(name.lower(), name) for name in names]
+    """Give X's names for keys that are joined by +."""
+    return [_KEY_NAMES.get(name.lower(), name) for name in split_keys(text)]

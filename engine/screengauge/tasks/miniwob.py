@@ -17,8 +17,11 @@ _VIEW = View(160, 210)
 # the view, a page scrolls to what has the focus, and the same click lands elsewhere.
 _EPISODES = EpisodeSettings(keep="page", window=(780, 437), draw_lists=False)
 # As the package's own environment starts an episode, but that its ten seconds give way to the task's limit.
+# Its panel of scores and its log are for people, lie outside the view, and would only cost time.
 _SETUP = """
     while (!core.cover_div) await new Promise(done => setTimeout(done, 5));
+    for (const id of ["reward-display", "click-canvas"]) document.getElementById(id).hidden = true;
+    console.log = () => {};
     core.endEpisode(0);
     core.EPISODE_MAX_TIME = 1e9;
     Math.seedrandom({seed});

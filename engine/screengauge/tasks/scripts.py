@@ -1,5 +1,6 @@
 """Run a task's check, set-up or goal: an expression in the app, a command, or a Python function."""
 
+import asyncio
 import importlib
 import inspect
 import os
@@ -136,10 +137,12 @@ class Scripts:
 
         def call() -> object:
             function = _function(self._task.folder, name)
-            return function(app) if inspect.signature(function).parameters else function()
+            value = function(app) if inspect.signature(function).parameters else function()
+            return asyncio.run(value) if inspect.iscoroutine(value) else value
 
         try:
-            return Said((running := thread.submit(call)).result(TIMEOUT_S))
+            value = (running := thread.submit(call)).result(TIMEOUT_S)
+            return Said(value, f"{name} returned None" if value is None else "")
         except (AppError, ScriptError):
             raise
         except AssertionError as error:

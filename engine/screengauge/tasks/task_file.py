@@ -24,6 +24,7 @@ S = TypeVar("S", TaskSettings, EpisodeSettings)
 MOST_TASKS = 100_000
 _LOOPBACK = re.compile(r"(.+\.)?localhost|127(\.\d+){3}|::1")
 _SCRIPT_SUFFIXES = (".py", ".sh", ".js", ".mjs")
+_SHELL_OPERATORS = {"&&", "||", "|", ">", "<"}
 _TASK_TABLE = re.compile(rb"(?m)^\W*\[\[\s*tasks?\s*\]\]|^\W*task\s*=\s*\[")
 _SCRIPT = 'one of { js = "..." }, { gdscript = "..." }, { command = ["..."] } and { python = "module:name" }'
 _EXPECTED = {
@@ -156,7 +157,10 @@ def _check_task(settings: TaskSettings, app: AppFile) -> None:
             raise UsageError("js is only for a web app; use command or python")
         if script.gdscript and app.kind != "godot":
             raise UsageError("gdscript is only for a Godot game; use command or python")
-        _ = script.words
+        if isinstance(script.command, str) and (operators := set(script.words) & _SHELL_OPERATORS):
+            raise UsageError(
+                f'no shell reads a command, so {min(operators)} does nothing; write ["sh", "-c", "..."]'
+            )
     if settings.page is not None and app.kind != "url":
         raise UsageError("page is only for a web app")
     for step in (*settings.start, *(settings.solution or ())):

@@ -1,19 +1,21 @@
 """Turn an action into a page's mouse and key events."""
 
 import re
-from typing import Literal
+from typing import Annotated, Literal
 
 import msgspec
 from playwright.sync_api import Error, Page
 
+from screengauge.apps.keys import split_keys
 from screengauge.apps.views import View
 from screengauge.errors import UsageError
 from screengauge.turns import Action
 
 _BUTTONS: dict[int, Literal["left", "middle", "right"]] = {1: "left", 2: "middle", 3: "right"}
 _DRAG_STEPS, _LONGEST_WAIT_S = 8, 600
+_MODIFIERS = ("Control", "Shift", "Alt", "Meta")
 _KEY_NAMES = {
-    **{name.lower(): name for name in ("Control", "Shift", "Alt", "Meta", "Enter", "Escape", "Tab", "Space")},
+    **{name.lower(): name for name in (*_MODIFIERS, "Enter", "Escape", "Tab", "Space")},
     **{name.lower(): name for name in ("Backspace", "Delete", "Insert", "Home", "End", "PageUp", "PageDown")},
     **{
         f"{start}{way.lower()}": f"Arrow{way}"
@@ -27,16 +29,19 @@ _KEY_NAMES = {
 """What a browser calls the keys that X and people name otherwise."""
 
 
+_Distance = Annotated[float, msgspec.Meta(ge=-1e7, le=1e7)]
+
+
 class _Details(msgspec.Struct):
-    dx: float = 0
-    dy: float = 0
+    dx: _Distance = 0
+    dy: _Distance = 0
     to: tuple[float, float] | None = None
     seconds: float = 1
 
 
 def key_combination(text: str) -> str:
     """Spell keys such as ``ctrl+Left`` as a browser does."""
-    names = re.split(r"(?<=.)\+(?=.)", text)
+    names = split_keys(text)
     return "+".join(_KEY_NAMES.get(re.sub(r"_[lr]$|_", "", each.lower()), each) for each in names)
 
 
@@ -48,6 +53,8 @@ def send(action: Action, page: Page, view: View) -> None:
     except Error as error:
         if "Unknown key" not in error.message:
             raise
+        for name in set(key_combination(action.text).split("+")) & set(_MODIFIERS):
+            page.keyboard.up(name)  # Playwright has left it down.
         raise UsageError(f"cannot carry out {action}: there is no such key") from error
 
 

@@ -27,18 +27,16 @@ _DISABLED_FEATURES = (
     *("HttpsFirstBalancedModeAutoEnable", "LensOverlay", "MediaRouter", "NetworkTimeServiceQuerying"),
     *("OptimizationHints", "PaintHolding", "PreconnectToSearch", "ThirdPartyStoragePartitioning"),
     *("Translate", "AutofillServerCommunication", "Prerender2"),
-    *(
-        "RenderDocument",
-        "BackForwardCache",
-        "SpareRendererForSitePerProcess",
-    ),  # Each slows every load.
+    # Each slows every load.
+    *("RenderDocument", "BackForwardCache", "SpareRendererForSitePerProcess"),
 )
 OPTIONS = (
     *("--disable-gpu", "--disable-background-networking", "--disable-component-update", "--disable-sync"),
     *("--disable-domain-reliability", "--no-pings", "--disable-smooth-scrolling", "--disable-lcd-text"),
     f"--disable-features={','.join(_DISABLED_FEATURES)}",
 )
-_SHARED_MEMORY, _LEAST_SHARED_BYTES = Path("/dev/shm"), 2 * 2**30
+# This one draws each picture once more, which only a window that may be hidden needs. The last list counts.
+_HEADLESS = (f"--disable-features={','.join(_DISABLED_FEATURES)},CDPScreenshotNewSurface",)
 _LOOPBACK_ONLY = (
     "--no-proxy-server",
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE *localhost, EXCLUDE 127.*, EXCLUDE ::1",
@@ -87,14 +85,15 @@ def launch(playwright: "Playwright", scale: float, *, network: bool, visible: bo
     """
     from playwright.sync_api import Error
 
+    options = [*OPTIONS, *(() if visible else _HEADLESS), *(() if network else _LOOPBACK_ONLY)]
+
     def attempt(sandbox: bool) -> "Browser":
         return playwright.chromium.launch(
             executable_path=find_browser(playwright),
-            args=[*OPTIONS, f"--force-device-scale-factor={scale}", *(() if network else _LOOPBACK_ONLY)],
+            args=[*options, f"--force-device-scale-factor={scale}"],
             headless=not visible,
             chromium_sandbox=sandbox,
             handle_sigint=False,
-            ignore_default_args=["--disable-dev-shm-usage"] if _has_shared_memory() else [],
         )
 
     try:
@@ -103,11 +102,6 @@ def launch(playwright: "Playwright", scale: float, *, network: bool, visible: bo
         if "sandbox" not in error.message.lower():
             raise
         return attempt(False)
-
-
-def _has_shared_memory() -> bool:
-    """Tell whether there is room for the browser's pictures in memory. In files they take longer to draw."""
-    return _SHARED_MEMORY.is_dir() and shutil.disk_usage(_SHARED_MEMORY).free >= _LEAST_SHARED_BYTES
 
 
 @cache

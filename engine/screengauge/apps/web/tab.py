@@ -12,8 +12,9 @@ from screengauge.apps.web.actions import send
 from screengauge.apps.web.browser import script
 from screengauge.apps.web.cookies import FirstCookies
 from screengauge.apps.web.login import Login
+from screengauge.apps.web.screenshots import area_of, capture, decode
 from screengauge.apps.web.settling import Traffic
-from screengauge.apps.web.tree import SCRIPTS, area_of, screenshot, take_snapshot
+from screengauge.apps.web.tree import SCRIPTS, take_snapshot
 from screengauge.errors import NoScreenError
 from screengauge.geometry import Size
 from screengauge.turns import Action
@@ -51,6 +52,7 @@ class Tab:
         window: Size | None = None,
     ) -> None:
         self._window, self._is_visible = window or Size(view.width, view.height), visible
+        self._is_cropped = self._window != (view.width, view.height)
         self._view, self._patience_ms = view, _EXPLORING_PATIENCE_MS if read_only else _PATIENCE_MS
         self._context = browser.new_context(
             no_viewport=True,
@@ -109,7 +111,8 @@ class Tab:
         self.is_unused = True
 
     def picture(self) -> Pixels:
-        return screenshot(self._shown.session, self._view).pixels
+        corner = (0, 0) if self._is_cropped else None
+        return decode(capture(self._shown.session, self._view, corner), self._view).pixels
 
     def snapshot(self, home: str) -> Snapshot:
         started, failures = time.monotonic(), 0
@@ -143,7 +146,7 @@ class Tab:
 
     def _attach(self, page: Page) -> AttachedPage:
         """Give a page its size, and watch its requests."""
-        # Playwright's screenshots take twice as long. Ours have the scale only if their session sets it.
+        # A screenshot has the scale only if its own session sets it.
         session, view = self._context.new_cdp_session(page), self._view
         if self._is_visible:
             window = session.send("Browser.getWindowForTarget")["windowId"]
@@ -155,7 +158,7 @@ class Tab:
             "height": self._window.height,
             "mobile": False,
         }
-        if self._window != (view.width, view.height):  # Then the rest is not drawn.
+        if self._is_cropped:  # Then the rest is not drawn.
             size["viewport"] = area_of(view, (0, 0))
         session.send("Emulation.setDeviceMetricsOverride", size | screen)
         return AttachedPage(page, session, Traffic(page, session))

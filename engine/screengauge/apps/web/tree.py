@@ -1,16 +1,15 @@
 """Take a page's picture and its tree at one moment, through all its frames."""
 
-import base64
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any
 from urllib.parse import urlsplit
 
 import cv2
 import msgspec
-import numpy as np
 from msgspec import Struct
 from playwright.sync_api import CDPSession, Frame, Page
 
@@ -18,6 +17,7 @@ from screengauge.apps.snapshot import Container, Control, Pixels, Snapshot
 from screengauge.apps.views import View
 from screengauge.apps.web.addresses import is_within, page_of, tells_of_change
 from screengauge.apps.web.javascript import evaluate
+from screengauge.apps.web.screenshots import Picture, capture, decode
 from screengauge.corpus.schema import Box, TextLabel
 from screengauge.geometry import FrameBox
 
@@ -61,54 +61,9 @@ class _Tree(Struct):
     corner: tuple[float, float] | None = None
 
 
-class Picture(NamedTuple):
-    """A screenshot, with the browser's own file if that holds exactly these pixels."""
-
-    pixels: Pixels
-    png: bytes | None
-
-
-def area_of(view: View, corner: tuple[float, float]) -> dict[str, float]:
-    """Describe a part of a page as the browser's protocol does."""
-    return {"x": corner[0], "y": corner[1], "width": view.width, "height": view.height, "scale": 1}
-
-
-def screenshot(session: CDPSession, view: View, corner: tuple[float, float] | None = None) -> Picture:
-    """Take what shows. ``corner`` is the view's place in a page whose window is larger, and saves time."""
-    options: dict[str, object] = {"optimizeForSpeed": True}
-    if corner:
-        options["clip"] = area_of(view, corner)
-    png = base64.b64decode(session.send("Page.captureScreenshot", options)["data"])
-    pixels = cv2.imdecode(np.frombuffer(png, np.uint8), cv2.IMREAD_COLOR_RGB)
-    assert pixels is not None
-    width, height = view.frame_size
-    if pixels.shape[:2] == (height, width):
-        return Picture(np.asarray(pixels, np.uint8), png)
-    # The browser may round a fractional size the other way.
-    missing = (0, max(height - pixels.shape[0], 0)), (0, max(width - pixels.shape[1], 0)), (0, 0)
-    return Picture(np.asarray(np.pad(pixels[:height, :width], missing, "edge"), np.uint8), None)
-
-
 def take_snapshot(page: Page, session: CDPSession, view: View, home: str) -> Snapshot:
     """Hold the page still and take it. Of a page that will not keep still, keep only what stayed in place."""
-    for _ in range(_ATTEMPTS):
-        tree, inner_frames = _read_page(page, session)
-        pixels, png = screenshot(session, view, tree.corner)
-        if _release(session, inner_frames):
-            break
-        after, inner_frames = _read_page(page, session)
-        _release(session, inner_frames)
-        if after == tree:
-            break
-    else:
-        controls, lines = set(after.controls), set(after.lines)
-        stayed = (
-            [each for each in tree.controls if each in controls],
-            [each for each in tree.lines if each in lines],
-        )
-        tree = _Tree(
-            *stayed, [*tree.obscured, *(each.text for each in tree.controls if each not in controls)], False
-        )
+    tree, (pixels, png) = _take_at_once(page, session, view) or _take_between_readings(page, session, view)
     legible, unseen = list[TextLabel](), list[TextLabel]()
     for line in (TextLabel(each.text[:10_000], _scaled(each.box, view)) for each in tree.lines):
         (legible if _contrast(pixels, line.box) >= _LEAST_TEXT_CONTRAST else unseen).append(line)
@@ -128,13 +83,53 @@ def take_snapshot(page: Page, session: CDPSession, view: View, home: str) -> Sna
     )
 
 
+def _take_at_once(page: Page, session: CDPSession, view: View) -> tuple[_Tree, Picture] | None:
+    """Take the picture, and read the tree while that is decoded. Give ``None`` if the page has changed.
+
+    It does not serve for a page with inner frames, since only reading tells which of those must be held.
+    """
+    if page.main_frame.child_frames:
+        return None
+    png = capture(session, view, _call_with_all_roots(session, "pose"))
+    with ThreadPoolExecutor(1) as thread:
+        picture = thread.submit(decode, png, view)
+        found = evaluate(session, f"{OURS}?.readAndRelease()")
+    return (msgspec.json.decode(found, type=_Tree), picture.result()) if found else None
+
+
+def _take_between_readings(page: Page, session: CDPSession, view: View) -> tuple[_Tree, Picture]:
+    """Read the tree before the picture, and again after it if the page has changed."""
+    for _ in range(_ATTEMPTS):
+        tree, inner_frames = _read_page(page, session)
+        picture = decode(capture(session, view, tree.corner), view)
+        if _release(session, inner_frames):
+            return tree, picture
+        after, inner_frames = _read_page(page, session)
+        _release(session, inner_frames)
+        if after == tree:
+            return tree, picture
+    controls, lines = set(after.controls), set(after.lines)
+    stayed = _Tree(
+        [each for each in tree.controls if each in controls],
+        [each for each in tree.lines if each in lines],
+        [*tree.obscured, *(each.text for each in tree.controls if each not in controls)],
+        exhaustive=False,
+    )
+    return stayed, picture
+
+
+def _call_with_all_roots(session: CDPSession, function: str) -> Any:
+    """Call a function of ``tree.js``, once that has been shown the page's closed shadow roots."""
+    if (given := evaluate(session, f"{OURS}?.needsSearch() || {OURS}?.{function}()")) is not True:
+        return given
+    _find_declared_shadow_roots(session)
+    return evaluate(session, f"{OURS}?.{function}()")
+
+
 def _read_page(page: Page, session: CDPSession) -> tuple[_Tree, list[Frame]]:
     """Hold a page still, and give its tree and the inner frames that are now held too."""
-    if (found := evaluate(session, f"{OURS}?.needsSearch() || {OURS}?.read()")) is True:
-        _find_declared_shadow_roots(session)
-        found = evaluate(session, f"{OURS}?.read()")
     held: list[Frame] = []
-    return _with_inner_frames(page.main_frame, found, held), held
+    return _with_inner_frames(page.main_frame, _call_with_all_roots(session, "read"), held), held
 
 
 def _release(session: CDPSession, inner_frames: Sequence[Frame]) -> bool:

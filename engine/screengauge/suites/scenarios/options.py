@@ -18,8 +18,10 @@ from screengauge.suites.options import (
 Folder = Annotated[
     Location | None, Option("A scenario, or a folder of them. Default: ours.", "FOLDER", positional=True)
 ]
-Project = Annotated[Location | None, Option("A Godot project in git. Default: a small game.", "DIR")]
-Deadline = Annotated[float, Option("The worker's time in each trial.", "SECONDS", (0.1, 86_400))]
+Project = Annotated[
+    Location | None, Option("For scenarios: a Godot project in git. Default: a small game.", "DIR")
+]
+Deadline = Annotated[float, Option("The time for each trial of a scenario.", "SECONDS", (0.1, 86_400))]
 DEFAULT_DEADLINE_S = 900
 
 

@@ -144,6 +144,7 @@ class Layout {
   /** Whether the window is larger than the screen, which then shows only its top left. */
   isCropped = window === top && (innerWidth > screen.width + 1 || innerHeight > screen.height + 1);
   viewport = this.isCropped ? [0, 0, screen.width, screen.height] : [0, 0, innerWidth, innerHeight];
+  corner = this.isCropped ? [scrollX, scrollY] : null;
   roots = [document];
   parts = new Map();
   inOrder = [];

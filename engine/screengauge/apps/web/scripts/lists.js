@@ -4,9 +4,10 @@ const OPEN = "data-screengauge-list";
 const sheet = new CSSStyleSheet();
 sheet.replaceSync(`
   [${OPEN}], [${OPEN}]::picker(select) { appearance: base-select !important }
-  [${OPEN}] { box-sizing: border-box !important; min-block-size: 0; overflow: hidden; white-space: nowrap;
+  [${OPEN}] { box-sizing: border-box !important; min-block-size: 0; align-items: center; overflow: hidden; white-space: nowrap;
     width: var(--screengauge-width) !important; height: var(--screengauge-height) !important }
-  [${OPEN}]::picker-icon { display: none }`);
+  [${OPEN}]::picker-icon, [${OPEN}] option::checkmark { display: none }
+  [${OPEN}] option:checked { background: Highlight; color: HighlightText }`);
 const sizes = new CSSStyleSheet();
 let opened = null;
 

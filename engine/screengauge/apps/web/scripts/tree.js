@@ -112,8 +112,8 @@ function linksOutOfView(page) {
   return away.filter((part) => effectOf(part) === "link").map((part) => [part.element.href, nameOf(part)]);
 }
 
-/** Holds the page still, and gives its controls and its lines. */
-function read() {
+/** Holds the page still, ready for its picture. Gives the view's corner, if the window is larger than that. */
+function pose() {
   hold();
   noteChanges(observer.takeRecords());
   const page = new Layout();
@@ -125,6 +125,26 @@ function read() {
     if (activeElement?.matches("input, textarea, [contenteditable]"))
       restyle(activeElement, "caret-color", "transparent");
   }
+  observer.takeRecords();
+  lastRead = { page, changes };
+  timesRead++;
+  return page.corner;
+}
+
+/** Holds the page still, and gives its controls and its lines. */
+function read() {
+  pose();
+  return describe(lastRead.page);
+}
+
+/** Lets a posed page go. Gives its controls and its lines, or null if it has changed since it was posed. */
+function readAndRelease() {
+  const tree = isAsRead() ? describe(lastRead.page) : null;
+  letGo();
+  return tree;
+}
+
+function describe(page) {
   const candidates = candidatesOf(page);
   const all = [...page.texts.flatMap((text) => piecesOf(...text)), ...page.inView.flatMap(fieldPiece)];
   const unreadable = page.inView.filter((part) => part.element.matches(UNREADABLE) && part.isDrawn);
@@ -146,14 +166,12 @@ function read() {
   const controls = describeControls(candidates, pieces, lines);
   const isLarge = (box) => box && Math.min(width(box), height(box)) >= LEAST_UNREADABLE_PX;
   observer.takeRecords();
-  lastRead = { page, changes };
-  timesRead++;
   return toJson({
     controls,
     lines: lines.map(({ text, box }) => ({ text, box })),
     obscured,
     links: linksOutOfView(page),
-    corner: page.isCropped ? [scrollX, scrollY] : null,
+    corner: page.corner,
     exhaustive: !unreadable.some((part) => isLarge(meet(part.box, part.clip))),
   });
 }
@@ -210,12 +228,16 @@ function throughFrame(element, json) {
   });
 }
 
-/** Lets the page go, and tells whether it was still as it was read. */
-function release() {
+function isAsRead() {
   noteChanges(observer.takeRecords());
   const isInPlace = ({ element, box }) =>
     boxOf(element.getBoundingClientRect()).every((edge, i) => Math.abs(edge - box[i]) < 0.5);
-  const isSame = lastRead?.changes === changes && lastRead.page.inView.every(isInPlace);
+  return lastRead?.changes === changes && lastRead.page.inView.every(isInPlace);
+}
+
+/** Lets the page go, and tells whether it was still as it was read. */
+function release() {
+  const isSame = isAsRead();
   letGo();
   return isSame;
 }
@@ -225,7 +247,9 @@ let isSearched = false;
 Object.defineProperty(window, Symbol.for("screengauge"), {
   value: {
     quiet,
+    pose,
     read,
+    readAndRelease,
     frameShows,
     throughFrame,
     release,
