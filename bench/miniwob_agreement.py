@@ -70,12 +70,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, default=4)
     parser.add_argument("--browsers", type=int, default=2, help="how many of Selenium's run at once")
+    parser.add_argument("--tasks", default=",".join(TASKS), help="names with commas between them")
     arguments, plans = parser.parse_args(), dict[str, list[Action]]()
+    tasks = arguments.tasks.split(",")
     with ThreadPoolExecutor(arguments.browsers) as threads:
-        played = threads.map(partial(play_in_selenium, plans, arguments.seeds), TASKS)
+        played = threads.map(partial(play_in_selenium, plans, arguments.seeds), tasks)
         theirs = {episode: outcome for outcomes in played for episode, outcome in outcomes.items()}
     rows = screengauge.run_tasks(
-        f"miniwob:{','.join(TASKS)}", partial(Scripted, plans), trials=arguments.seeds
+        f"miniwob:{arguments.tasks}", partial(Scripted, plans), trials=arguments.seeds
     ).rows
     unlike = set()
     for task, seed, outcome, ended, reply in rows.select(
@@ -84,7 +86,7 @@ def main() -> None:
         if outcome != theirs[task, seed] or ended == "agent error":  # The second is another goal than theirs.
             print(f"{task}, seed {seed}: Selenium has {theirs[task, seed]}, and we have {outcome}. {reply}")
             unlike.add((task, seed))
-    agreeing = len(TASKS) - len({task for task, _ in unlike})
+    agreeing = len(tasks) - len({task for task, _ in unlike})
     solved = {task for (task, _), outcome in theirs.items() if outcome == "hit"}
     print(f"{len(theirs) - len(unlike)} of {len(theirs)} episodes agree, and every seed of {agreeing} tasks.")
     print(f"Selenium gave {list(theirs.values()).count('hit')} successes, in {len(solved)} tasks.")
