@@ -1,22 +1,23 @@
 """Take a page's picture and its tree at one moment, through all its frames."""
 
-import base64
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
 from typing import Any
 from urllib.parse import urlsplit
 
 import cv2
 import msgspec
-import numpy as np
 from msgspec import Struct
 from playwright.sync_api import CDPSession, Frame, Page
 
 from screengauge.apps.snapshot import Container, Control, Pixels, Snapshot
 from screengauge.apps.views import View
 from screengauge.apps.web.addresses import is_within, page_of, tells_of_change
+from screengauge.apps.web.javascript import evaluate
+from screengauge.apps.web.screenshots import Picture, capture, decode
 from screengauge.corpus.schema import Box, TextLabel
 from screengauge.geometry import FrameBox
 
@@ -57,42 +58,12 @@ class _Tree(Struct):
     obscured: list[str]
     exhaustive: bool
     links: tuple[tuple[str, str], ...] = ()
-
-
-def screenshot(session: CDPSession, view: View) -> Pixels:
-    taken = session.send("Page.captureScreenshot", {"optimizeForSpeed": True})
-    pixels = cv2.imdecode(np.frombuffer(base64.b64decode(taken["data"]), np.uint8), cv2.IMREAD_COLOR_RGB)
-    assert pixels is not None
-    width, height = view.frame_size  # The browser may round a fractional size the other way.
-    if pixels.shape[:2] != (height, width):
-        missing = (0, max(height - pixels.shape[0], 0)), (0, max(width - pixels.shape[1], 0)), (0, 0)
-        pixels = np.pad(pixels[:height, :width], missing, "edge")
-    return np.asarray(pixels, np.uint8)
+    corner: tuple[float, float] | None = None
 
 
 def take_snapshot(page: Page, session: CDPSession, view: View, home: str) -> Snapshot:
     """Hold the page still and take it. Of a page that will not keep still, keep only what stayed in place."""
-    _find_declared_shadow_roots(session)
-    for _ in range(_ATTEMPTS):
-        frames: list[Frame] = []
-        tree = _read(page.main_frame, frames)
-        pixels = screenshot(session, view)
-        if all([frame.evaluate(f"{OURS}?.release()") for frame in frames]):  # noqa: C419  # Each must be let go.
-            break
-        after = _read(page.main_frame, frames := [])
-        for frame in frames:
-            frame.evaluate(f"{OURS}?.release()")
-        if after == tree:
-            break
-    else:
-        controls, lines = set(after.controls), set(after.lines)
-        stayed = (
-            [each for each in tree.controls if each in controls],
-            [each for each in tree.lines if each in lines],
-        )
-        tree = _Tree(
-            *stayed, [*tree.obscured, *(each.text for each in tree.controls if each not in controls)], False
-        )
+    tree, (pixels, png) = _take_at_once(page, session, view) or _take_between_readings(page, session, view)
     legible, unseen = list[TextLabel](), list[TextLabel]()
     for line in (TextLabel(each.text[:10_000], _scaled(each.box, view)) for each in tree.lines):
         (legible if _contrast(pixels, line.box) >= _LEAST_TEXT_CONTRAST else unseen).append(line)
@@ -108,21 +79,78 @@ def take_snapshot(page: Page, session: CDPSession, view: View, home: str) -> Sna
             for href, words in tree.links
             if (link := _link(href, home)) and not _is_order(words)
         ),
+        png,
     )
 
 
-def _read(frame: Frame, held: list[Frame]) -> _Tree:
-    """Read a frame and those in it, in its own coordinates. Each is added to ``held``."""
-    if not (found := frame.evaluate(f"{OURS}?.read()")):  # The browser's own page, such as its viewer of PDF.
+def _take_at_once(page: Page, session: CDPSession, view: View) -> tuple[_Tree, Picture] | None:
+    """Take the picture, and read the tree while that is decoded. Give ``None`` if the page has changed.
+
+    It does not serve for a page with inner frames, since only reading tells which of those must be held.
+    """
+    if page.main_frame.child_frames:
+        return None
+    png = capture(session, view, _call_with_all_roots(session, "pose"))
+    with ThreadPoolExecutor(1) as thread:
+        picture = thread.submit(decode, png, view)
+        found = evaluate(session, f"{OURS}?.readAndRelease()")
+    return (msgspec.json.decode(found, type=_Tree), picture.result()) if found else None
+
+
+def _take_between_readings(page: Page, session: CDPSession, view: View) -> tuple[_Tree, Picture]:
+    """Read the tree before the picture, and again after it if the page has changed."""
+    for _ in range(_ATTEMPTS):
+        tree, inner_frames = _read_page(page, session)
+        picture = decode(capture(session, view, tree.corner), view)
+        if _release(session, inner_frames):
+            return tree, picture
+        after, inner_frames = _read_page(page, session)
+        _release(session, inner_frames)
+        if after == tree:
+            return tree, picture
+    controls, lines = set(after.controls), set(after.lines)
+    stayed = _Tree(
+        [each for each in tree.controls if each in controls],
+        [each for each in tree.lines if each in lines],
+        [*tree.obscured, *(each.text for each in tree.controls if each not in controls)],
+        exhaustive=False,
+    )
+    return stayed, picture
+
+
+def _call_with_all_roots(session: CDPSession, function: str) -> Any:
+    """Call a function of ``tree.js``, once that has been shown the page's closed shadow roots."""
+    if (given := evaluate(session, f"{OURS}?.needsSearch() || {OURS}?.{function}()")) is not True:
+        return given
+    _find_declared_shadow_roots(session)
+    return evaluate(session, f"{OURS}?.{function}()")
+
+
+def _read_page(page: Page, session: CDPSession) -> tuple[_Tree, list[Frame]]:
+    """Hold a page still, and give its tree and the inner frames that are now held too."""
+    held: list[Frame] = []
+    return _with_inner_frames(page.main_frame, _call_with_all_roots(session, "read"), held), held
+
+
+def _release(session: CDPSession, inner_frames: Sequence[Frame]) -> bool:
+    """Let a page and its frames go, and tell whether all were still as they were read."""
+    release = f"{OURS}?.release() ?? true"
+    return all([evaluate(session, release), *(frame.evaluate(release) for frame in inner_frames)])
+
+
+def _with_inner_frames(frame: Frame, found: str | None, held: list[Frame]) -> _Tree:
+    """Add to what was ``found`` in a frame that of the frames in it, each of which is added to ``held``."""
+    if not found:  # The browser's own page, such as its viewer of PDF.
         return _Tree([], [], [], False)
-    held.append(frame)
     tree = msgspec.json.decode(found, type=_Tree)
     for child in frame.child_frames:
         if child.is_detached():
             continue
         element = child.frame_element()
         if frame.evaluate(f"element => {OURS}.frameShows(element)", element):
-            own = _read(child, held) if child.url else _Tree([], [], [], False)
+            if shown := child.evaluate(f"{OURS}?.read()") if child.url else None:
+                held.append(child)
+            own = _with_inner_frames(child, shown, held)
             given = [element, msgspec.json.encode(own).decode()]
             inner = msgspec.json.decode(
                 frame.evaluate(f"given => {OURS}.throughFrame(...given)", given), type=_Tree
@@ -137,9 +165,7 @@ def _read(frame: Frame, held: list[Frame]) -> _Tree:
 
 def _find_declared_shadow_roots(session: CDPSession) -> None:
     """Show the page's script the closed shadow roots in its markup, which only the browser knows."""
-    asked = session.send("Runtime.evaluate", {"expression": f"{OURS}?.needsSearch() ? document : null"})
-    if not (document := asked["result"].get("objectId")):
-        return
+    document = session.send("Runtime.evaluate", {"expression": "document"})["result"]["objectId"]
     markup = session.send("DOM.getOuterHTML", {"objectId": document, "includeShadowDOM": True})["outerHTML"]
     if 'shadowrootmode="closed"' not in markup:
         return
@@ -187,6 +213,7 @@ def _link(href: str, home: str) -> str:
     return "" if tells_of_change(page := page_of(href, home)) else page
 
 
+@lru_cache(10_000)
 def _is_order(words: str) -> bool:
     """Tell by how a control's words start. A title may have the word of an order anywhere."""
     return tells_of_change(" ".join(words.split()[:3]))
