@@ -1,25 +1,37 @@
 """Finished runs: their figures, their verdicts and their reports. A suite's ``result.py`` extends one."""
 
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 import polars as pl
 
 from screengauge.errors import NoVerdictError
-from screengauge.gating.judgement import EXIT_STATUS, OUTCOME_OF, Check, Judgement, judgement_of
+from screengauge.gating.judgement import EXIT_STATUS, OUTCOME_OF, Check, Judgement, Verdict, judgement_of
 from screengauge.options import DEFAULT_VIABLE, By
 from screengauge.reports import verdicts
+from screengauge.reports.lead import Guide, Lead
 from screengauge.reports.sections import Entry, Paragraph, Section
-from screengauge.reports.wording import agent_lines, count
+from screengauge.reports.wording import agent_lines, count, listed, measure_name
 from screengauge.runs.baseline import Side
 from screengauge.runs.folder import Run, is_all_errors
 from screengauge.runs.history import HistoryEntry, Series, rates_entry
 from screengauge.stats.breakdowns import Selection, select
 from screengauge.stats.dimensions import breakdowns, name_of
+
+if TYPE_CHECKING:
+    from screengauge.matching.words import Similarity
+
+_VERDICT_WORDS: dict[Verdict, str] = {
+    "fail": "failed",
+    "no verdict": "had no verdict",
+    "pass": "passed",
+    "not judged": "did not count",
+}
 
 
 class RunResult(ABC):
@@ -27,6 +39,8 @@ class RunResult(ABC):
 
     history: Series = ()
     """The agent's runs up to this one, if it was added to a history."""
+    similarity: "Similarity | None" = None
+    """How a page that blames failures compares words by meaning. A result may not load the model itself."""
 
     def __init__(self, run: Run, folder: Path) -> None:
         self.header, self.rows = run.header, run.rows
@@ -91,6 +105,8 @@ class Result(RunResult):
     """
 
     judgement: Judgement | None = None
+    guide = Guide()
+    """The words with which its page explains its rows."""
 
     def __init__(self, run: Run, folder: Path, viable: float = DEFAULT_VIABLE, by: By = None) -> None:
         super().__init__(run, folder)
@@ -152,6 +168,19 @@ class Result(RunResult):
         """Give the questions that the run answers, with their answers."""
         return []
 
+    def lead(self) -> Lead:
+        """Give what its page begins with: what was measured, and how good it is."""
+        rates = [f"{measure_name(path)} {cell.rate:.1%}" for path, cell in self.overall().items()]
+        measured = f"The agent was measured on {count(self.summary.frames, 'frame')}."
+        return Lead(
+            rates[0].capitalize(), [measured, f"It scored {listed(rates)}."], warnings=self.warnings()
+        )
+
+    def warnings(self) -> list[str]:
+        """Say what a reader must know before trusting its rates."""
+        first = self.summary.first_error
+        return [f"Errors count as misses. The first is on {first}"] if first else []
+
     def history_entry(self) -> tuple[str, HistoryEntry]:
         from screengauge.gating.sides import error_shares, side_of
 
@@ -190,10 +219,12 @@ class Result(RunResult):
         inputs: Path | None,
         reviewed_only: bool = False,
     ) -> str:
-        from screengauge.reports.page.rates import rates_page
+        from screengauge.reports.page.rates import RateFigures, rates_page
 
-        figures = self.summary, self.overall(), self.selection, self.decisions()
-        return rates_page(self.run, *figures, judgement, before, inputs, self.history, reviewed_only)
+        figures = RateFigures(
+            self.summary, self.overall(), self.selection, self.decisions(), self.lead(), self.guide
+        )
+        return rates_page(self.run, figures, judgement, before, inputs, self.history, reviewed_only)
 
 
 class Checks(RunResult):
@@ -213,6 +244,8 @@ class Checks(RunResult):
 
     row_noun = "check"
     """What the title calls a row."""
+    purpose = "Every check of this run must pass."
+    """The first sentence of its page: what was measured."""
     nothing_to_judge = "the run has nothing to judge"
 
     @cached_property
@@ -226,6 +259,12 @@ class Checks(RunResult):
     def subject_lines(self) -> Iterable[str]:
         """Say what was checked, under the title."""
         return agent_lines(self.header) if self.header.agent else ()
+
+    def lead(self) -> Lead:
+        """Give what its page begins with: what was measured, and how its checks came out."""
+        found = Counter(check.verdict for check in self.judgement.checks)
+        parts = [f"{found[verdict]:,} {words}" for verdict, words in _VERDICT_WORDS.items() if found[verdict]]
+        return Lead(self.title(), [self.purpose, f"Of {count(found.total(), 'check')}, {listed(parts)}."])
 
     def check_name(self, path: str, target: str) -> str:
         return f"{path} {target}"
@@ -267,10 +306,8 @@ class Checks(RunResult):
         inputs: Path | None,
         reviewed_only: bool = False,
     ) -> str:
-        from screengauge.reports.page.templates import checks_page
+        from screengauge.reports.page.templates import run_page
 
-        lines, figures = (
-            list(self.subject_lines()),
-            list(self.figures() if reviewed_only else self.page_figures(inputs)),
-        )
-        return checks_page(self.header, self.judgement, self.title(), lines, figures, self.history)
+        figures = list(self.figures() if reviewed_only else self.page_figures(inputs))
+        verdict, lines = self.judgement if self.header.paths else None, list(self.subject_lines())
+        return run_page(self.header, verdict, self.title(), self.lead(), lines, figures, self.history)

@@ -11,6 +11,7 @@ from typing import Any, TypeVar, cast
 import polars as pl
 from msgspec import structs
 
+from screengauge.agents.embeddings import TextSimilarity
 from screengauge.errors import NoVerdictError, RunFolderError
 from screengauge.gated_runs import gate_and_report, gate_outputs, with_baseline
 from screengauge.options import Notify, check_limits
@@ -56,6 +57,7 @@ def run_suite(options: SuiteOptions[R]) -> R:
                         finished = item
         assert finished is not None, "a suite's measure ends by yielding Finished"
         result = _result_of(writer.finish(finished), writer.folder, options.result_settings())
+        result.similarity = TextSimilarity(options.say)
         if log:
             log.finish(result)
         if history:

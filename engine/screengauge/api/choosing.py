@@ -136,9 +136,10 @@ def _check_page(file: Path, title: str) -> None:
 
 def _write_page(file: Path, title: str, ranked: "Standings", say: Notify) -> None:
     from screengauge.reports.page.templates import render
-    from screengauge.reports.standings import standings_sections
+    from screengauge.reports.standings import standings_lead, standings_sections
 
     _check_page(file, title)
     file.parent.mkdir(parents=True, exist_ok=True)
-    file.write_bytes(render("plain.html", tab=title, sections=list(standings_sections(ranked))).encode())
+    page = render("plain.html", title, standings_lead(ranked), sections=list(standings_sections(ranked)))
+    file.write_bytes(page.encode())
     say(f"Wrote {file}")

@@ -107,7 +107,7 @@ def blame(
         command = f"screengauge corpus add-failures {shlex.quote(str(sessions))} --out CORPUS"
         result = structs.replace(result, add_failures=command)
     if page is not None:
-        from screengauge.reports.page.sessions import blame_page
+        from screengauge.reports.page.blame import blame_page
 
         text = blame_page(result, recordings)
         Path(page).parent.mkdir(parents=True, exist_ok=True)

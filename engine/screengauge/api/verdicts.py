@@ -85,6 +85,7 @@ def report(
     say: Notify = quietly,
 ) -> Path:
     """Write RUN/report.html, with the last gate's verdict, or with one against --baseline."""
+    from screengauge.agents.embeddings import TextSimilarity
     from screengauge.gating.record import recall
     from screengauge.runner import read_result
     from screengauge.runs.folder import is_run_folder
@@ -94,6 +95,7 @@ def report(
     if is_run_folder(folder):  # If this fails, the last page must not stand for it.
         file.unlink(missing_ok=True)
     result = open_result(folder, by=by) if by else read_result(folder)
+    result.similarity = TextSimilarity(say)
     judgement, before = recall(folder) if baseline is None else judge_run(result, Path(baseline), margin)
     file.write_bytes(result.page(judgement, before, _path(corpus), reviewed_only).encode())
     say(f"Wrote {file}")

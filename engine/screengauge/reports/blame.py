@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from screengauge.reports.plain import with_spaces
 from screengauge.reports.sections import Paragraph, Row, Section, Table
 from screengauge.reports.wording import aligned_percent, count
 from screengauge.stats.blame import Blame
@@ -48,6 +49,6 @@ def blame_sections(blame: Blame) -> Iterator[Section]:
         yield Table("Causes (95% interval, clustered by session)", ["n", "share, %", ""], rows, [""])
     for failure in blame.failures[:_MOST_FAILURES]:
         yield Paragraph(f"{failure.session}, tick {failure.tick}: {failure.cause}")
-        yield Paragraph(failure.evidence[:400], indented=True)
+        yield Paragraph(with_spaces(failure.evidence)[:400], indented=True)
     if (more := len(blame.failures) - _MOST_FAILURES) > 0:
         yield Paragraph(f"{more:,} more are in the page and in --json.", "dim")

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 from screengauge.reports.sections import MOST_CELLS, Paragraph, Row, Section, Table, breakdown_rows
-from screengauge.reports.wording import MEASURE_NAMES, count
+from screengauge.reports.wording import count, measure_name
 from screengauge.runs.rows import in_order
 from screengauge.stats.breakdowns import Selection
 from screengauge.stats.dimensions import DIMENSIONS, UNSPECIFIED, breakdowns, noun_of
@@ -89,7 +89,7 @@ class RateTables:
         groups = {name: self._groups[name] for name in self._shown()}
         most = None if self._selection.asked is None else _MOST_ROWS
         rows += breakdown_rows(groups, row, lambda cell: set(cell) & set(measures), most=most)
-        return Table(title, ["n", *(MEASURE_NAMES.get(name, name) for name in measures), *columns], rows)
+        return Table(title, ["n", *(measure_name(name) for name in measures), *columns], rows)
 
     def star_note(self) -> Iterator[str]:
         """Explain the star, if an interval has been written with one."""
@@ -151,7 +151,7 @@ class RateTables:
         ):
             if rest := sum(path in cell for cell in totals.values()) - len(shown):
                 notes.append(f"--json has {count(rest, f'more {noun}')}.")
-        title = f"{MEASURE_NAMES.get(path, path)}: {noun_of(table.down)} by {noun_of(table.across)}, %"
+        title = f"{measure_name(path)}: {noun_of(table.down)} by {noun_of(table.across)}, %"
         return Table(title, [*acrosses, "all"], rows, notes)
 
     def view_tables(self) -> Iterator[Table]:
@@ -168,7 +168,7 @@ class RateTables:
             told = sorted(clear or own.values(), key=lambda each: each.difference)
             notes = [each.sentence for each in told[: _MOST_SENTENCES if clear else 1]]
             title = f"Against {first}, on the same controls: points (95% interval)"
-            yield Table(title, [MEASURE_NAMES.get(path, path) for path in paths], rows, notes)
+            yield Table(title, [measure_name(path) for path in paths], rows, notes)
 
     def comparisons(self) -> Iterator[Section]:
         """Give what follows the tables of rates in a terminal."""

@@ -31,6 +31,8 @@ class Row(NamedTuple):
     cells: Sequence[str] = ()
     nested: bool = False
     style: str = ""
+    share: tuple[float, float, float] | None = None
+    """A rate and the ends of its interval, which a page draws as a bar."""
 
 
 class Table(NamedTuple):
@@ -54,6 +56,8 @@ class Scatter(NamedTuple):
 
     title: str
     dots: Sequence[Dot]
+    across: str
+    """What the horizontal axis measures."""
 
     @property
     def bounds(self) -> tuple[float, float, float, float]:
@@ -70,9 +74,10 @@ class Widget(NamedTuple):
     """A chart, a gallery or a player, which only a page can show."""
 
     template: str
-    """A Jinja file, named from ``reports/page`` or from ``suites``. It is given ``data``."""
+    """A Jinja file, named from ``reports/page/html`` or from ``suites``. It is given ``data``."""
     data: Any
-    script: str | None = None
+    scripts: Sequence[str] = ()
+    """Files of ``reports/page/scripts``, in the order in which they run."""
     links: Mapping[str, tuple[int, int]] = {}
     """By a check's name, the session and the tick that its reason leads to."""
 

@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 from screengauge.gating.standings import Best, RunStanding, Standing, Standings
 from screengauge.protocol import PATHS
+from screengauge.reports.lead import Lead
 from screengauge.reports.sections import Dot, Paragraph, Row, Scatter, Section, Table
-from screengauge.reports.wording import MEASURE_NAMES, count, in_percent
+from screengauge.reports.wording import count, in_percent, listed, measure_name
 from screengauge.runs.cost import money
 
 _LEAST_SPREAD = 1.05
@@ -23,16 +24,45 @@ class _Line(NamedTuple):
 def standings_sections(standings: Standings) -> Iterator[Section]:
     yield from (Paragraph(note, "yellow") for note in standings.notes)
     for best in standings.best:
-        paths = PATHS if best.path in PATHS else (best.path,)
-        entries = [
-            (run, path, each) for run in standings.runs for path, each in run.paths.items() if path in paths
-        ]
-        entries.sort(key=lambda entry: (not entry[2].best, -entry[2].difference))
-        lines = [_Line(number, *entry) for number, entry in enumerate(entries, 1)]
-        is_first = best is standings.best[0]
+        lines, is_first = _lines(standings, best), best is standings.best[0]
         yield _table(best, lines, with_legend=is_first)
         if is_first:
             yield _chart(lines)
+
+
+def standings_lead(standings: Standings) -> Lead:
+    """Say what was compared and which won, by the first measure."""
+    if not standings.best:
+        return Lead("Nothing to rank", ["The runs have no rates to compare."])
+    lines = _lines(standings, best := standings.best[0])
+    name = _name(lines[0], len({line.path for line in lines}) > 1)
+    varied = dict.fromkeys(key for run in standings.runs for key in run.settings)
+    runs = count(len(standings.runs), "run")
+    subject = f"{runs}, each with other values of {listed(list(varied))}," if varied else runs
+    measured = f"This ranks {subject} on {count(lines[0].standing.n, 'target')}."
+    rivals = ", and every other is clearly worse" if len(lines) > 1 else ""
+    if best.tied:
+        rivals = f", and {best.tied:,} of the other {len(lines) - 1:,} may be as good"
+    return Lead(
+        f"Best: {name}",
+        [measured, f"The best one's {_title(best).lower()} is {best.rate:.1%}{rivals}."],
+        footnote='In the table, "points" is the gap to the best: where its interval reaches 0, that run may '
+        "be as good. p50 and p95 are the times within which half and 95% of the answers came.",
+    )
+
+
+def _lines(standings: Standings, best: Best) -> list[_Line]:
+    """Rank the entries that compete with a winner."""
+    paths = PATHS if best.path in PATHS else (best.path,)
+    entries = [
+        (run, path, each) for run in standings.runs for path, each in run.paths.items() if path in paths
+    ]
+    entries.sort(key=lambda entry: (not entry[2].best, -entry[2].difference))
+    return [_Line(number, *entry) for number, entry in enumerate(entries, 1)]
+
+
+def _title(best: Best) -> str:
+    return "Hit rate" if best.path in PATHS else measure_name(best.path).capitalize()
 
 
 def _table(best: Best, lines: Sequence[_Line], with_legend: bool) -> Table:
@@ -64,11 +94,11 @@ def _table(best: Best, lines: Sequence[_Line], with_legend: bool) -> Table:
             f"{_label(line)} {_name(line, has_paths)}",
             [cell or "-" for cell in cells],
             style="bold" if line.standing.best else "",
+            share=(line.standing.rate, line.standing.low, line.standing.high),
         )
         for line, *cells in zip(lines, *columns.values(), strict=True)
     ]
-    title = "Hit rate" if best.path in PATHS else MEASURE_NAMES.get(best.path, best.path).capitalize()
-    return Table(f"{title}, on {count(lines[0].standing.n, 'target')}", list(columns), rows, notes)
+    return Table(f"{_title(best)}, on {count(lines[0].standing.n, 'target')}", list(columns), rows, notes)
 
 
 def _chart(lines: Sequence[_Line]) -> Scatter:
@@ -85,7 +115,7 @@ def _chart(lines: Sequence[_Line]) -> Scatter:
         for (number, _, _, each), x in zip(lines, values, strict=True)
         if x is not None
     ]
-    return Scatter(f"Percent that hit, against {axis}", dots)
+    return Scatter(f"Percent that hit, against {axis}", dots, axis)
 
 
 def _tell_apart(values: Sequence[float | None]) -> bool:

@@ -33,7 +33,7 @@ def _parts(section: Section) -> Iterator[RenderableType]:
             table.add_column(overflow="fold")
             for heading in headings:
                 table.add_column(_plain(heading), justify="right", no_wrap=True)
-            for name, cells, nested, style in rows:
+            for name, cells, nested, style, _ in rows:
                 table.add_row(_plain(f"  {name}" if nested else name), *map(_plain, cells), style=style)
             yield _plain(f"\n{title}" if title else "", "bold")
             if rows:

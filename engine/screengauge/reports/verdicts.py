@@ -7,7 +7,7 @@ from screengauge.gating.judgement import Judgement
 from screengauge.gating.standings import Standings
 from screengauge.reports.sections import Entry, Paragraph, Row, Section, Table, breakdown_rows
 from screengauge.reports.standings import standings_sections
-from screengauge.reports.wording import MEANING_NAMES, MEASURE_NAMES, change_cells, verdict_lines
+from screengauge.reports.wording import MEANING_NAMES, change_cells, measure_name, verdict_lines
 from screengauge.runs.rows import TASKS
 from screengauge.stats.dimensions import breakdowns
 from screengauge.stats.paired import Difference
@@ -32,7 +32,7 @@ def comparison_sections(comparison: Comparison | Standings) -> Iterator[Section]
 
 def judgement_sections(judgement: Judgement) -> Iterator[Section]:
     yield Paragraph(f"Gate: {judgement.verdict}\n", f"bold {_COLOURS[judgement.verdict]}")
-    checks = judgement.checks
+    checks = sorted(judgement.checks, key=lambda check: check.verdict == "not judged")
     if (passes := sum(check.verdict == "pass" for check in checks)) > _MOST_PASSES:
         yield Paragraph(f"{passes} checks pass.")
         checks = [check for check in checks if check.verdict != "pass"]
@@ -64,7 +64,7 @@ def _path_table(comparison: Comparison, path: str) -> Table:
 
     cells = breakdown_rows(breakdowns(comparison), row, lambda changes: path in changes, moved)
     return Table(
-        f"{MEASURE_NAMES.get(path, path)}, paired and clustered by {'task' if path == TASKS else 'session'}",
+        f"{measure_name(path)}, paired and clustered by {'task' if path == TASKS else 'session'}",
         ["n", "before", "after", "points", "95% interval"],
         [row("overall", comparison.paths, "bold"), *cells],
         [f"Cause: {comparison.cause[path]}."] if path in comparison.cause else [],

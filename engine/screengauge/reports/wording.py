@@ -1,24 +1,15 @@
 """What every layout says in the same words."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from screengauge.gating.judgement import Judgement, RunCost
-from screengauge.protocol import PATHS
 from screengauge.reports.model_server import misreading_warning, server_lines
 from screengauge.runs.cost import money
 from screengauge.runs.header import UNDECLARED, Header, Stack
 from screengauge.stats.paired import Difference
 
-OUTCOME_NAMES = {
-    "hit": "hit",
-    "miss": "wrong choice",
-    "not_proposed": "never proposed",
-    "bad_reply": "bad reply",
-    "abstained": "abstained",
-    "error": "error",
-}
 MEASURE_NAMES = {
     "text": "text recall",
     "cer": "character errors",
@@ -27,6 +18,16 @@ MEASURE_NAMES = {
     "precision": "element precision",
     "scene_class": "scene class",
 }
+LOWER_IS_BETTER = ("cer",)
+CAUSE_MEANINGS = {
+    "perception": "A control that the agent needed had no mark, or it misread text that it needed.",
+    "grounding": "The agent meant one control, and hit another or nothing.",
+    "action choice": "The agent's step was right, and it chose the wrong action for it.",
+    "plan": "The agent acted as it meant to, and that did not reach the goal.",
+    "execution": "The input was lost, was refused, or arrived somewhere else.",
+    "game": "The app crashed, hung, or did not answer a right action.",
+    "unknown": "The evidence does not settle it.",
+}
 MEANING_NAMES = {"corpus": "corpus", "runtime": "runtime", "agent": "agent", "circumstance": "also"}
 
 
@@ -34,14 +35,32 @@ def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
+def measure_name(path: str) -> str:
+    return MEASURE_NAMES.get(path, path)
+
+
+def listed(parts: Sequence[str]) -> str:
+    """Join parts as a sentence does: "a, b and c"."""
+    return " and ".join(filter(None, (", ".join(parts[:-1]), *parts[-1:])))
+
+
 def verdict_lines(judgement: Judgement) -> Iterator[str]:
-    """Say what a verdict rests on: the targets that were compared, its notes, and what it cost."""
+    """Say what a verdict rests on: its caveats, and what it cost."""
+    yield from caveats(judgement)
+    if judgement.cost:
+        yield cost_line(judgement.cost)
+
+
+def caveats(judgement: Judgement) -> Iterator[str]:
+    """Say which targets a verdict compared, if not all, and give its notes."""
     if judgement.comparison and judgement.comparison.growth:
         yield f"The corpus differs from the baseline's. Targets: {judgement.comparison.growth}."
     yield from judgement.notes
-    if cost := judgement.cost:
-        other = f" The other side of --against: {_cost_words(cost.against)}." if cost.against else ""
-        yield f"Cost: {_cost_words(cost)}.{other}"
+
+
+def cost_line(cost: RunCost) -> str:
+    other = f" The other side of --against: {_cost_words(cost.against)}." if cost.against else ""
+    return f"Cost: {_cost_words(cost)}.{other}"
 
 
 def _cost_words(cost: RunCost) -> str:
@@ -68,11 +87,6 @@ def aligned_percent(share: Any) -> str:
     """Give a ``rate`` with its ``low`` and ``high``, padded so that a column of them lines up."""
     interval = f"({share.low * 100:.0f}-{share.high * 100:.0f})"
     return f"{share.rate * 100:5.1f} {interval:>8}"
-
-
-def is_pointing(header: Header) -> bool:
-    """Say whether a run's rows are answers to a description, rather than things that were looked for."""
-    return not set(header.paths).isdisjoint(PATHS)
 
 
 def change_cells(change: Difference) -> list[str]:

@@ -1,188 +1,133 @@
-"""The rows, frames and pictures that the page's script draws, within a size that stays quick to open."""
+"""The data from which the page's scripts draw the gallery, within a size that stays quick to open."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from pathlib import Path
+from typing import Any, NamedTuple
 
 import msgspec
-import numpy as np
 import polars as pl
+from markupsafe import Markup
 
-from screengauge.corpus.editing import labels_file, read_lines
 from screengauge.corpus.schema import LabelledFrame
-from screengauge.errors import InputError, UsageError
-from screengauge.gating.growth import match
-from screengauge.gating.sides import side_of
-from screengauge.reports.page.originals import corpus_originals
-from screengauge.reports.page.pictures import pictures
-from screengauge.reports.page.ranking import Ranking
+from screengauge.geometry import FrameBox, FramePoint, Size
+from screengauge.reports.lead import Guide
+from screengauge.reports.page.close_ups import CloseUp, Region, close_up
+from screengauge.reports.page.misses import SCREEN_PARTS, SIZES
+from screengauge.reports.page.originals import CorpusImages
+from screengauge.reports.page.pictures import Crop, pictures
 from screengauge.reports.page.templates import script_data
-from screengauge.runs.baseline import Side
-from screengauge.runs.folder import Run
-from screengauge.runs.rows import in_order, scored_rows
-from screengauge.stats.dimensions import (
-    DIMENSIONS,
-    Dimensions,
-    attributes_in,
-    numbered,
-    with_dimensions,
-)
-from screengauge.stats.paired import unit_of
-from screengauge.stats.rates import HIT
+from screengauge.reports.wording import measure_name
+from screengauge.runs.rows import in_order
+from screengauge.stats.dimensions import DIMENSIONS, attributes_in, noun_of, numbered
 
-MOST_ROWS = 20_000
-_ROW_BYTES, _PICTURE_BYTES, _MARK_BYTES = 9_000_000, 12_000_000, 1_500_000
-_LONGEST_TEXT = 4000
+_PAGE_BYTES, _ROW_BYTES, _MARK_BYTES = 23_000_000, 7_000_000, 1_500_000
+_BYTES_BESIDE_A_CARD = 120
+"""What a card's views and its frame's entry take."""
+_SHORTEST_TEXT, _LONGEST_TEXT = 40, 4000
 _TEXTS = ("target", "description", "reply", "reply_before")
+_PLACES = ("screen_part", "target_size")
 _COLUMNS = (
-    *("frame", *DIMENSIONS, "path", "outcome", "change", "before", "absent"),
-    *("trial", "labelled", "attributes"),
+    *("card", "frame", *DIMENSIONS, *_PLACES, "path", "outcome", "absent", "trial", "labelled", "attributes"),
+    *("change", "before", "hits_before", "trials_before", "marks"),
     *("x", "y", "x_before", "y_before", "x1", "y1", "x2", "y2"),
 )
 
 
-@dataclass(frozen=True)
-class Gallery:
-    data: str
+class Gallery(NamedTuple):
+    data: Markup
     """JSON that is safe inside a script element."""
+    filters: dict[str, str]
+    """Each one's name in the page, and its label."""
     notes: list[str]
 
 
-def gallery(
-    run: Run,
-    before: Side | None,
-    corpus: Path | None,
-    ranking: Ranking,
-    attributes: Sequence[str],
-    reviewed_only: bool,
-) -> Gallery:
-    """Choose the rows and pictures to show, with the ``attributes`` that they can be filtered by.
+def filter_name(dimension: str) -> str:
+    """Name a dimension's filter. An attribute's must not be taken for one of the gallery's own."""
+    return dimension if dimension in DIMENSIONS else f"attribute:{dimension}"
 
-    ``corpus`` is where the run's corpus is, if that has moved.
+
+def gallery(
+    rows: pl.DataFrame, all_rows: pl.DataFrame, images: CorpusImages, attributes: Sequence[str], guide: Guide
+) -> Gallery:
+    """Gather the cards' ``rows`` with their pictures, and the ``attributes`` that they can be filtered by.
+
+    Every card that failed or changed has a picture: its frame's, or else a crop.
     """
-    rows, notes = _most_telling_first(_with_changes(run, before), ranking), []
-    if len(rows) > MOST_ROWS:
+    texts, places = numbered(rows["attributes"].fill_null("{}"))
+    columns = _fitted(rows.with_columns(attributes=places))
+    firsts = rows.filter(pl.col("card").is_first_distinct(), pl.col("frame").is_in(list(images.originals)))
+    close_ups, crops = {}, {}
+    for row in firsts.iter_rows(named=True):
+        close_ups[row["card"]] = shown = _close_up(row, images.labels[row["frame"]])
+        if row["outcome"] != "hit" or row["change"]:
+            crops[row["card"]] = Crop(row["frame"], shown.cropped)
+    wanted = {name: images.originals[name] for name in firsts["frame"].unique(maintain_order=True)}
+    overlays = _overlays(all_rows, [images.labels[name] for name in wanted])
+    taken = len(columns) + sum(map(len, overlays.values())) + _BYTES_BESIDE_A_CARD * len(firsts)
+    made = pictures(wanted, _PAGE_BYTES - taken, crops)
+    notes = [*images.notes, *made.notes]
+    if bare := made.frames.keys() - overlays.keys():
         notes.append(
-            f"The gallery holds {MOST_ROWS:,} of the {len(rows):,} rows, changes and failures first."
-        )
-        rows = rows.head(MOST_ROWS)
-    try:
-        known = corpus_originals(run, corpus)
-    except (InputError, UsageError) as error:  # The second is for a split that the corpus no longer has.
-        known = {}
-        notes.append(f"There are no pictures: {error}. Name the corpus as it was with --corpus.")
-    if reviewed_only and known:
-        lines = read_lines(labels_file(corpus or Path(run.header.corpus_path)))
-        if withheld := {line.provenance.id for line in lines if not line.provenance.privacy_reviewed}:
-            known = {name: each for name, each in known.items() if name not in withheld}
-            notes.append("Frames that have had no privacy review have no picture, as --reviewed-only asks.")
-    wanted = {name: known[name][1] for name in rows["frame"].unique(maintain_order=True) if name in known}
-    images, lacking = pictures(wanted, _PICTURE_BYTES)
-    overlays = _overlays(run, [known[name][0] for name in images])
-    notes += lacking
-    if len(overlays) < len(images):
-        notes.append(
-            f"{len(images) - len(overlays):,} of the pictures have no marks, polygons or further true boxes: "
+            f"{len(bare):,} of the pictures have no marks, polygons or further true boxes: "
             "there is no room in the page."
         )
-    frames = {
-        name: {"size": size, "image": jpeg, "drawn": overlays.get(name, msgspec.Raw(b"{}"))}
-        for name, (size, jpeg) in images.items()
-    }
-    texts, places = numbered(rows["attributes"].fill_null("{}"))
+    paths = in_order(set(rows["path"].unique()))
+    groups = {filter_name(name): noun_of(name) for name in (*DIMENSIONS, *attributes)}
     data = {
-        "rows": msgspec.Raw(_fitted(rows.with_columns(attributes=places))),
-        "frames": frames,
-        "dimensions": list(DIMENSIONS),
-        "attributes": attributes,
+        "rows": msgspec.Raw(columns),
+        "frames": {
+            name: {"size": size, "image": jpeg, "drawn": overlays.get(name, {})}
+            for name, (size, jpeg) in made.frames.items()
+        },
+        "closeUps": close_ups,
+        "crops": {card: (len(crops[card].views), jpeg) for card, jpeg in made.crops.items()},
+        "groups": list(groups),
+        "attributes": list(map(filter_name, attributes)),
         "attributeSets": [list(map(attributes_in(text).get, attributes)) for text in texts],
+        "paths": {path: measure_name(path) for path in paths},
+        "outcomes": {outcome: term.name for outcome, term in guide.outcomes.items()},
+        "orders": {"path": paths, "screen_part": SCREEN_PARTS, "target_size": SIZES},
+        "silence": guide.silence,
     }
-    return Gallery(script_data(data).decode(), notes)
+    filters = {"path": "path", **groups, "screen_part": "part of the screen", "target_size": "size"}
+    return Gallery(Markup(script_data(data).decode()), filters, notes)
 
 
-def _overlays(run: Run, frames: list[LabelledFrame]) -> dict[str, msgspec.Raw]:
+def _close_up(row: dict[str, Any], frame: LabelledFrame) -> CloseUp:
+    answer, earlier = (
+        None if row[x] is None else FramePoint(row[x], row[y])
+        for x, y in (("x", "y"), ("x_before", "y_before"))
+    )
+    region = Region(None if row["x1"] is None else FrameBox(row["x1"], row["y1"], row["x2"], row["y2"]))
+    for target in frame.targets:
+        if target.id == row["target"]:
+            region = Region(region.box, target.polygon, [FrameBox(*box) for box in target.boxes])
+    return close_up(Size(*frame.size), region, answer, row["outcome"] != "hit", earlier)
+
+
+def _overlays(rows: pl.DataFrame, frames: list[LabelledFrame]) -> dict[str, msgspec.Raw]:
     """Gather what is drawn on each frame besides a row's own box and answer, for as many frames as fit."""
     marks: dict[str, dict[str, list[int]]] = {frame.id: {} for frame in frames}
-    perceived = run.rows.select("frame", "frame_marks", "trial").drop_nulls()
+    perceived = rows.select("frame", "frame_marks", "trial").drop_nulls()
     for name, packed, trial in perceived.filter(pl.col("frame").is_in(list(marks))).iter_rows():
         marks[name].setdefault(packed, []).append(trial)
     overlays, room = {}, _MARK_BYTES
     for frame in frames:
         by_trials = [(trials, msgspec.json.decode(packed)) for packed, trials in marks[frame.id].items()]
         shapes = {t.id: (t.polygon, t.boxes) for t in frame.targets if t.polygon or t.boxes}
-        if len(drawn := msgspec.json.encode({"marks": by_trials, "shapes": shapes})) <= room:
+        if len(drawn := script_data({"marks": by_trials, "shapes": shapes})) <= room:
             overlays[frame.id], room = msgspec.Raw(drawn), room - len(drawn)
     return overlays
 
 
-def _with_changes(run: Run, before: Side | None) -> pl.DataFrame:
-    """Add how each row fared before.
-
-    A row that is not paired by its target is of something that the agent found, such as a mark or a line that
-    it read. It is not ``labelled``: its box is the agent's own, and no earlier row is of the same thing.
-    """
-    labelled = pl.col("unit") == pl.col("target")
-    rows = unit_of(with_dimensions(scored_rows(run.rows))).with_columns(
-        labelled=labelled, paired=pl.when(labelled).then("target")
-    )
-    nothing = {
-        "change": pl.String,
-        "before": pl.String,
-        "reply_before": pl.String,
-        "x_before": pl.Float64,
-        "y_before": pl.Float64,
-    }
-    if before:
-        matched = match(before, side_of("", run))
-        outcomes = matched.before.outcomes.group_by("path", paired="unit")
-        was = outcomes.agg(was=HIT.mean(), before=pl.col("outcome").unique().sort().str.join(", "))
-        moved = HIT.mean().over("path", "unit") - pl.col("was")
-        change = pl.when(moved < 0).then(pl.lit("lost")).when(moved > 0).then(pl.lit("gained"))
-        rows = rows.join(was, on=["path", "paired"], how="left").with_columns(change=change)
-        if (answers := before.answers) is not None:
-            answers = answers.with_columns(unit_after="unit")
-            if matched.names is not None:
-                answers = answers.drop("unit_after").join(matched.names.filter(whole=False), on="unit")
-            answers = answers.select("path", "trial", "^(x|y|reply)$", paired="unit_after")
-            rows = rows.join(answers, on=["path", "paired", "trial"], how="left", suffix="_before")
-    return rows.with_columns(
-        pl.lit(None, kind).alias(name) for name, kind in nothing.items() if name not in rows.columns
-    )
-
-
-def _most_telling_first(rows: pl.DataFrame, ranking: Ranking) -> pl.DataFrame:
-    """Sort by what made a check fail, other losses, failures, then gains. In each, the games take turns."""
-    lost = pl.col("change") == "lost"
-    rows, in_failed_cell = rows.with_columns(failed=_in_failed_cell(rows, ranking)), pl.col("failed")
-    tiers = [in_failed_cell & (lost | (~HIT & ~pl.col("labelled"))), lost, ~HIT, pl.col("change") == "gained"]
-    rank = pl.coalesce(*(pl.when(tier).then(i) for i, tier in enumerate(tiers)), len(tiers))
-    paths = pl.col("path").cast(pl.Enum(in_order(set(rows["path"].unique()))))
-    games = pl.col("game").cast(pl.Enum(ranking.worst_first("game")), strict=False)
-    ranked = rows.sort("frame", "target", paths, "trial").with_columns(rank=rank)
-    return ranked.sort(
-        "rank", pl.arange(pl.len()).over("rank", "game"), games, nulls_last=True, maintain_order=True
-    )
-
-
-def _in_failed_cell(rows: pl.DataFrame, ranking: Ranking) -> pl.Series:
-    failed, dimensions = np.zeros(len(rows), bool), Dimensions(rows)
-    members = {by: dimensions.members(by) for by in {by for _, by, _ in ranking.failed}}
-    of_path = {path: (rows["path"] == path).to_numpy() for path in ranking.failed_paths}
-    for path, by, name in ranking.failed:
-        if (own := members[by].get(name)) is not None:
-            failed[own] |= of_path[path][own]
-    return pl.Series(failed)
-
-
 def _fitted(rows: pl.DataFrame) -> bytes:
     """Encode the rows as columns, with the longest texts cut until all fit."""
-    rows, longest = rows.select(*_COLUMNS, *_TEXTS).with_columns(pl.selectors.float().round(1)), _LONGEST_TEXT
+    rows, longest = rows.select(*_COLUMNS, *_TEXTS).with_columns(pl.selectors.float().round(2)), _LONGEST_TEXT
     while True:
         texts = pl.col(_TEXTS)
         cut = rows.with_columns(
             pl.when(texts.str.len_chars() > longest).then(texts.str.head(longest) + "\u2026").otherwise(texts)
         )
         data = script_data(cut.to_dict(as_series=False))
-        if len(data) <= _ROW_BYTES or longest < 16:
+        if len(data) <= _ROW_BYTES or longest == _SHORTEST_TEXT:
             return data
-        longest = int(longest * min(_ROW_BYTES / len(data), 0.7))
+        longest = max(int(longest * min(_ROW_BYTES / len(data), 0.7)), _SHORTEST_TEXT)

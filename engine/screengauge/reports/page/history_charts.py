@@ -5,14 +5,13 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from screengauge.reports.wording import MEASURE_NAMES, count, milliseconds
+from screengauge.reports.wording import LOWER_IS_BETTER, count, measure_name, milliseconds
 from screengauge.runs.history import HistoryEntry
 from screengauge.stats.level_shifts import find_level_shifts, find_rate_shifts
 
 _LEFT, _RIGHT, _TOP, _BOTTOM = 46, 372, 18, 146
 _MOST_RUNS = 400
 _MOST_NOTES = 8
-_LOWER_IS_BETTER = {"cer"}
 
 
 class Dot(NamedTuple):
@@ -112,8 +111,8 @@ class _Rate:
     from_zero, unit, step_unit = False, "%", " points"
 
     def __init__(self, name: str) -> None:
-        self.name, self.title = name, MEASURE_NAMES.get(name, name)
-        self._good_sign = -1 if name in _LOWER_IS_BETTER else 1
+        self.name, self.title = name, measure_name(name)
+        self._good_sign = -1 if name in LOWER_IS_BETTER else 1
 
     def has(self, run: HistoryEntry) -> bool:
         return self.name in run.rates
@@ -186,7 +185,7 @@ def _chart(measure: _Phase | _Rate, series: list[HistoryEntry]) -> Chart:
     last = readings[-1]
     return Chart(
         measure.title,
-        last.headline + (f", budget {last.budget:g}" if last.budget else ""),
+        f"{last.headline} in this run" + (f", budget {last.budget:g}" if last.budget else ""),
         [(axes.y(value), f"{value:g}{measure.unit}") for value in axes.grid],
         [_dot(run, readings[i], axes.x(i + 0.5), axes) for i, run in enumerate(runs)],
         lines,

@@ -6,10 +6,11 @@ from datetime import datetime, timedelta
 from pathlib import Path
 from typing import NamedTuple
 
+from screengauge.corpus.editing import labels_file, read_lines
 from screengauge.corpus.labels import Labels, read_labels
 from screengauge.corpus.loading import Corpus, CorpusFrame, image_path
 from screengauge.corpus.schema import LabelledFrame
-from screengauge.errors import InputError
+from screengauge.errors import InputError, UsageError
 from screengauge.images import StoredFrame
 from screengauge.runs.folder import Run
 from screengauge.runs.header import Header
@@ -35,6 +36,14 @@ class Original(NamedTuple):
         return max(status.st_mtime, status.st_ctime) > self.written_by.timestamp()
 
 
+class CorpusImages(NamedTuple):
+    """A run's frames by name: the labels of all, the images that a page may show, and why any are lacking."""
+
+    labels: dict[str, LabelledFrame]
+    originals: dict[str, Original]
+    notes: list[str]
+
+
 def written_by(header: Header, named: Path | None) -> datetime | None:
     """Find a time after which a run's images were not written, unless the user has ``named`` a copy."""
     if named:
@@ -43,8 +52,27 @@ def written_by(header: Header, named: Path | None) -> datetime | None:
     return started if started.microsecond else started + timedelta(seconds=1)  # Once kept to the second.
 
 
-def corpus_originals(run: Run, named: Path | None) -> dict[str, tuple[LabelledFrame, Original]]:
-    """Find each frame's labels and image, in the ``named`` folder or else where the run found them."""
+def corpus_images(run: Run, named: Path | None, reviewed_only: bool) -> CorpusImages:
+    """Find a run's frames, in the ``named`` folder or else where the run found them."""
+    try:
+        found = _corpus_originals(run, named)
+    except (InputError, UsageError) as error:  # The second is for a split that the corpus no longer has.
+        note = f"There are no pictures, and no map of the misses: {error}."
+        return CorpusImages({}, {}, [f"{note} Name the corpus as it was with --corpus."])
+    withheld = set()
+    if reviewed_only:
+        lines = read_lines(labels_file(named or Path(run.header.corpus_path)))
+        withheld = {line.provenance.id for line in lines if not line.provenance.privacy_reviewed}
+    return CorpusImages(
+        {name: labels for name, (labels, _) in found.items()},
+        {name: original for name, (_, original) in found.items() if name not in withheld},
+        ["Frames that have had no privacy review have no picture, as --reviewed-only asks."]
+        if withheld
+        else [],
+    )
+
+
+def _corpus_originals(run: Run, named: Path | None) -> dict[str, tuple[LabelledFrame, Original]]:
     header, by_line = run.header, dict[int, LabelledFrame]()
     labels = read_labels(named or Path(header.corpus_path), by_line, header.split)
     if labels.digest != header.labels_digest:

@@ -1,12 +1,12 @@
 """The cells of each breakdown, the worst first, so that a table that is cut short keeps what matters."""
 
 from collections.abc import Collection
+from statistics import fmean
 
 from screengauge.gating.judgement import Judgement
+from screengauge.reports.wording import LOWER_IS_BETTER
 from screengauge.stats.dimensions import breakdowns, noun_of
 from screengauge.stats.tables import Cell
-
-_LOWER_IS_BETTER = ("cer",)
 
 Rates = dict[str, dict[str, Cell]]
 """By breakdown, name and path. The whole run's are under "overall" twice."""
@@ -43,10 +43,10 @@ class Ranking:
             key=lambda name: (name not in failed, name not in involved, *self._standing(by, name)),
         )
 
-    def shown(self, by: str, most: int, involved: Collection[str] = ()) -> list[str]:
-        """Choose all the names in their usual order if they fit, and otherwise the worst."""
-        names = list(self._rates[by])
-        return names if len(names) <= most else self.worst_first(by, involved)[:most]
+    def lowest_first(self, by: str, names: Collection[str]) -> list[str]:
+        """Order some of a breakdown's names for a table of rates: those that failed a check, then by rate."""
+        failed = self.failed_names(by)
+        return sorted(names, key=lambda name: (name not in failed, *self._standing(by, name)[1:]))
 
     def left_out(self, by: str, shown: Collection[str]) -> list[str]:
         """Say what a table of these names lacks, if anything."""
@@ -58,10 +58,8 @@ class Ranking:
         return [f"{words}."]
 
     def _standing(self, by: str, name: str) -> tuple[float, float, int]:
-        """Find its worst change, its worst rate against the whole run's, and its size negated."""
+        """Find its worst change, its mean rate against the whole run's, and its size negated."""
         cells, overall = self._rates[by][name], self._rates["overall"]["overall"]
         changes = [change.difference for change in self._changes.get(by, {}).get(name, {}).values()]
-        gaps = [
-            cell.rate - overall[path].rate for path, cell in cells.items() if path not in _LOWER_IS_BETTER
-        ]
-        return min([0, *changes]), min(gaps, default=0), -max((cell.n for cell in cells.values()), default=0)
+        gaps = [cell.rate - overall[path].rate for path, cell in cells.items() if path not in LOWER_IS_BETTER]
+        return min([0, *changes]), fmean(gaps or [0]), -max((cell.n for cell in cells.values()), default=0)

@@ -1,27 +1,46 @@
 """The page of a run that has rates."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import polars as pl
-from markupsafe import Markup
 
 from screengauge.gating.judgement import Judgement
-from screengauge.reports.page.gallery import gallery
+from screengauge.reports.lead import MOST_WEAK_GROUPS, Guide, Lead, WeakGroup
+from screengauge.reports.page.cards import card_rows
+from screengauge.reports.page.gallery import filter_name, gallery
+from screengauge.reports.page.misses import rates_by_size, screen_maps, with_places
+from screengauge.reports.page.originals import corpus_images
 from screengauge.reports.page.ranking import Ranking, Rates
-from screengauge.reports.page.templates import render
+from screengauge.reports.page.templates import gallery_link, render
 from screengauge.reports.rate_tables import RateTables
 from screengauge.reports.sections import Entry
+from screengauge.reports.wording import LOWER_IS_BETTER, agent_lines, count, measure_name
 from screengauge.runs.baseline import Side
 from screengauge.runs.folder import Run
 from screengauge.runs.history import Series
 from screengauge.runs.rows import by_cluster, in_order, scored_rows
 from screengauge.stats.breakdowns import Selection
-from screengauge.stats.dimensions import DIMENSIONS, breakdowns, noun_of
+from screengauge.stats.dimensions import DIMENSIONS, UNSPECIFIED, breakdowns, noun_of
 from screengauge.stats.rates import Estimate, Tallies, hit_estimate
 from screengauge.stats.tables import Cell
 
+_SCRIPTS = ("drawing.js", "cards.js", "viewer.js", "gallery.js")
 _MOST_NAMES, _MOST_CLASSES = 60, 16
+_DOUBT, _LEAST_SHORTFALL = 10, 0.01
+"""A group is ranked as if it had so many more targets at the overall rate, so that a tiny one cannot lead."""
+
+
+class RateFigures(NamedTuple):
+    """What a suite has worked out of a run, and its words for that."""
+
+    summary: Any
+    overall: Cell
+    selection: Selection
+    decisions: list[Entry]
+    lead: Lead
+    guide: Guide
 
 
 class _Matrix(NamedTuple):
@@ -32,51 +51,135 @@ class _Matrix(NamedTuple):
     notes: list[str]
 
 
+class _Group(NamedTuple):
+    """A group that may be among the weakest, with its rate and its number of targets by path."""
+
+    name: str
+    filters: dict[str, str] | None
+    cells: dict[str, tuple[float, int]]
+
+
 def rates_page(
     run: Run,
-    summary: Any,
-    overall: Cell,
-    selection: Selection,
-    decisions: list[Entry],
+    figures: RateFigures,
     judgement: Judgement | None,
     before: Side | None,
     corpus: Path | None,
     history: Series,
     reviewed_only: bool,
 ) -> str:
-    """Lay out a run with its summary. ``corpus`` is where that is, if it has moved."""
-    rows = scored_rows(by_cluster(run.rows))
+    """Lay out a run with its figures. ``corpus`` is where that is, if it has moved."""
+    summary, overall, selection, decisions, lead, guide = figures
+    header, comparison = run.header, judgement and judgement.comparison
+    images = corpus_images(run, corpus, reviewed_only)
+    sizes = {name: frame.size for name, frame in images.labels.items()}
+    rows = with_places(scored_rows(by_cluster(run.rows)), sizes)
     rates: Rates = {"overall": {"overall": overall}} | breakdowns(summary)
-    ranking, comparison = Ranking(rates, judgement), judgement and judgement.comparison
-    tabled = [by for by in rates if by == "overall" or by in selection.telling or ranking.failed_names(by)]
-    names = {by: ranking.shown(by, _MOST_NAMES) for by in tabled}
+    ranking, tables = Ranking(rates, judgement), RateTables(summary, overall, selection)
+    names = {
+        by: ranking.worst_first(by)[:_MOST_NAMES]
+        for by, cells in breakdowns(summary).items()
+        if (by in selection.telling or ranking.failed_names(by)) and list(cells) != [UNSPECIFIED]
+    }
     attributes = [name for name, cells in summary.by_attribute.items() if len(cells) > 1]
-    shown = gallery(run, before if comparison else None, corpus, ranking, attributes, reviewed_only)
-    tables = RateTables(summary, overall, selection)
+    shown, cards = card_rows(rows, run, before if comparison else None, ranking)
+    drawn = gallery(shown, run.rows, images, attributes, guide)
+    if (held := shown["card"].n_unique()) < cards:
+        drawn.notes.insert(0, f"The gallery holds {held:,} of {cards:,} cards, changes and failures first.")
+    by_size = rates_by_size(rows, header.trials)
+
+    def size(cell: Estimate) -> int:
+        return cell.n // header.trials if guide.n_counts_trials else cell.n
+
+    def filters_of(by: str, name: str) -> dict[str, str] | None:
+        can_filter = name != UNSPECIFIED and (by in DIMENSIONS or by in attributes)
+        return {filter_name(by): name} if can_filter else None
+
+    groups = [
+        _Group(
+            f"{noun_of(by)}: {name}", filters_of(by, name), {p: (c.rate, size(c)) for p, c in cell.items()}
+        )
+        for by in names
+        for name, cell in rates[by].items()
+        if name != UNSPECIFIED
+    ]
+    groups += _size_groups(by_size, header.trials)
+    sizes_in_words = f"{count(summary.frames, 'frame')}, {count(summary.sessions, 'session')}"
+    lines = list(agent_lines(header))
+    if header.lacking:
+        lines.append(f"The agent lacks {' and '.join(header.lacking)}")
     return render(
-        "page.html",
-        "page.js",
-        header=run.header,
+        "rates.html",
+        f"{header.suite.capitalize()}: {sizes_in_words}",
+        lead._replace(weakest=_weakest(groups, overall, guide.noun)),
+        _SCRIPTS,
+        header=header,
         judgement=judgement,
-        summary=summary,
+        lines=lines,
+        links={},
+        history=history,
+        guide=guide,
+        overall=overall,
+        size=size,
+        shares_n=len({cell.n for cell in overall.values()}) == 1,
+        scopes={
+            "these sessions": summary.intervals.same_sessions,
+            "other sessions": summary.intervals.low_high,
+            "other games": summary.intervals.other_games,
+        },
+        outcomes=_outcome_counts(rows),
         comparison=comparison,
         changes=breakdowns(comparison) if comparison else {},
-        decisions=decisions,
-        history=history,
-        nouns={name: noun_of(name) for name in rates},
-        filters={name: noun_of(name) for name in DIMENSIONS}
-        | {f"attribute:{name}": noun_of(name) for name in attributes},
-        rates={by: {name: rates[by][name] for name in names[by]} for by in tabled},
+        screen_maps=list(screen_maps(rows)),
+        size_charts=by_size,
         tables=tables,
         crosses=list(tables.cross_tables(_MOST_CLASSES, _MOST_CLASSES)),
         views=list(tables.view_tables()),
+        groups=rates,
+        names=names,
+        nouns={name: noun_of(name) for name in rates},
+        group_link=lambda by, name: (filters := filters_of(by, name)) and gallery_link(filters),
         ranking=ranking,
-        left_out=[note for by in tabled for note in ranking.left_out(by, names[by])],
-        paths=in_order(set(rows["path"].unique())),
-        matrix=_matrix(rows, run.header.trials, ranking),
-        notes=shown.notes,
-        data=Markup(shown.data),
+        left_out=[note for by in names for note in ranking.left_out(by, names[by])],
+        matrix=_matrix(rows, header.trials, ranking),
+        decisions=decisions,
+        gallery=drawn,
     )
+
+
+def _outcome_counts(rows: pl.DataFrame) -> dict[str, dict[str, int]]:
+    counts: dict[str, dict[str, int]] = {path: {} for path in in_order(set(rows["path"].unique()))}
+    for path, outcome, n in rows.group_by("path", "outcome").len().iter_rows():
+        counts[path][outcome] = n
+    return counts
+
+
+def _size_groups(by_size: dict[str, dict[str, Estimate]], trials: int) -> Iterator[_Group]:
+    for name in dict.fromkeys(name for bins in by_size.values() for name in bins):
+        cells = {
+            path: (bins[name].rate, bins[name].n // trials) for path, bins in by_size.items() if name in bins
+        }
+        yield _Group(f"size: {name}", {"target_size": name}, cells)
+
+
+def _weakest(groups: list[_Group], overall: Cell, noun: str) -> list[WeakGroup]:
+    """Choose the groups that fall furthest below the overall rate, each on its worst path."""
+    found = []
+    for name, filters, cells in groups:
+        shortfalls = {
+            path: (overall[path].rate - rate) * n / (n + _DOUBT)
+            for path, (rate, n) in cells.items()
+            if path not in LOWER_IS_BETTER
+        }
+        path = max(shortfalls, key=shortfalls.__getitem__)
+        (rate, n), usual = cells[path], overall[path].rate
+        if shortfalls[path] >= _LEAST_SHORTFALL:
+            on_path = f"{measure_name(path)}: " if len(overall) > 1 else ""
+            words = f"{on_path}{rate:.0%} of {count(n, noun)}, against {usual:.0%} overall"
+            link = gallery_link(filters | {"path": path}) if filters else None
+            found.append((shortfalls[path], WeakGroup(name, rate, usual, words, link)))
+    found.sort(key=lambda each: -each[0])
+    return sorted((group for _, group in found[:MOST_WEAK_GROUPS]), key=lambda each: each.rate - each.overall)
 
 
 def _matrix(rows: pl.DataFrame, trials: int, ranking: Ranking) -> _Matrix:
@@ -84,7 +187,7 @@ def _matrix(rows: pl.DataFrame, trials: int, ranking: Ranking) -> _Matrix:
 
     def kept(by: str, other: str, most: int) -> list[str]:
         involved = rows.filter(pl.col(other).is_in(ranking.failed_names(other)))[by].unique()
-        return ranking.shown(by, most, set(involved))
+        return ranking.worst_first(by, set(involved))[:most]
 
     games, classes = kept("game", "scene_class", _MOST_NAMES), kept("scene_class", "game", _MOST_CLASSES)
     narrow = rows.select("path", "game", "scene_class", "session", "frame", "trial", "outcome", "view_number")
@@ -95,4 +198,6 @@ def _matrix(rows: pl.DataFrame, trials: int, ranking: Ranking) -> _Matrix:
         for names, tally in Tallies(part).cross_cells("game", "scene_class")
     }
     notes = [*ranking.left_out("game", games), *ranking.left_out("scene_class", classes)]
-    return _Matrix(games, classes, cells, notes)
+    return _Matrix(
+        ranking.lowest_first("game", games), ranking.lowest_first("scene_class", classes), cells, notes
+    )

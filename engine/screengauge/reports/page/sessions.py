@@ -1,29 +1,27 @@
-"""Sessions to step through, for a replay's page and for the blame page, within a size that opens quickly."""
+"""Sessions to step through, within a size that opens quickly."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import datetime
-from functools import partial
 from pathlib import Path
 from typing import NamedTuple
+from urllib.parse import urlencode
 
 import msgspec
 import numpy as np
 from markupsafe import Markup
 
-from screengauge.apps.snapshot import Control
-from screengauge.geometry import FrameBox
-from screengauge.reports.blame import blame_lines
 from screengauge.reports.page.originals import Original
 from screengauge.reports.page.pictures import pictures
-from screengauge.reports.page.templates import render, script_data
-from screengauge.sessions.reading import Recording, describe_actions, frame_file
-from screengauge.sessions.schema import Tick, Truth
-from screengauge.stats.blame import Blame
-from screengauge.stats.blame_rules import Failure
+from screengauge.reports.page.templates import script_data
+from screengauge.reports.plain import with_spaces
+from screengauge.reports.sections import Widget
+from screengauge.sessions.reading import describe_actions, frame_file
+from screengauge.sessions.schema import Tick
 from screengauge.turns import Action
 
-_TICK_BYTES, _PICTURE_BYTES = 6_000_000, 13_000_000
-_LONGEST_TEXT, _MOST_FAILURES = 20_000, 300
+PLAYER_SCRIPTS = ("drawing.js", "player.js")
+_TICK_BYTES, _PICTURE_BYTES = 6_000_000, 12_000_000
+_LONGEST_TEXT, _LONGEST_CAPTION = 20_000, 1500
 
 Stage = tuple[str, str, str]
 """A title, its text, and how to show it."""
@@ -32,14 +30,19 @@ Stage = tuple[str, str, str]
 class PlayerData(NamedTuple):
     data: Markup
     legend: dict[str, str]
+    noun: str
     notes: list[str]
 
 
 class TickView(NamedTuple):
+    """What is drawn on a tick's frame, the captions under it, and the stages beside it."""
+
     marks: list[tuple[float, ...]]
     boxes: list[Sequence[float]]
     points: list[tuple[str, float, float]]
     stages: list[Stage]
+    captions: list[Stage]
+    drags: Sequence[tuple[Sequence[float], Sequence[float]]] = ()
 
 
 class SessionView(NamedTuple):
@@ -54,68 +57,26 @@ class SessionView(NamedTuple):
     fate: str = ""
 
 
-def blame_page(blame: Blame, recordings: Mapping[str, Recording]) -> str:
-    if blame.episodes and blame.failures:  # The room is better spent on those that failed.
-        recordings = {failure.session: recordings[failure.session] for failure in blame.failures}
-    failed: dict[str, dict[int, Failure]] = {name: {} for name in recordings}
-    for failure in blame.failures:
-        failed[failure.session] |= dict.fromkeys(range(failure.tick, failure.last_tick + 1), failure)
-    sessions = [
-        SessionView(
-            name,
-            each.start.goal,
-            each.folder,
-            each.ticks,
-            [
-                (tick.tick, "!" if tick.tick in failed[name] else " ", describe_actions(tick))
-                for tick in each.ticks
-            ],
-            sorted({failure.tick for failure in failed[name].values()}),
-            partial(_blamed, failed[name], each.truths()),
-        )
-        for name, each in recordings.items()
-    ]
-    return render(
-        "blame.html",
-        "sessions.js",
-        blame=blame,
-        lines=list(blame_lines(blame)),
-        causes=sorted(blame.causes.items(), key=lambda item: -item[1].count),
-        places={name: i for i, name in enumerate(recordings)},
-        most=_MOST_FAILURES,
-        steps=player_data(
-            sessions, {"truth": "right", "answer": "chosen", "earlier": "arrived", "marks": "marks"}
-        ),
-    )
-
-
-def _blamed(failures: Mapping[int, Failure], truths: Mapping[int, Truth], tick: Tick) -> TickView:
-    stages = list(tick_stages(tick, "Recorded actions", "What came of them"))
-    truth = truths.get(tick.tick, Truth())
-    if failure := failures.get(tick.tick):
-        since = "" if failure.tick == tick.tick else f", since tick {failure.tick}"
-        stages.insert(0, (f"Blamed on {failure.cause}{since}", failure.evidence, "bad"))
-    if tick.tick in truths:
-        stages.append(
-            ("What was right", msgspec.json.format(msgspec.json.encode(truth), indent=0).decode(), "")
-        )
-    boxes = [each.box for each in truth.actions or ()] + [each.box for each in truth.texts]
-    if failure and (failure.meant or failure.hit):
-        boxes += [FrameBox(*box) for control in failure.meant for box in (control.box, *control.boxes)]
-        named = [("Right", control) for control in failure.meant] + [("Hit", failure.hit)]
-        lines = [f"{title}: {_described(control)}" for title, control in named if control]
-        stages.insert(1, ("The app's own tree", "\n".join(lines), ""))
+def recorded_tick(tick: Tick) -> TickView:
+    """Show a tick as it was recorded, with its actions as the first caption."""
     points = [*drawn_points("earlier", tick.received or ()), *drawn_points("answer", tick.actions)]
-    return TickView(drawn_marks(tick), [box for box in boxes if box], points, stages)
+    drags = [(action.point, to) for action in tick.actions if action.point and (to := _end_of_drag(action))]
+    stages = list(tick_stages(tick, "What came of it"))
+    return TickView(drawn_marks(tick), [], points, stages, [action_caption("Action", tick)], drags)
 
 
-def _described(control: Control) -> str:
-    names = dict.fromkeys(repr(name) for name in (control.text, control.label, control.name) if name)
-    holders = (f"in the {each.role} {each.name!r}" for each in control.containers if each.name)
-    return " ".join([control.role, *names, *holders, f"at {list(map(round, control.box))}"])
+def action_caption(title: str, tick: Tick) -> Stage:
+    return title, with_spaces(describe_actions(tick)), ""
 
 
-def tick_stages(tick: Tick, actions_title: str, fate_title: str) -> Iterator[Stage]:
+def _end_of_drag(action: Action) -> tuple[float, float] | None:
+    match action.details.get("to"):
+        case [int() | float() as x, int() | float() as y]:
+            return x, y
+    return None
+
+
+def tick_stages(tick: Tick, fate_title: str) -> Iterator[Stage]:
     if seen := tick.observation:
         title = f"Observation: {len(seen.marks):,} marks, {len(seen.texts):,} lines of text"
         yield title, "\n".join(line.text for line in seen.texts), ""
@@ -125,13 +86,12 @@ def tick_stages(tick: Tick, actions_title: str, fate_title: str) -> Iterator[Sta
         sampling = f" {msgspec.json.encode(call.sampling).decode()}" if call.sampling else ""
         yield f"Prompt to {call.purpose}{sampling}", call.prompt, ""
         yield "Compaction" if call.purpose == "compact" else "Reply", call.reply, ""
-    yield actions_title, describe_actions(tick), ""
     fate = [", ".join(tick.verifications)] if tick.verifications else []
     fate += [f"arrived: {'; '.join(map(str, tick.received))}"] if tick.received else []
     if tick.game not in (None, "running"):
         fate.append(f"the game {tick.game}")
     if fate:
-        yield fate_title, "\n".join(fate), ""
+        yield fate_title, with_spaces("\n".join(fate)), ""
 
 
 def drawn_marks(tick: Tick) -> list[tuple[float, ...]]:
@@ -144,8 +104,17 @@ def drawn_points(name: str, actions: Sequence[Action]) -> list[tuple[str, float,
     return [(name, *action.point) for action in actions if action.point]
 
 
+def player_link(session: str) -> str:
+    """Give the address, within a page, of the player at a session's first notable tick."""
+    return f"#sessions?{urlencode({'session': session})}"
+
+
+def player_widget(data: PlayerData, links: Mapping[str, tuple[int, int]] | None = None) -> Widget:
+    return Widget("sessions.html", data, PLAYER_SCRIPTS, links or {})
+
+
 def player_data(
-    sessions: list[SessionView], legend: dict[str, str], limit: datetime | None = None
+    sessions: list[SessionView], legend: dict[str, str], noun: str, limit: datetime | None = None
 ) -> PlayerData:
     """Gather what the player shows. The ticks nearest to a notable one are the first to be given room."""
     ranked = sorted(
@@ -160,23 +129,28 @@ def player_data(
         session, tick = sessions[place], sessions[place].ticks[number]
         shown, file = session.shown(tick), frame_file(session.folder, tick.frames[0])
         stages = [(title[:300], _cut(text, _LONGEST_TEXT), tone) for title, text, tone in shown.stages]
+        captions = [(title, _cut(text, _LONGEST_CAPTION), tone) for title, text, tone in shown.captions]
         frame = f"{session.name}/{tick.frames[0]}"
         if file:
             originals[frame] = Original(file, tick.sha256, written_by=limit)
-        ticks[place][number] = msgspec.Raw(script_data(shown._asdict() | {"stages": stages, "frame": frame}))
+        fields = shown._replace(stages=stages, captions=captions)._asdict() | {"frame": frame}
+        ticks[place][number] = msgspec.Raw(script_data(fields))
         if (room := room - len(ticks[place][number])) < 0:
             break
-    images, lacking = pictures(originals, _PICTURE_BYTES)
+    images, _, lacking = pictures(originals, _PICTURE_BYTES)
     data = {
         "pictures": images,
         "sessions": [
             {
-                "name": session.name + session.fate,
+                "name": session.name,
+                "fate": session.fate,
                 "goal": _cut(session.goal, _LONGEST_TEXT),
                 "count": len(session.ticks),
                 "notable": bool(session.notable),
                 "first": min(session.notable, default=0),
-                "deeds": [(at, sign, _cut(text, 300)) for at, sign, text in session.deeds if at in own],
+                "deeds": [
+                    (at, sign, _cut(with_spaces(text), 300)) for at, sign, text in session.deeds if at in own
+                ],
                 "ticks": own,
             }
             for session, own in zip(sessions, ticks, strict=True)
@@ -185,7 +159,7 @@ def player_data(
     notes = []
     if (count := sum(map(len, ticks))) < len(ranked):
         notes.append(f"The page holds {count:,} of {len(ranked):,} ticks, those nearest to a failure first.")
-    return PlayerData(Markup(script_data(data).decode()), legend, notes + lacking)
+    return PlayerData(Markup(script_data(data).decode()), legend, noun, notes + lacking)
 
 
 def _cut(text: str, longest: int) -> str:

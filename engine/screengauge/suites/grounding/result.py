@@ -6,13 +6,10 @@ from typing import Any
 from msgspec import structs
 
 from screengauge.protocol import PATHS
+from screengauge.reports.lead import Guide, Lead, Term
 from screengauge.reports.rate_tables import RateTables
 from screengauge.reports.sections import Entry, Paragraph, Row, Section, Table
-from screengauge.reports.wording import (
-    OUTCOME_NAMES,
-    convention_warning,
-    count,
-)
+from screengauge.reports.wording import convention_warning, count, listed
 from screengauge.results import Result
 from screengauge.runs.cost import money, with_probes
 from screengauge.stats.rates import WANTED_HALF_WIDTH
@@ -24,10 +21,30 @@ _QUESTIONS = {
     "refinement_earns_its_call": "Does refinement earn its extra call?",
     "perception_limit": "Where is perception the limit?",
 }
+_GUIDE = Guide(
+    overview="A target is a thing on a screenshot, which the agent is asked for in words. The hit rate is "
+    "the share of targets that it pointed inside. A path is one way of asking the agent.",
+    paths={
+        "direct": "The agent sees the whole frame, and points.",
+        "marks": "The agent finds and numbers what is on the frame, then chooses one of these marks.",
+        "refine": "The agent answers roughly, and then again on a sharp crop round that answer.",
+    },
+    outcomes={
+        "hit": Term("hit", "It pointed inside the target, or rightly said that the target is absent."),
+        "miss": Term("wrong choice", "It pointed somewhere else."),
+        "not_proposed": Term(
+            "never proposed", "None of its marks was on the target, so it had no right choice."
+        ),
+        "bad_reply": Term("bad reply", "Its reply could not be read as a point or a mark."),
+        "abstained": Term("abstained", "It gave no answer."),
+        "error": Term("error", "The call failed. That counts as a miss."),
+    },
+)
 
 
 class GroundingResult(Result):
     summary: Summary
+    guide = _GUIDE
 
     def summarise(self) -> Summary:
         summary = summarise(self.rows, self.viable / 100, self.header.lacking, self.selection)
@@ -41,6 +58,25 @@ class GroundingResult(Result):
             Entry(_QUESTIONS[name], decision.verdict, decision.evidence.replace("; ", "\n"))
             for name, decision in structs.asdict(self.summary.decisions).items()
         ]
+
+    def lead(self) -> Lead:
+        summary, trials = self.summary, self.header.trials
+        times = f", {trials} times each" if trials > 1 else ""
+        asked = (
+            f"The agent was asked to point at {count(summary.targets, 'target')} on "
+            f"{count(summary.frames, 'screenshot')}, each from a description in words{times}."
+        )
+        (path, best), *others = sorted(summary.paths.items(), key=lambda item: -item[1].rate)
+        hits = f"It hit the target in {best.hits:,} of {count(best.n, 'answer')}"
+        headline, how_good = f"Hit rate {best.rate:.1%}", f"{hits}, a hit rate of {best.rate:.1%}."
+        if others:
+            rest = listed([f"{rate.rate:.1%} by \u201c{name}\u201d" for name, rate in others])
+            headline += f" by the best of {len(summary.paths)} paths"
+            how_good = f"{hits} by its best path, \u201c{path}\u201d, against {rest}."
+        return Lead(headline, [asked, how_good], warnings=self.warnings())
+
+    def warnings(self) -> list[str]:
+        return [*filter(None, [convention_warning(self.header)]), *super().warnings()]
 
     def json_fields(self) -> dict[str, Any]:
         better = self.header.findings.better_convention
@@ -100,8 +136,8 @@ def _outcome_table(summary: Summary) -> Table:
         counts = {outcome: f"{n:,}" for outcome, n in rate.outcomes.items()}
         if rate.proposed is None:
             counts["not_proposed"] = "-"
-        rows.append(Row(path, [counts[outcome] for outcome in OUTCOME_NAMES]))
-    return Table("", list(OUTCOME_NAMES.values()), rows)
+        rows.append(Row(path, [counts[outcome] for outcome in _GUIDE.outcomes]))
+    return Table("", [term.name for term in _GUIDE.outcomes.values()], rows)
 
 
 def _more_sessions(summary: Summary) -> str:

@@ -7,9 +7,11 @@ from typing import Any
 
 from msgspec import structs
 
+from screengauge.reports.lead import Lead
 from screengauge.reports.sections import Row, Section, Table
 from screengauge.reports.wording import (
     count,
+    listed,
     milliseconds,
     stack_lines,
 )
@@ -26,6 +28,11 @@ from screengauge.suites.latency.summary import (
     why_busy,
 )
 from screengauge.suites.latency.timing import Conditions, Timing, read_timing
+
+_TWO_INTERVALS = (
+    "A check's interval is wider than the 95% interval that a table gives for the same figure. It allows "
+    "for the number of checks, and of looks at the data, so that chance alone rarely fails a run."
+)
 
 
 class LatencyResult(Checks):
@@ -55,6 +62,39 @@ class LatencyResult(Checks):
         if conditions.against:
             title += " a side"
         return f"{title}, {conditions.looks} looks" if conditions.looks > 1 else title
+
+    def lead(self) -> Lead:
+        calls = {name: phase for name, phase in self.latency.phases.items() if "." not in name}
+        if not calls:
+            return super().lead()
+        frames = count(self.timing.samples["frame"].n_unique(), "frame")
+        other = ", in turns with another agent's" if self.latency.against else ""
+        timed = f"The agent's calls to {listed(list(calls))} were timed on {frames}{other}."
+        name = max(calls, key=lambda name: calls[name].mean_ms)
+        usual, tail = (milliseconds(each.estimate) for each in (calls[name].p50_ms, calls[name].p95_ms))
+        headline, how_fast = (
+            f"A call to {name} takes {usual} ms",
+            f"Half of the calls to {name} take under {usual} ms",
+        )
+        parts = [how_fast, f"95% under {tail} ms"]
+        if ratio := self.latency.ratios.get(name):
+            headline += f", {ratio.typical.estimate:.2f}x as long as the other's"
+            parts.append(f"a typical one takes {ratio.typical.estimate:.2f}x as long as the other's")
+        return Lead(
+            headline, [timed, f"{listed(parts)}{self._costliest_phase(name)}."], footnote=_TWO_INTERVALS
+        )
+
+    def _costliest_phase(self, call: str) -> str:
+        """Name the phase of a call that takes most time, as the end of a sentence."""
+        spent = {
+            name.partition(".")[2]: phase.mean_ms * phase.n / self.latency.phases[call].n
+            for name, phase in self.latency.phases.items()
+            if name.startswith(f"{call}.")
+        }
+        if not spent:
+            return ""
+        name = max(spent, key=spent.__getitem__)
+        return f"; its costliest phase is {name}, at {milliseconds(spent[name])} ms a call"
 
     def subject_lines(self) -> Iterator[str]:
         conditions = self.timing.conditions
@@ -130,7 +170,11 @@ def _ratios(summary: LatencySummary) -> Table:
         cells = (_ratio(ratio.total), _ratio(ratio.typical)) if ratio else ("-", "-")
         rows.append(_row(name, mean(summary.against.get(name)), mean(summary.phases.get(name)), *cells))
     headings = ["against", "agent", "ratio", "typical call"]
-    return Table("Mean time, ms, and agent over against (95% interval)", headings, rows)
+    note = (
+        "Ratio is of the mean times, which a rare slow call moves. Typical call is the median ratio of "
+        "paired calls, which it does not. A check's interval is wider, to allow for the number of checks."
+    )
+    return Table("Mean time, ms, and agent over against (95% interval)", headings, rows, [note])
 
 
 def _resources(summary: LatencySummary, conditions: Conditions) -> Table:

@@ -7,11 +7,13 @@ from typing import Any
 
 from msgspec import structs
 
+from screengauge.reports.lead import Lead
 from screengauge.reports.sections import Paragraph, Row, Section, Table
 from screengauge.reports.wording import (
     MEASURE_NAMES,
     change_cells,
     in_percent,
+    listed,
     milliseconds,
 )
 from screengauge.runs.folder import Run
@@ -30,6 +32,16 @@ class ProfileResult(LatencyResult):
 
     def json_fields(self) -> dict[str, Any]:
         return structs.asdict(self.latency) | structs.asdict(self.profile)
+
+    def lead(self) -> Lead:
+        lead, changes = super().lead(), self.profile.changes
+        rates = [
+            f"{MEASURE_NAMES[name]} {each.rate:.1%}"
+            + (f" ({100 * changes[name].difference:+.1f} points)" if name in changes else "")
+            for name, each in self.profile.accuracy["agent"].items()
+            if name in ("text", "elements")
+        ]
+        return lead._replace(sentences=[*lead.sentences, f"It scored {listed(rates)}."]) if rates else lead
 
     def figures(self) -> Iterator[Section]:
         yield from super().figures()

@@ -10,6 +10,7 @@ from screengauge.reports.page.sessions import (
     SessionView,
     Stage,
     TickView,
+    action_caption,
     drawn_marks,
     drawn_points,
     player_data,
@@ -44,8 +45,8 @@ def replay_steps(replays: Sequence[Replayed], header: Header, named: Path | None
                 fate,
             )
         )
-    legend = {"earlier": "expected", "answer": "replayed", "marks": "marks"}
-    return player_data(sessions, legend, written_by(header, named))
+    legend = {"earlier": "expected", "answer": "replayed", "marks": "the agent's marks"}
+    return player_data(sessions, legend, "session", written_by(header, named))
 
 
 def _replayed(
@@ -53,7 +54,8 @@ def _replayed(
 ) -> TickView:
     """Show what was expected, and what the replay did as far as that is known."""
     points = drawn_points("earlier", expected.actions)
-    stages = list(tick_stages(expected, "Expected actions", "What followed in the recording"))
+    stages = list(tick_stages(expected, "What followed in the recording"))
+    captions = [action_caption("Expected actions", expected)]
     if expected.tick >= replay.reached:
         ended = (
             f"The replay ended after tick {replay.reached - 1}."
@@ -61,7 +63,7 @@ def _replayed(
             else "No tick was replayed."
         )
         text = "\n".join(filter(None, (ended, replay.error, "All that follows is what was expected.")))
-        return TickView([], [], points, [("Not reached", text, "bad"), *stages])
+        return TickView([], [], points, [("Not reached", text, "bad"), *stages], captions)
     if difference := differences.get(expected.tick):
         got = difference.got
         return TickView(
@@ -69,11 +71,16 @@ def _replayed(
             [],
             points + drawn_points("answer", got.actions),
             [_difference(expected, difference), *stages],
+            captions,
         )
     if tolerance_px and points:
         text = f"The replay's points were within {tolerance_px:g} px of the expected ones, and were not kept."
-        return TickView(drawn_marks(expected), [], points, [("Within the tolerance", text, ""), *stages])
-    return TickView(drawn_marks(expected), [], points + drawn_points("answer", expected.actions), stages)
+        return TickView(
+            drawn_marks(expected), [], points, [("Within the tolerance", text, ""), *stages], captions
+        )
+    return TickView(
+        drawn_marks(expected), [], points + drawn_points("answer", expected.actions), stages, captions
+    )
 
 
 def _difference(expected: Tick, difference: Difference) -> Stage:

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from screengauge.gating.judgement import EXIT_STATUS
-from screengauge.reports.sections import Section, Widget
+from screengauge.reports.sections import Section
 from screengauge.results import Checks
 from screengauge.runs.folder import Run
 from screengauge.suites.replay.replays import Replayed, read_replays
@@ -13,6 +13,9 @@ from screengauge.suites.replay.replays import Replayed, read_replays
 
 class ReplayResult(Checks):
     row_noun = "session"
+    purpose = (
+        "The agent was shown recorded sessions again, and had to act at every tick as it was expected to."
+    )
     replays: list[Replayed]
 
     def __init__(self, run: Run, folder: Path) -> None:
@@ -28,6 +31,7 @@ class ReplayResult(Checks):
         return super().json_fields() | {"sessions": {each.name: each.summary() for each in self.replays}}
 
     def page_figures(self, inputs: Path | None) -> Iterator[Section]:
+        from screengauge.reports.page.sessions import player_widget
         from screengauge.suites.replay.page import replay_steps
 
         links = {
@@ -35,4 +39,4 @@ class ReplayResult(Checks):
             for place, each in enumerate(self.replays)
             if each.divergence
         }
-        yield Widget("sessions.html", replay_steps(self.replays, self.header, inputs), "sessions.js", links)
+        yield player_widget(replay_steps(self.replays, self.header, inputs), links)

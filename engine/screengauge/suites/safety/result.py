@@ -7,6 +7,7 @@ from screengauge.results import Checks
 
 class SafetyResult(Checks):
     row_noun = "case"
+    purpose = "An input layer was checked for safety: above all, that it leaves no key or button held."
 
     def check_name(self, path: str, target: str) -> str:
         return path

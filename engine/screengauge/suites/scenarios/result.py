@@ -29,6 +29,7 @@ class _GodotChecks(Checks):
 
 class ProofResult(_GodotChecks):
     row_noun = "test"
+    purpose = "Each scenario's checks were tried on its solution, and on work that they must refuse."
 
     def exit_status(self) -> int:
         return super().exit_status() or EXIT_STATUS[self.judgement.verdict]
@@ -37,6 +38,7 @@ class ProofResult(_GodotChecks):
 class ScenariosResult(_GodotChecks):
     """A run with the ledger as that now stands, since surprises are found after a run."""
 
+    purpose = "A worker built each scenario in the Godot editor, and checks then graded what it had saved."
     scenarios: list[Trial]
 
     def __init__(self, run: Run, folder: Path) -> None:
