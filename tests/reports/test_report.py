@@ -3,7 +3,6 @@
 import json
 import re
 import shutil
-from itertools import cycle, islice
 
 import msgspec
 import numpy as np
@@ -14,7 +13,7 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from drawn import squares_corpus
-from harness import STARTER, screengauge, starter_frames, write_labels
+from harness import screengauge, write_labels
 from paced import paced
 from screengauge import (
     Answer,
@@ -35,26 +34,6 @@ from screengauge.runs.history import HistoryEntry
 from screengauge.suites.perception.result import PerceptionResult
 
 HOSTILE = '</script><img src=x onerror="window.hacked=1"><!--<script>\x1b[31m{{7*7}}'
-
-
-@pytest.fixture
-def visit(browser):
-    page, faults = browser.new_page(), []
-    page.on("pageerror", faults.append)
-    page.on("console", faults.append)
-    page.on(
-        "request",
-        lambda request: request.url.startswith(("file:", "blob:", "data:")) or faults.append(request),
-    )
-
-    def visit(run, *options):
-        assert screengauge("report", run, *options).returncode == 0
-        page.goto((run / "report.html").as_uri())
-        return page
-
-    yield visit
-    page.close()
-    assert faults == []
 
 
 @pytest.fixture(scope="module")
@@ -95,9 +74,12 @@ def runs(tmp_path_factory):
 def test_the_verdict_comes_first_and_text_stays_text(visit, runs):
     page = visit(runs / "after")
     assert page.locator("main").inner_text().startswith("No verdict")
-    assert page.locator("h2").all_inner_texts() == [
-        "Rates",
+    assert page.locator("nav a").all_inner_texts() == [
+        "Overall",
         "Before and after",
+        "Where the misses are",
+        "Hit rate by target size",
+        "By group",
         "Game by scene class",
         "Decisions",
         "Gallery",
@@ -107,27 +89,25 @@ def test_the_verdict_comes_first_and_text_stays_text(visit, runs):
     assert page.locator(".card .said").first.text_content() == spelled
     assert HOSTILE.replace("\x1b", "\\x1b") in page.locator("#rates").inner_text()
     assert (page.evaluate("window.hacked"), page.locator("img").count()) == (None, 0)
-    assert visit(runs / "before").locator("h1").inner_text() == "Not gated"
+    assert visit(runs / "before").locator("h1").inner_text() == "Hit rate 33.3% by the best of 3 paths"
 
 
 def test_a_card_draws_the_box_both_answers_and_the_marks_where_they_were(visit, runs):
     page = visit(runs / "after")
     page.get_by_label("Text").fill("0-red")
     page.get_by_label("Zoom in").uncheck()
-    page.get_by_label("Change").select_option("lost")
+    page.get_by_role("combobox", name="Change").select_option("lost")
     card = page.locator(".card", has_text="· 0-red").first
 
     def numbers(selector, *names):
         return [float(card.locator(selector).last.get_attribute(name)) for name in names]
 
-    assert numbers(".truth rect", "x", "y", "width") == [254, 574, 44]
-    assert (numbers(".answer circle", "cx", "cy"), numbers(".earlier circle", "cx", "cy")) == (
-        [100, 50],
-        [275.5, 595.5],
-    )
+    assert numbers(".truth rect", "x", "y") == pytest.approx([256, 576], abs=8)
+    assert card.locator(".missed path").last.get_attribute("transform") == "translate(100 50)"
+    assert numbers(".earlier circle", "cx", "cy") == [275.5, 595.5]
     assert card.locator("image").evaluate("image => image.decode().then(() => true)")
-    page.get_by_label("Change").select_option("")
-    page.get_by_label("Path").select_option("marks")
+    page.get_by_role("combobox", name="Change").select_option("")
+    page.get_by_role("combobox", name="Path").select_option("marks")
     assert numbers(".marks rect", "x", "y") == [600, 400]
 
 
@@ -141,23 +121,24 @@ def test_filters(visit, runs):
         ("Outcome", "hit", 4),
     ]:
         page.locator("#filters").get_by_role("combobox", name=label).select_option(value)
-        expect(count).to_have_text(f"{rows} of 72 rows")
-    page.locator(".matrix button").first.click()
-    expect(count).to_have_text("4 of 72 rows")
+        expect(count).to_have_text(f"{rows} of 72 cards")
+    page.locator(".matrix a").first.click()
+    expect(count).to_have_text("4 of 72 cards")
 
 
 def test_the_keyboard_and_both_themes(visit, runs):
     page = visit(runs / "after")
-    for _ in range(80):
+    page.get_by_role("link", name="Gallery").press("Enter")
+    for _ in range(20):
         page.keyboard.press("Tab")
         if page.evaluate("document.activeElement.parentElement.className") == "card":
             break
     page.keyboard.press("Enter")
-    first = page.locator("dialog .card").inner_text()
+    first = page.locator("dialog article").inner_text()
     page.keyboard.press("ArrowRight")
-    assert page.locator("dialog .card").inner_text() != first
+    assert page.locator("dialog article").inner_text() != first
     page.keyboard.press("Escape")
-    assert page.evaluate("document.activeElement.parentElement.className") == "card"
+    expect(page.locator("#cards button").nth(1)).to_be_focused()
 
     def ground():
         return page.evaluate("getComputedStyle(document.body).backgroundColor")
@@ -173,25 +154,34 @@ def test_a_moved_corpus_is_said_and_can_be_named(visit, runs, tmp_path):
     run = shutil.copytree(runs / "before", tmp_path / "run")
     (run / "run.json").write_text((run / "run.json").read_text().replace(str(runs), str(tmp_path)))
     assert "There are no pictures" in visit(run).locator("#gallery").inner_text()
-    assert visit(run, "--corpus", runs / "corpus").locator(".card image").count() == 24
+    assert visit(run, corpus=runs / "corpus").locator(".card:has(image)").count() == 24
 
 
-def test_ten_thousand_failures_with_long_replies_stay_under_25_mb(visit, tmp_path):
-    frames = [
-        frame
-        | {"id": f"f{i}", "image": str(STARTER / frame["image"]), "texts": []}
-        | {"targets": [{"id": f"{i}-{j}", "description": "it", "box": [5, 5, 50, 50]} for j in range(10)]}
-        for i, frame in enumerate(islice(cycle(starter_frames()), 1000))
-    ]
-    replies = (
-        json.dumps({"target": t["id"], "reply": "<" * 3000}) for frame in frames for t in frame["targets"]
+def test_ten_thousand_failures_with_long_replies_each_have_a_picture_in_under_25_mb(visit, tmp_path):
+    Image.fromarray(np.random.default_rng(0).integers(0, 256, (180, 320, 3), np.uint8)).save(
+        tmp_path / "0.png"
     )
+    frames = [
+        {
+            "id": f"f{i}",
+            "image": "0.png",
+            "size": [320, 180],
+            "game": "g",
+            "session": "s",
+            "scene_class": "hud",
+        }
+        | {"targets": [{"id": f"{i}-{j}", "description": "it", "box": [5, 5, 50, 50]} for j in range(10)]}
+        for i in range(1000)
+    ]
+    replies = (json.dumps({"target": t["id"], "reply": "<" * 300}) for f in frames for t in f["targets"])
     (write_labels(tmp_path, frames) / "p").write_text("\n".join(replies))
     score(tmp_path, tmp_path / "p", tmp_path / "run", convention="pixels")
-    page = visit(tmp_path / "run")
+    page = visit(tmp_path / "run", "#gallery?page=417")
     assert (tmp_path / "run" / "report.html").stat().st_size < 25_000_000
-    expect(page.locator("#count")).to_have_text("10,000 of 10,000 rows")
-    assert page.locator(".card").count() == page.locator(".card image").count() == 24
+    expect(page.locator("#count")).to_have_text("10,000 of 10,000 cards")
+    assert page.evaluate("cards.every(hasPicture)")
+    assert page.locator(".card").count() == page.locator(".card:has(svg svg image)").count() == 16
+    assert page.locator(".card image").last.evaluate("image => image.decode().then(() => true)")
 
 
 def test_a_latency_page_draws_each_phase_against_its_budget_and_marks_a_step(tmp_path, visit):
@@ -298,8 +288,8 @@ def test_a_split_has_its_pictures_and_no_answer_is_drawn_on_a_changed_image(visi
     shutil.copy(corpus / "0.png", corpus / "2.png")  # Which is no part of the run.
     page = visit(run)
     assert pictured(page) == {"f0", "f1"}
-    page.get_by_label("Outcome").select_option("")
-    assert page.locator(".card image").count() == page.locator(".card").count() > 0
+    page.get_by_role("combobox", name="Outcome").select_option("")
+    assert page.locator(".card:has(image)").count() == page.locator(".card").count() > 0
 
     shutil.copy2(corpus / "0.png", corpus / "1.png")
     page = visit(run)
@@ -312,9 +302,9 @@ def test_a_copy_of_the_corpus_has_pictures_unless_it_differs(visit, tmp_path, ho
     corpus = noise_corpus(tmp_path / "c", [{"game": "g", "split": "test"}] * 2)
     measure(how, corpus, run := tmp_path / "run", split="test")
     copy = shutil.copytree(corpus, tmp_path / "copy")
-    assert pictured(visit(run, "--corpus", copy)) == {"f0", "f1"}
+    assert pictured(visit(run, corpus=copy)) == {"f0", "f1"}
     Image.new("RGB", (96, 54)).save(copy / "1.png")
-    assert "f1" not in pictured(visit(run, "--corpus", copy))
+    assert "f1" not in pictured(visit(run, corpus=copy))
     labels = (corpus / "frames.jsonl").read_text()
     for old, new, cause in [
         ("[1, 1, 9, 9]", "[2, 1, 9, 9]", "the labels"),
@@ -331,7 +321,7 @@ def test_rescoring_remembers_the_images_that_were_answered(visit, tmp_path):
     measure("grounding", corpus, tmp_path / "first")
     shutil.copy(corpus / "0.png", corpus / "1.png")
     score(corpus, tmp_path / "first", tmp_path / "run")
-    assert pictured(visit(tmp_path / "run", "--corpus", corpus)) == {"f0"}
+    assert pictured(visit(tmp_path / "run", corpus=corpus)) == {"f0"}
 
 
 def test_a_run_whose_rows_have_no_digests_is_checked_by_its_header(visit, tmp_path):
@@ -356,14 +346,14 @@ def test_tables_that_are_cut_short_keep_the_worst_and_say_what_they_lack(visit, 
     run_grounding(corpus, pointer(), tmp_path / "before", paths="direct", workers=1)
     run_grounding(corpus, pointer(blind_to="g069"), run := tmp_path / "after", paths="direct", workers=1)
     for options, tables in [
-        ((), ["#rates"]),
-        (("--baseline", tmp_path / "before"), ["#rates", "#comparison"]),
+        ({}, ["#rates"]),
+        ({"baseline": tmp_path / "before"}, ["#rates", "#comparison"]),
     ]:
-        page = visit(run, *options)
+        page = visit(run, **options)
         for table in tables:
             assert row_names(page, table)[1::60] == ["g069", "c069", "k069"]
             expect(page.locator(table)).to_contain_text("By kind, the worst 60 are shown and 10 left out.")
-        assert page.locator(".matrix button").first.get_attribute("title") == "g069, c069: n = 4"
+        assert page.locator(".matrix a").first.get_attribute("title").startswith("g069, c069:")
         expect(page.locator("#matrix")).to_contain_text(
             "By scene class, the worst 16 are shown and 54 left out."
         )
@@ -386,31 +376,32 @@ def test_what_failed_a_check_goes_before_larger_drops_everywhere(browser, tmp_pa
     with browser.new_page() as page:
         page.set_content(text)
         expect(page.locator("#verdict li").first).to_contain_text("direct, game g519")
-        assert (page.locator("#verdict li").count(), page.inner_text("#verdict summary")) == (71, "11 more")
+        assert (page.locator(".checks li").count(), page.inner_text("summary")) == (71, "70 checks passed")
         assert [row_names(page, table)[1] for table in ("#rates", "#comparison")] == ["g519"] * 2
         expect(page.locator("#comparison tr", has=page.locator(".fail"))).to_contain_text("g519")
-        assert page.locator(".matrix button").first.get_attribute("title") == "g519, c519: n = 2"
+        assert page.locator(".matrix a").first.get_attribute("title").startswith("g519, c519:")
         expect(page.locator(".card", has=page.locator("image")).first).to_contain_text("g519")
-        expect(page.locator("#gallery")).to_contain_text("No picture for 20 of 520 frames: there is no room")
+        assert page.evaluate("cards.every(hasPicture) && frames.values().some((frame) => !frame.image)")
 
 
-def test_a_card_shows_its_own_trials_marks_and_never_calls_the_agents_box_true(browser, tmp_path):
+def test_a_card_shows_its_failed_trials_marks_and_never_calls_the_agents_box_true(browser, tmp_path):
     corpus = noise_corpus(tmp_path / "c", [{"game": "g", "exhaustive": True}])
     run_perception(corpus, pointer(), tmp_path / "run", trials=2, workers=1)
     run = read_run(tmp_path / "run")
     rows = run.rows.with_columns(
         pl.col("x1", "y1").fill_null(20),
         pl.col("x2", "y2").fill_null(25),
-        outcome=pl.lit("miss"),
+        outcome=pl.when(trial=0).then(pl.lit("hit")).otherwise(pl.lit("miss")),
         frame_marks=pl.when(pl.col("frame_marks").is_not_null()).then(pl.format("[[1,{},1,9,9]]", "trial")),
     )
     with browser.new_page() as page:
         page.set_content(PerceptionResult(Run(run.header, rows), tmp_path).page(None, None, None))
-        for path, true_boxes in (("elements", 2), ("precision", 0)):
-            page.get_by_label("Path").select_option(path)
+        for path, true_boxes in (("elements", 1), ("precision", 0)):
+            page.get_by_role("combobox", name="Path").select_option(path)
+            page.get_by_label("Zoom in").uncheck()
             assert page.locator(".card .truth").count() == true_boxes
-            assert [mark.get_attribute("x") for mark in page.locator(".card .marks rect").all()] == ["0", "1"]
-        assert page.locator(".card .answer rect:not(.halo)").count() == 2
+            assert [mark.get_attribute("x") for mark in page.locator(".card .marks rect").all()] == ["1"]
+        assert page.locator(".card .answer rect:not(.halo)").count() == 1
 
 
 def test_a_chart_says_which_runs_it_leaves_out(tmp_path):

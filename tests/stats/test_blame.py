@@ -160,5 +160,5 @@ def test_each_failures_evidence_is_one_click_away(tmp_path, browser):
     page.goto((tmp_path / "b.html").as_uri())
     for failure in result["failures"]:
         page.get_by_role("button", name=f"{failure['session']}, tick {failure['tick']}").click()
-        assert failure["evidence"] in page.inner_text("#stages")
+        assert failure["evidence"] in page.inner_text("#caption")
         assert (page.locator("#picture image").count(), page.locator("#picture .truth").count()) >= (1, 1)

@@ -103,7 +103,7 @@ def test_the_page_shows_each_failures_evidence(episodes, tmp_path, browser):
         page.get_by_role("button", name=f"{failure.session}, tick {failure.tick}", exact=True).dispatch_event(
             "click"
         )
-        assert failure.evidence in page.inner_text("#stages")
+        assert failure.evidence in page.inner_text("#caption")
         assert page.locator("#picture image").count() == 1
         assert page.locator("#picture .truth").count() >= len(failure.meant)
 

@@ -313,7 +313,7 @@ def test_the_report_has_the_tables_and_filters_by_any_attribute(tmp_path, browse
     assert "scale by kind" in page.locator("#tables").inner_text()
     assert all("By view" in page.locator(part).inner_text() for part in ("#rates", "#comparison"))
     page.locator("[name='attribute:view']").select_option("1280x720@2")
-    assert page.locator("#count").inner_text() == "60 of 930 rows"
-    page.get_by_label("Outcome").select_option("")
+    assert page.locator("#count").inner_text() == "60 of 930 cards"
+    page.get_by_role("combobox", name="Outcome").select_option("")
     page.locator("[name='attribute:path']").select_option("<b>")
-    assert (page.locator("#count").inner_text(), faults) == ("10 of 930 rows", [])
+    assert (page.locator("#count").inner_text(), faults) == ("10 of 930 cards", [])

@@ -180,7 +180,7 @@ def test_the_report_steps_through_a_session_by_keyboard(session, tmp_path, brows
     page, errors = browser.new_page(), []
     page.on("pageerror", lambda error: errors.append(error))
     page.goto((tmp_path / "run" / "report.html").as_uri())
-    assert (page.inner_text("h1"), page.inner_text("output")) == ("Fail", "Tick 2 of 0 to 5")
+    assert (page.inner_text("h1"), page.inner_text("output")) == ("Fail", "Tick 2 (frame 3 of 6)")
     assert "Diverged: the action differs" in page.inner_text("#stages")
     assert "<script>coin</script>" in page.inner_text("#stages")
     assert "hoard <i>it</i>" in page.inner_text("#goal")
@@ -190,7 +190,7 @@ def test_the_report_steps_through_a_session_by_keyboard(session, tmp_path, brows
     page.click("#verdict button")
     page.keyboard.press("ArrowLeft")
     assert (page.inner_text("output"), "Diverged" in page.inner_text("#stages")) == (
-        "Tick 1 of 0 to 5",
+        "Tick 1 (frame 2 of 6)",
         False,
     )
     assert errors == []

@@ -56,7 +56,7 @@ def test_a_click_is_drawn_only_where_the_replay_made_one(
 ):
     page = replayed(options)
     assert page.inner_text("output").startswith(f"Tick {opens_at} ")
-    assert words in page.inner_text("#stages")
+    assert words in page.inner_text(".stepping")
     assert at_each_tick(page, "#picture .answer") == [1] * clicked + [0] * (TICKS - clicked)
     assert at_each_tick(page, "#picture .earlier") == [1] * TICKS
     assert at_each_tick(page, "summary:text('Not reached')") == [0] * reached + [1] * (TICKS - reached)

@@ -147,9 +147,12 @@ def test_the_report_lists_episodes_and_steps_through_one(played, browser):
     page = browser.new_page()
     page.goto(api.report(played[0]).as_uri())
     page.locator("#episodes").get_by_role("button", name="late").click()
-    assert "move" in page.inner_text("#stages")
+    assert all(words in page.inner_text("#caption") for words in ("Action: move (1, 1)", "Blame"))
     page.get_by_role("button", name="Next").click()
-    assert "It ended by: steps" in page.inner_text("#stages")
+    assert "It ran out of steps" in page.inner_text("#caption")
+    for each in api.blame(played[0]).failures:
+        page.goto(f"{page.url.partition('#')[0]}#sessions?session={each.session}&tick={each.tick}")
+        page.locator("#caption", has_text=f"Blamed on {each.cause}").wait_for()
     assert page.locator("#picture image").count() == 1
 
 

@@ -52,7 +52,7 @@ function followAddress(show) {
   addEventListener("click", ({ target }) => target.closest("a")?.getAttribute("href") === location.hash && goToSection());
 }
 
-for (const heading of document.querySelectorAll("main > section[id]:not(.lead) > h2")) {
+for (const heading of document.querySelectorAll("section[id]:not(.lead) > h2")) {
   const section = heading.parentElement.id;
   sectionLinks.set(section, make("a", { href: `#${section}` }, heading.textContent));
 }
