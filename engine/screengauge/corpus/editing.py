@@ -34,7 +34,10 @@ def labels_file(location: Path) -> Path:
     """Find ``frames.jsonl``, given the corpus folder or the labels file itself."""
     file = location if location.is_file() else location / "frames.jsonl"
     if not file.is_file():
-        raise InputError(f"{file} does not exist; a corpus is a folder with frames.jsonl and its images")
+        raise InputError(
+            f"{file} does not exist; a corpus is a folder with frames.jsonl and its images. "
+            "`corpus label` or `corpus import images` makes one from bare screenshots"
+        )
     return file
 
 

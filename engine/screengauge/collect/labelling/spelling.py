@@ -6,6 +6,13 @@ _Owner = tuple[str | None, Fields]
 """A frame or a target, after its frame's id. The edited frame has none."""
 
 
+def changes_a_name(before: Fields, after: Fields) -> bool:
+    """Tell whether an edit gave the frame a scene class, or a target a kind, that it did not have."""
+    kinds = {target["id"]: target.get("kind") for target in before["targets"]}
+    new_kind = any(each.get("kind") not in (None, kinds.get(each["id"])) for each in after["targets"])
+    return new_kind or after["scene_class"] != before["scene_class"]
+
+
 def respell(before: Fields, after: Fields, others: dict[str, Fields]) -> list[str]:
     """Settle the names that an edit of one frame gave, and return the ids of the ``others`` that changed.
 

@@ -64,6 +64,8 @@ class ImportOptions:
     skip_bad: bool = False
     reviewed: bool = False
     exif: ExifRule | None = None
+    only: frozenset[str] | None = None
+    """The images to take, as the source names them, if not all."""
 
 
 def import_corpus(name: str, source: Path, out: Path, options: ImportOptions, threads: int) -> Iterator[str]:
@@ -72,6 +74,8 @@ def import_corpus(name: str, source: Path, out: Path, options: ImportOptions, th
     with new_folder(out) as folder, ThreadPoolExecutor(threads) as pool:
         finder = None if options.no_images else ImageFinder(source, options.images)
         records, scratch = read_source(name, form, source, options.box_format), folder / "unpacked"
+        if (only := options.only) is not None:
+            records = (record for record in records if record.image in only)
         if not (found := gather_images(records, form.by_class, finder, scratch, log)):
             raise InputError(fault_list(log.faults) or f"{source} holds no labels in the {name} format")
         frames = measure_images(found, options.exif, form.exif, pool)

@@ -6,7 +6,7 @@ const PAUSE_MS = 600;
 // Words show themselves sooner than this, so a slip late in a long run of commands takes back only a few.
 const LONGEST_BURST = 8;
 // The words that the rules in `isWords` would take for commands. A space marks the end of one.
-const LOOKALIKES = /\b(?:(?:adds?|dad|sad|saw|was|law|up|us|we|an|at|fps|sfx|pdf) |[aeus][ck])/;
+const LOOKALIKES = /\b(?:(?:adds?|dad|sad|saw|was|law|up|us|we|am|an|at|fps|sfx|pdf) |[aeus][ck])/;
 
 function isWords(keys, isCommand) {
   if (![...keys].every(isCommand) || / [a-z]/.test(keys) || LOOKALIKES.test(keys)) return true;

@@ -1,0 +1,64 @@
+// Draws the current frame: its picture, its labels, and what is being drawn or dragged.
+
+import { $, memoised, outline, placeBeside, setAttributes, write } from "./dom.js";
+import { draftBox } from "./editing.js";
+import { labelsOf } from "./labels.js";
+import { neighbour } from "./navigation.js";
+import { Pictures, imageFault } from "./pictures.js";
+import { cornersOf, shapesOf } from "./shapes.js";
+import { corpus, frame, picked, state } from "./state.js";
+import { inWindow, scale, stageRectangle, viewBox } from "./viewport.js";
+
+const HANDLE_PX = 3.5;
+const pictures = new Pictures("picture", { atOnce: 1, capacity: 8 });
+
+const drawPicture = memoised((url) => {
+  $("picture").removeAttribute("href"); // The last picture must not stand under this one's labels.
+  if (url) $("picture").setAttribute("href", url);
+});
+
+// Targets come last, and so lie on top.
+const drawLabels = memoised((shown, hiddenSorts, chosenKey) => {
+  const labels = labelsOf(shown).filter(({ sort, key }) => !hiddenSorts.has(sort) && key !== chosenKey).reverse();
+  $("boxes").replaceChildren(...labels.flatMap(({ sort, label }) => shapesOf(label).map((shape) => outline(shape, sort))));
+});
+
+function chosenOutlines() {
+  const { sort, shapes, shape } = picked() ?? {};
+  if (!shape) return [];
+  const held = state.drag?.to ?? shape, reach = HANDLE_PX / scale();
+  const handles = state.chosen.fresh ? [] : cornersOf(held).map(([x, y]) => outline({ box: [x - reach, y - reach, x + reach, y + reach] }, "handle"));
+  return [...shapes.filter((each) => each !== shape).map((each) => outline(each, `${sort} sibling`)), outline(held, `${sort} chosen`), ...handles];
+}
+
+function drawOverlay() {
+  const { at, cursor, corner, chosen, hovered, tool, prompt, drag } = state, [width, height] = frame().size;
+  const blackOuts = corpus.changes.filter((change) => change.frame === at && change.request?.black_out);
+  $("overlay").replaceChildren(
+    ...blackOuts.map(({ request }) => outline({ box: request.black_out }, "black pending")),
+    ...(hovered && !corner && !drag && !prompt ? [outline(hovered.shape, `${hovered.sort} hovered`)] : []),
+    ...chosenOutlines(),
+    ...(draftBox() ? [outline({ box: draftBox() }, `${tool} draft`)] : []),
+  );
+  const draws = !chosen && !prompt && tool !== "pan" && tool !== "promote";
+  $("cursor").setAttribute("d", draws ? `M${cursor[0]} 0V${height}M0 ${cursor[1]}H${width}` : "");
+}
+
+function drawPromoteButton() {
+  const chosen = picked();
+  $("promote").hidden = chosen?.sort !== "elements" || Boolean(state.prompt || state.drag || state.chosen.fresh);
+  if (!$("promote").hidden) placeBeside($("promote"), inWindow(chosen.label.box), stageRectangle());
+}
+
+export function drawStage() {
+  const shown = frame(), [width, height] = shown.size;
+  pictures.want([shown, neighbour(1)].filter(Boolean));
+  drawPicture(pictures.show(shown));
+  setAttributes($("stage"), { viewBox: viewBox().join(" "), "data-using": state.tool, class: state.zoom > 1 && scale() >= 2 ? "close" : "" });
+  for (const id of ["picture", "backdrop"]) setAttributes($(id), { width, height });
+  drawLabels(shown, state.hiddenSorts, state.chosen?.key);
+  drawOverlay();
+  drawPromoteButton();
+  write($("fault"), imageFault(shown) ?? "");
+  write($("zoom"), `${Number(state.zoom.toFixed(1))}×`);
+}

@@ -1,0 +1,133 @@
+"""Make a corpus beside a folder of bare screenshots, and add those that arrive later.
+
+The images are copied, since blacking out and discarding destroy a corpus's own.
+"""
+
+import hashlib
+import itertools
+import os
+import shlex
+from collections.abc import Iterable
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from screengauge.atomic_write import replace_file
+from screengauge.corpus.editing import locked, read_lines, write_lines
+from screengauge.corpus.formats.importing import ImportOptions, import_corpus
+from screengauge.corpus.formats.records import IMAGE_SUFFIXES, visible_files
+from screengauge.corpus.retired_ids import RetiredIds
+from screengauge.errors import InputError, first_few
+from screengauge.options import Notify
+
+COPIED = "screenshots.txt"
+"""In the corpus, a digest of each file that was copied, so that a discarded one does not come back."""
+MOST_SCREENSHOTS = 5000
+_LABELS = "frames.jsonl"
+
+
+def corpus_for(folder: Path, threads: int, say: Notify) -> Path:
+    """Return the corpus of the screenshots in ``folder``, after copying in those that it has never had."""
+    digests = {file.relative_to(folder).as_posix(): _digest(file) for file in _screenshots(folder)}
+    corpus = _place_for(folder)
+    copied = (corpus / COPIED).read_text("ascii", "replace").split() if corpus.exists() else []
+    new = frozenset(name for name, digest in digests.items() if digest not in copied)
+    options, added = ImportOptions(skip_bad=True, only=new), list[str]()
+    try:
+        if not corpus.exists():
+            added = _import(folder, corpus, options, threads, say)
+        elif new:
+            added = _add(folder, corpus, options, threads, say)
+        if added:
+            lines = [f"{digest}\n" for digest in (*copied, *(digests[name] for name in added))]
+            replace_file(corpus / COPIED, "".join(lines).encode())
+    except OSError as error:
+        raise InputError(f"{corpus} cannot be written: {error.strerror}. {_import_advice(folder)}") from error
+    if added:
+        say(f"Screenshots copied from {folder}: {len(added):,}. The originals are left as they are.")
+    say(f"Your labels are in the corpus {corpus}. Give that folder to other commands.")
+    return corpus
+
+
+def _screenshots(folder: Path) -> list[Path]:
+    found = []
+    for file in visible_files(folder):
+        if file.name == _LABELS:
+            raise InputError(f"{folder} is not a corpus, but {file.parent} is; give that folder")
+        if file.suffix.lower() in IMAGE_SUFFIXES:
+            found.append(file)
+        if len(found) > MOST_SCREENSHOTS:
+            raise InputError(f"{folder} holds over {MOST_SCREENSHOTS:,} images. {_import_advice(folder)}")
+    if not found:
+        kinds = first_few(IMAGE_SUFFIXES)
+        raise InputError(
+            f"{folder} holds neither {_LABELS} nor screenshots ({kinds}); give a folder that does"
+        )
+    return found
+
+
+def _import_advice(folder: Path) -> str:
+    return f"Make a corpus with: screengauge corpus import images {shlex.quote(str(folder))} --out CORPUS"
+
+
+def _digest(file: Path) -> str:
+    """Digest a file. One that cannot be read has no digest, and the import says why."""
+    try:
+        with file.open("rb") as stream:
+            return hashlib.file_digest(stream, "sha256").hexdigest()
+    except OSError:
+        return ""
+
+
+def _place_for(folder: Path) -> Path:
+    """Return the first of FOLDER-corpus, FOLDER-corpus-2 ... that was made here, or else is free."""
+    if folder.name in ("", ".."):
+        folder = folder.resolve()
+    endings = itertools.chain([""], (f"-{number}" for number in itertools.count(2)))
+    places = (folder.parent / f"{folder.name}-corpus{ending}" for ending in endings)
+    return next(place for place in places if (place / COPIED).is_file() or not os.path.lexists(place))
+
+
+def _import(folder: Path, out: Path, options: ImportOptions, threads: int, say: Notify) -> list[str]:
+    """Import the screenshots as a new corpus, and return the names of those that could be read."""
+    *notes, _advice_to_label = import_corpus("images", folder, out, options, threads)
+    for note in notes:
+        say(note)
+    return [line.fields["source_image"] for line in read_lines(out / _LABELS)]
+
+
+def _add(folder: Path, corpus: Path, options: ImportOptions, threads: int, say: Notify) -> list[str]:
+    """Import the screenshots into a corpus that exists, and return the names of those that could be read."""
+    with TemporaryDirectory(prefix=".", dir=corpus) as scratch:
+        try:
+            names = _import(folder, batch := Path(scratch, "new"), options, threads, say)
+        except InputError as error:  # An unreadable file must not keep anyone from their labels.
+            say(str(error))
+            return []
+        _move_frames(batch, corpus)
+    return names
+
+
+def _move_frames(batch: Path, corpus: Path) -> None:
+    """Move the frames of one corpus to the end of another, under ids that it has never used."""
+    with locked(file := corpus / _LABELS):
+        old, new = read_lines(file), read_lines(batch / _LABELS)
+        (images := corpus / "images").mkdir(exist_ok=True)
+        taken = [*(line.labels.id for line in old), *RetiredIds(corpus).frames]
+        ids = _unused([line.labels.id for line in new], [*taken, *(each.stem for each in images.iterdir())])
+        for line in new:
+            name, image = ids[line.labels.id], batch / line.labels.image
+            image.replace(images / f"{name}{image.suffix}")
+            line.fields.update(id=name, session=name, image=f"images/{name}{image.suffix}")
+            if line.labels.duplicate_of:
+                line.fields["duplicate_of"] = ids[line.labels.duplicate_of]
+        write_lines(file, [*old, *new])
+
+
+def _unused(wanted: list[str], taken: Iterable[str]) -> dict[str, str]:
+    """Map each name to itself, or if that is taken in any letter case, to itself with a number."""
+    used, names = set(map(str.casefold, taken)), {}
+    for name in wanted:
+        candidates = itertools.chain([name], (f"{name}.{number}" for number in itertools.count(2)))
+        names[name] = next(each for each in candidates if each.casefold() not in used)
+        used.add(names[name].casefold())
+    return names
