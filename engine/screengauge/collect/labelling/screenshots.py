@@ -79,12 +79,15 @@ def _digest(file: Path) -> str:
 
 
 def _place_for(folder: Path) -> Path:
-    """Return the first of FOLDER-corpus, FOLDER-corpus-2 ... that was made here, or else is free."""
+    """Return the one of FOLDER-corpus, FOLDER-corpus-2 ... that was made here, or else the first free."""
     if folder.name in ("", ".."):
         folder = folder.resolve()
-    endings = itertools.chain([""], (f"-{number}" for number in itertools.count(2)))
-    places = (folder.parent / f"{folder.name}-corpus{ending}" for ending in endings)
-    return next(place for place in places if (place / COPIED).is_file() or not os.path.lexists(place))
+    endings = ["", *(f"-{number}" for number in range(2, 100))]
+    places = [folder.parent / f"{folder.name}-corpus{ending}" for ending in endings]
+    made = [place for place in places if os.path.isfile(place / COPIED)]
+    if usable := made or [place for place in places if not os.path.lexists(place)]:
+        return usable[0]
+    raise InputError(f"{places[0]} and its numbered names are all taken. {_import_advice(folder)}")
 
 
 def _import(folder: Path, out: Path, options: ImportOptions, threads: int, say: Notify) -> list[str]:

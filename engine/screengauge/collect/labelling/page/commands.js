@@ -9,7 +9,7 @@ import { goToUnreviewed, neighbour, turn } from "./navigation.js";
 import { focusWork, leavePrompt } from "./prompt.js";
 import * as review from "./review.js";
 import { FILTERS, found, listed } from "./search.js";
-import { frame, picked, redraw, state } from "./state.js";
+import { corpus, frame, picked, redraw, state } from "./state.js";
 import { canRedo, canUndo, redo, undo } from "./undo.js";
 import { zoomBy } from "./viewport.js";
 
@@ -31,6 +31,11 @@ const zoom = (factor) => ({ run: ({ byKey }) => zoomBy(factor, byKey ? state.cur
 
 const isChosen = (sort) => () => picked() !== null && (!sort || picked().sort === sort);
 
+function closeNotes() {
+  state.notes = [];
+  if (corpus.outcome?.refusal) corpus.outcome = null;
+}
+
 const COMMANDS = {
   "frame-view": view("frame"),
   "grid-view": view("grid"),
@@ -41,7 +46,7 @@ const COMMANDS = {
   "list-everything": { run: () => Object.assign(state, { filter: "all", search: "" }) },
   search: { run: () => ($("search").focus(), $("search").select()) },
   help: { run: () => $("help").showModal() },
-  "close-notes": { run: () => (state.notes = []), keepsPrompt: true },
+  "close-notes": { run: closeNotes, keepsPrompt: true },
   undo: { run: undo, when: canUndo },
   redo: { run: redo, when: canRedo },
 

@@ -9,6 +9,8 @@ import { listed, numberOf } from "./search.js";
 import { shapesOf } from "./shapes.js";
 import { corpus, redraw, state } from "./state.js";
 
+const ID_END = 9;
+
 const thumbnails = new Pictures("thumbnail", { atOnce: 3, capacity: 1000 });
 const wholePictures = new Pictures("picture", { atOnce: 2, capacity: 40 });
 const cards = new Map(), nearScreen = new Set();
@@ -23,7 +25,9 @@ class Card {
     this.#part("a").href = addressOf({ at: id, filter: "all" });
     this.#part("a").title = id;
     this.#part("input").ariaLabel = `Select ${id}`;
-    write(this.#part(".id"), id);
+    // A long id is cut in the middle, since ids often differ only at their ends.
+    write(this.#part(".id-start"), [...id].slice(0, -ID_END).join(""));
+    write(this.#part(".id-end"), [...id].slice(-ID_END).join(""));
     observer.observe(this.element);
   }
 

@@ -24,6 +24,8 @@ const drawList = memoised((shown, chosenKey, hiddenSorts, waiting) => {
   $("labels").querySelector(".chosen")?.scrollIntoView({ block: "nearest" });
 });
 
+const scrollToTop = memoised(() => $("labels").scrollTo(0, 0));
+
 function describeChoice() {
   const { shapes, shape } = picked() ?? {};
   if (!shape) return state.cursor.join(", ");
@@ -42,6 +44,7 @@ export function drawPanel() {
     switchFor(sort).checked = !state.hiddenSorts.has(sort);
     write(switchFor(sort).parentElement.querySelector(".count"), `${shown[sort].length}`);
   }
+  scrollToTop(id);
   drawList(shown, state.chosen?.key, state.hiddenSorts, corpus.trouble && corpus.changes);
   $("no-labels").hidden = labelsOf(shown).length > 0;
   write($("place"), describeChoice());

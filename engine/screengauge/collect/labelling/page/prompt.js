@@ -13,7 +13,7 @@ export function ask({ question, advice = "", value = "", known = [], action = "S
   write($("advice"), advice);
   write($("accept"), action);
   $("answer").value = value;
-  $("answer").placeholder = confirms ? "or type yes, and press Enter" : "";
+  $("answer").placeholder = confirms ? "Type yes and press Enter, or click below" : "";
   $("known").replaceChildren(...[...new Set(known)].filter(Boolean).map((name) => new Option(name, name)));
   $("prompt").hidden = false;
   state.prompt = { then, box, confirms, value: $("answer").value, rushed: false };

@@ -12,7 +12,7 @@ const withdrawal = ({ id }) => ({ frame: id, set: { privacy_reviewed: false }, w
 
 // Returns why the current frame cannot be approved, if it cannot.
 export function obstacleToApproval() {
-  if (imageFault(frame())) return "A frame cannot be approved without a sound image.";
+  if (imageFault(frame())) return "A frame cannot be approved without a usable image.";
   if (corpus.trouble && !hasBeenShown(frame())) return "This frame cannot be approved until its image has been shown.";
   return null;
 }
@@ -24,7 +24,7 @@ function approveAfterAsking(frames, options) {
     const { unchanged = [], changed = [] } = Object.groupBy(frames, ({ id }, index) => (corpus.upsets(id) === upsets[index] && corpus.views.has(id) ? "unchanged" : "changed"));
     for (const each of changed) corpus.refuse([approval(each)], "the frame is not as it was when you were asked; look at it again");
     if (unchanged.length) edit(unchanged.map(approval));
-    if (unchanged.length > 1) state.hint = `Approved ${counted(unchanged.length, "frame")}. Ctrl+Z takes that back.`;
+    if (unchanged.length > 1) state.hint = "Ctrl+Z takes the approval back.";
     if (state.view === "grid") state.selected = new Set();
   });
 }
@@ -48,7 +48,7 @@ export function framesToApprove() {
 
 export function approveInBulk() {
   const { sound = [], broken = [] } = Object.groupBy(framesToApprove(), (each) => (imageFault(each) ? "broken" : "sound"));
-  if (broken.length) note(`These frames have no sound image, so they cannot be approved: ${broken.map(({ id }) => id).join(", ")}.`);
+  if (broken.length) note(`These frames have no usable image, so they cannot be approved: ${broken.map(({ id }) => id).join(", ")}.`);
   if (!sound.length) return;
   const unseen = sound.filter((each) => !hasBeenShown(each)).length, frames = counted(sound.length, "frame");
   approveAfterAsking(sound, {

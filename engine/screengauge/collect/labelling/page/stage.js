@@ -59,6 +59,6 @@ export function drawStage() {
   drawLabels(shown, state.hiddenSorts, state.chosen?.key);
   drawOverlay();
   drawPromoteButton();
-  write($("fault"), imageFault(shown) ?? "");
+  write($("fault"), imageFault(shown) ? `This frame has no usable image, so it cannot be labelled or approved.\n${imageFault(shown)}` : "");
   write($("zoom"), `${Number(state.zoom.toFixed(1))}×`);
 }
