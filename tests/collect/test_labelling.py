@@ -6,7 +6,7 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from harness import write_labels
-from labelling import keys, labelling_of, saved
+from labelling import drag, keys, labelling_of, saved
 from screengauge.images import StoredFrame
 from scripted import frame
 
@@ -69,19 +69,13 @@ def test_everything_can_be_done_by_keyboard_and_is_saved(page, tmp_path):
 
 
 def test_the_mouse_draws_and_adjusts_in_frame_pixels_at_any_zoom(page, tmp_path):
-    def drag(*points):
-        area = page.locator("#picture").bounding_box()
-        for i, (x, y) in enumerate(points):
-            page.mouse.move(area["x"] + x * area["width"] / 100, area["y"] + y * area["height"] / 100)
-            page.mouse.up() if i else page.mouse.down()
-
     keys(page, "+")
-    drag((60, 70), (40, 45))
+    drag(page, (60, 70), (40, 45))
     keys(page, ["a thing"])
-    drag((60, 45), (70, 50))
+    drag(page, (60, 45), (70, 50))
     keys(page, ["its neighbour"], "j")
-    drag((60, 55), (66, 58))
-    drag((50, 55), (48, 56))
+    drag(page, (60, 55), (66, 58))
+    drag(page, (50, 55), (48, 56))
     assert [each["box"] for each in saved(page, tmp_path)[0]["targets"][1:]] == [
         [38, 46, 64, 71],
         [60, 45, 70, 50],
@@ -131,7 +125,11 @@ def test_only_its_own_page_can_read_or_write(labelling, tmp_path):
             (f"{address}frames", {"Origin": "http://other.invalid", "Host": "other.invalid"}),
         ):
             assert client.post(url, json=change, headers=headers).status_code == 403
-        assert client.get(f"{origin}/picture?id=a").status_code == 403
+        review = {"revisions": {"a": revision}, "approved": True}
+        assert client.post(f"{address}reviews", json=review).status_code == 403
+        for name in ("picture?id=a", "thumbnail?id=a", "revisions"):
+            assert client.get(f"{origin}/wrong/{name}").status_code == 403
+        assert client.get(f"{address}..%2Feditor.py").status_code == 400
         for fields in ({"targets": 3}, {"texts": [{"text": "x", "box": [5, 5, 5, 9]}]}, {"scene_class": ""}):
             refused = client.post(
                 f"{address}frames", json=change | {"fields": fields}, headers={"Origin": origin}

@@ -8,7 +8,7 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from harness import screengauge, write_labels
-from labelling import BOX, SlowServer, descriptions, keys, labelling_of, on_disk, saved
+from labelling import BOX, SlowServer, descriptions, keys, labelling_of, on_disk, saved, warns_on_leaving
 from screengauge.images import StoredFrame
 from scripted import frame
 
@@ -33,10 +33,6 @@ def labelling(browser, tmp_path):
 @pytest.fixture
 def page(labelling):
     return labelling.tab()
-
-
-def warns_on_leaving(page):
-    return page.evaluate("!window.dispatchEvent(new Event('beforeunload', {cancelable: true}))")
 
 
 def test_a_target_added_while_a_4k_frame_is_blacked_out_is_kept(labelling, tmp_path):
@@ -164,26 +160,80 @@ def test_a_change_whose_answer_is_lost_is_made_once(page, tmp_path):
     keys(page, BOX, ["the window"])
     (route := slow.wait()).fetch()
     route.abort()
+    keys(page, "j Enter", ["the gate"])
     page.unroute("**/frames")
-    assert descriptions(saved(page, tmp_path)[0]) == ["the door", "the window"]
+    assert descriptions(saved(page, tmp_path)[0]) == ["the gate", "the window"]
 
 
-def test_edits_wait_for_a_server_that_is_started_again(labelling, page, tmp_path):
-    labelling.server.terminate()
-    labelling.server.wait()
-    keys(page, BOX, ["the window"], "n f")
-    port = urlsplit(labelling.address).port
+def test_edits_are_marked_while_the_server_is_down_and_saved_when_it_is_back(labelling, tmp_path):
+    address = labelling.start_command()
+    page = labelling.tab()
+    labelling.kill_command()
+    keys(page, BOX, ["the window"], "n f p")
     expect(page.locator("#status")).to_contain_text("Not saved: the server does not answer")
-    expect(page.locator("#status")).to_contain_text(f"--port {port}")
+    expect(page.locator("#status")).to_contain_text(f"--port {urlsplit(address).port}")
+    expect(page.locator("#labels li:has(.unsaved)")).to_have_text(["the window Not saved"])
+    expect(page.locator(".card:has(.unsaved) .id-end")).to_have_text(["a", "b"])
     assert warns_on_leaving(page)
-    address = labelling.serve("--port", port)
-    expect(page.locator("#status")).to_contain_text("paste it on this page", timeout=60_000)
-    page.context.grant_permissions(["clipboard-write"])
-    page.evaluate("address => navigator.clipboard.writeText(address)", address)
-    keys(page, "Control+v")
+    assert labelling.serve() == address
     first, second, _ = saved(page, tmp_path)
     assert (descriptions(first), second["exhaustive"]) == (["the door", "the window"], True)
     assert not warns_on_leaving(page)
+    expect(page.locator(".unsaved:visible")).to_have_count(0)
+
+
+def test_a_new_secret_can_be_pasted_but_not_another_corpuss(labelling, tmp_path):
+    def paste(address):
+        page.evaluate("address => navigator.clipboard.writeText(address)", address)
+        keys(page, "Control+v")
+
+    port = urlsplit(old := labelling.start_command()).port
+    (page := labelling.tab()).context.grant_permissions(["clipboard-write"])
+    labelling.kill_command()
+    keys(page, BOX, ["the window"])
+    theirs = on_disk(other := write_labels(tmp_path / "other", [frame(tmp_path / "other", "a")]))
+    with labelling_of(None, other) as stranger:
+        address = stranger.start_command("--port", port)
+        expect(page.locator("#status")).to_contain_text("paste it on this page", timeout=60_000)
+        paste(address)
+        expect(page.locator("#notes")).to_contain_text("does not lead to this corpus")
+    assert (address := labelling.start_command("--new-secret")) != old
+    paste(address)
+    assert (descriptions(saved(page, tmp_path)[0]), on_disk(other)) == (["the door", "the window"], theirs)
+
+
+@pytest.mark.parametrize("meanwhile", ["nothing", "the first was written", "another writer"])
+def test_unsaved_edits_outlive_a_reload(page, tmp_path, meanwhile):
+    slow = SlowServer(page)
+    keys(page, BOX, ["the window"], "j Enter", ["the gate"], "j Delete n r", ["yes"])
+    file, route = tmp_path / "frames.jsonl", slow.wait()
+    if meanwhile == "the first was written":
+        route.fetch()
+    elif meanwhile == "another writer":
+        file.write_text(file.read_text().replace("the door", "their words"))
+    page.on("dialog", lambda dialog: dialog.accept())
+    page.reload()
+    expect(page.locator("#notes")).to_contain_text("Recovered 4 unsaved edits")
+    slow.resume()
+    first, second, _ = saved(page, tmp_path)
+    if meanwhile == "another writer":
+        assert (descriptions(first), len(first["texts"])) == (["their words", "the window"], 1)
+        expect(page.locator("#notes")).to_contain_text("Not saved, on a: the target “the gate”")
+    else:
+        assert (descriptions(first), first["texts"]) == (["the gate", "the window"], [])
+    assert (second["privacy_reviewed"], page.evaluate("localStorage.length")) == (True, 0)
+
+
+def test_a_second_tab_takes_over_unsaved_edits_only_when_the_first_has_gone(labelling, page, tmp_path):
+    slow = SlowServer(page)
+    keys(page, BOX, ["the window"])
+    slow.wait()
+    keys(second := labelling.tab(page.context), "n f")
+    assert descriptions(saved(second, tmp_path)[0]) == ["the door"]
+    second.close()
+    page.on("dialog", lambda dialog: dialog.accept())
+    page.goto("about:blank")
+    assert descriptions(saved(labelling.tab(page.context), tmp_path)[0]) == ["the door", "the window"]
 
 
 @pytest.mark.parametrize("fault", ["unwritable", "unreadable"])
