@@ -61,13 +61,25 @@ Timeout = Annotated[float, Option("How long one call to the agent may take.", "S
 Trials = Annotated[int, Option("Do everything N times, for an agent that varies.", "N", (1, 1000))]
 Cache = Annotated[bool, Option("Use or keep cached results.")]
 Split = Annotated[str | None, Option("Only the frames of this split.", "NAME")]
-Edges = Annotated[str | None, Option("half-open or inclusive. Default: the corpus's own.", "RULE")]
+Edges = Annotated[
+    str | None,
+    Option(
+        "half-open, or inclusive to count a box's right and bottom edges as hits. Default: the corpus's.",
+        "RULE",
+    ),
+]
 # A bar under 1% is far more likely to be a fraction than to be meant.
-Viable = Annotated[float, Option("The hit rate that makes direct viable.", "PERCENT", (1, 100))]
-Baseline = Annotated[Location | None, Option("What to compare with.", "RUN_OR_BASELINE")]
-Margin = Annotated[float, Option("The largest drop that may go unnoticed.", "POINTS")]
-Markdown = Annotated[Location | None, Option("Also add RUN/gate.md's text to this file.", "FILE")]
-Junit = Annotated[Location | None, Option("Also write RUN/gate.xml here.", "FILE")]
+Viable = Annotated[
+    float, Option("The hit rate at which the direct path is good enough.", "PERCENT", (1, 100))
+]
+Baseline = Annotated[
+    Location | None, Option("The baseline file or earlier run to compare with.", "RUN_OR_BASELINE")
+]
+Margin = Annotated[
+    float, Option("To pass, a drop of this many percentage points must be ruled out.", "POINTS")
+]
+Markdown = Annotated[Location | None, Option("Append the verdict to this file, as Markdown.", "FILE")]
+Junit = Annotated[Location | None, Option("Write the verdict to this file, as JUnit XML.", "FILE")]
 ReviewedOnly = Annotated[
     bool, Option("Put in the report no picture of a frame that has had no privacy review.")
 ]

@@ -9,6 +9,7 @@ from typing import NoReturn
 import typer
 
 from screengauge.cli import godot
+from screengauge.cli.command_list import GroupedByJob
 from screengauge.errors import NoVerdictError, ScreengaugeError
 from screengauge.suites import SUITES
 
@@ -46,7 +47,10 @@ def main() -> None:
 def application(first_word: list[str]) -> typer.Typer:
     """Make the commands. Making one takes time, so all but the one that is named are only listed."""
     app = typer.Typer(
+        cls=GroupedByJob,
         help="Measure agents that act on a screen. Start with: screengauge demo",
+        epilog="Exit status: 0 done or passed, 1 failed, 2 bad usage or input, 3 no verdict. "
+        "COMMAND --help lists a command's options. The manual starts at docs/README.md.",
         add_completion=False,
         no_args_is_help=True,
         pretty_exceptions_enable=False,
@@ -59,7 +63,7 @@ def application(first_word: list[str]) -> typer.Typer:
     from screengauge.cli import check_agent, doctor, marks, quantise, verbs
     from screengauge.cli.commands import command_for, listed_only
 
-    run = typer.Typer(help="Run a suite and store its rows in a run folder.", no_args_is_help=True)
+    run = _group("Run a suite of measurements, and store the results in the folder that --out names.")
     for name, verb in (verbs.VERBS | {suite: verbs.suite_verb(suite) for suite in SUITES}).items():
         words = SUITES.get(name, name).split()
         if words[:1] == first_word:
@@ -68,7 +72,7 @@ def application(first_word: list[str]) -> typer.Typer:
             app.command(words[0])(listed_only(verb))
     for other in (quantise.quantise, marks.marks, check_agent.check_agent, doctor.doctor):
         app.command(other.__name__.replace("_", "-"))(other)
-    corpus = typer.Typer(help="Harvest, capture, label, import and check a corpus.", no_args_is_help=True)
+    corpus = _group("Work on a corpus: a folder of screenshots, labelled with the things to find in them.")
     if first_word == ["corpus"]:
         from screengauge.cli.corpus import add_failures, capture, check, exchange, harvest, label, play, split
 
@@ -87,6 +91,10 @@ def application(first_word: list[str]) -> typer.Typer:
     for name, group in {"run": run, "corpus": corpus, "godot": typer.Typer(help=godot.HELP)}.items():
         app.add_typer(group, name=name)
     return app
+
+
+def _group(summary: str) -> typer.Typer:
+    return typer.Typer(cls=GroupedByJob, help=summary, no_args_is_help=True)
 
 
 def _fail(message: str, status: int = BAD_INPUT) -> NoReturn:

@@ -40,14 +40,18 @@ if TYPE_CHECKING:
 R = TypeVar("R", covariant=True)
 
 Replace = Annotated[bool, Option("Start afresh in a folder that holds a run of this suite.")]
-Final = Annotated[bool, Option("Use a held-out corpus, and add to its log.")]
+Final = Annotated[bool, Option("Allow a held-out corpus, and log this use of it.")]
 Build = Annotated[str | None, Option("A shell command to run first in a commit's files.", "COMMAND")]
-Resume = Annotated[bool, Option("Go on with the run in --out: your own agent has not changed.")]
-MaxDollars = Annotated[float | None, Option("Stop, resumably, before it costs more.", "N", (1e-9, 1e9))]
-HistoryFolder = Annotated[Location | None, Option("Add the result to a history.", "FOLDER")]
+Resume = Annotated[bool, Option("Continue the run in --out. You vouch that your agent has not changed.")]
+MaxDollars = Annotated[
+    float | None, Option("Stop before the run costs more. It can be resumed.", "N", (1e-9, 1e9))
+]
+HistoryFolder = Annotated[
+    Location | None, Option("Add the result to a history, which the report charts.", "FOLDER")
+]
 Against = Annotated[
     AgentSource,
-    Option("Take turns with this agent file, or this commit.", "FILE_OR_COMMIT", command_type=str),
+    Option("Compare with this agent file or commit, alternating calls.", "FILE_OR_COMMIT", command_type=str),
 ]
 
 
@@ -117,7 +121,10 @@ class RateOptions(SuiteOptions["Result"]):
 
     baseline: Annotated[
         Location | None,
-        Option("Gate against this and write the report. Exits as the gate.", "RUN_OR_BASELINE"),
+        Option(
+            "Gate against this, and write the report. Exits 0 to pass, 1 to fail, 3 with no verdict.",
+            "RUN_OR_BASELINE",
+        ),
     ] = None
     margin: Margin = DEFAULT_MARGIN
     markdown: Markdown = None

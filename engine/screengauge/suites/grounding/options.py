@@ -14,7 +14,13 @@ from screengauge.suites.options import (
     FrameOptions,
 )
 
-Paths = Annotated[str | Iterable[str], Option("Grounding paths, with commas between them.", "LIST")]
+Paths = Annotated[
+    str | Iterable[str],
+    Option(
+        "Any of direct (point), marks (pick a numbered mark) and refine (point, then zoom in).",
+        "LIST",
+    ),
+]
 ALL_PATHS = "direct,marks,refine"
 
 
