@@ -12,7 +12,7 @@ from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import ExifTags, Image, ImageOps
+from PIL import ExifTags, Image, ImageOps, WebPImagePlugin
 
 from screengauge.errors import ImageError
 from screengauge.geometry import Size
@@ -21,14 +21,18 @@ from screengauge.protocol import Frame
 MAX_PIXELS = 64_000_000
 MAX_FILE_BYTES = 512 * 2**20
 _WEBP_SIDE = 16_383
-_FORMATS = ("PNG", "WEBP", "JPEG", "BMP", "TIFF")
+_FORMATS = ("PNG", WebPImagePlugin.WebPImageFile.format, "JPEG", "BMP", "TIFF")
+"""To look for one whose plugin has not been imported, Pillow imports all fifty."""
 _PLAIN_PNG_CHUNKS = {b"IHDR": 13, b"pHYs": 9, b"sRGB": 1, b"IEND": 0}
 """The chunks beside the pixels' own that have no room for anything else, with their lengths."""
 _PLAIN_JPEG_SEGMENTS = b"\xc0\xc1\xc2\xc4\xda\xdb\xdd"
 """The markers of a frame's header, its tables and its scans."""
 _JPEG_MARKER = re.compile(rb"\xff[^\x00\xd0-\xd7]")
 
+THUMBNAIL_SHAPE = (54, 96)
+
 Encoding = Literal["png", "jpeg"]
+Thumbnail = NDArray[np.uint8]
 
 
 class StoredFrame(Frame):
@@ -81,6 +85,10 @@ class StoredFrame(Frame):
                 self.decoding_s = time.perf_counter() - started
             return self._decoded
 
+    @property
+    def is_decoded(self) -> bool:
+        return self._decoded is not None
+
     @cached_property
     def orientation(self) -> int:
         """The EXIF orientation that a viewer applies and ``pixels`` does not, from 1 (upright) to 8."""
@@ -112,6 +120,14 @@ class StoredFrame(Frame):
         is_plain = _is_plain_png if encoding == "png" else _is_plain_jpeg
         return self._head.mode == "RGB" and self._head.format == encoding.upper() and is_plain(self.data)
 
+    @property
+    def is_plain_webp(self) -> bool:
+        """Whether the file is lossless WebP with nothing but its pixels, which all decoders read alike."""
+        if self._head.format != "WEBP" or self._head.mode != "RGB":
+            return False
+        name, length = struct.unpack_from("<4sI", self.data, 12)
+        return bool(name == b"VP8L" and len(self.data) == 20 + length + length % 2)
+
     def verify(self) -> NDArray[np.uint8] | None:
         """Check for damage: a PNG by its checksums, any other format by decoding, which gives the pixels."""
         if self._head.format != "PNG":
@@ -123,6 +139,14 @@ class StoredFrame(Frame):
         return None
 
 
+def thumbnail(pixels: NDArray[np.uint8]) -> Thumbnail:
+    """Make the small grey copy by which near-duplicates are found."""
+    import cv2
+
+    grey = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
+    return np.asarray(cv2.resize(grey, THUMBNAIL_SHAPE[::-1], interpolation=cv2.INTER_AREA), np.uint8)
+
+
 def lossless(pixels: NDArray[np.uint8], effort: int = 1) -> tuple[str, bytes]:
     """Encode pixels without loss, and return a suffix and the file's content. ``effort`` is from 0 to 6."""
     suffix, buffer = ("webp" if max(pixels.shape) <= _WEBP_SIDE else "png"), io.BytesIO()
@@ -130,10 +154,20 @@ def lossless(pixels: NDArray[np.uint8], effort: int = 1) -> tuple[str, bytes]:
     return f".{suffix}", buffer.getvalue()
 
 
+class PngFrame(Frame):
+    """A frame that came as a PNG file, which is kept so that it need not be encoded again."""
+
+    def __init__(self, pixels: NDArray[np.uint8], png: bytes) -> None:
+        super().__init__(pixels)
+        self.png = png
+
+
 def encode(frame: Frame, encoding: Encoding) -> bytes:
     """Encode a frame as an image file with no metadata. A stored file that is one already is used as is."""
     if isinstance(frame, StoredFrame) and frame.stored_as(encoding):
         return frame.data
+    if isinstance(frame, PngFrame) and encoding == "png":
+        return frame.png
     return encode_pixels(frame.pixels, encoding)
 
 

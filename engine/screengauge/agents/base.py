@@ -49,6 +49,7 @@ class Workspace:
     frame_sizes: tuple[Size, ...] = ()
     """Of each frame of the corpus, where there is one."""
     has_absent_targets: bool = False
+    has_webp_frames: bool = False
     store: Store = NO_STORE
 
     @property
@@ -213,6 +214,10 @@ class AgentSettings:
     def most_calls_at_once(self) -> int | None:
         """Give the limit on calls under way, over all workers, for an agent that waits on a server."""
         return None
+
+    def worker_modules(self) -> tuple[str, ...]:
+        """List modules that a worker of one thread may import before it builds the agent."""
+        return ()
 
     def implied_files(self) -> Iterable[str]:
         """List the files that it reads though no setting is their name, so that they reach a cluster."""

@@ -35,19 +35,24 @@ if TYPE_CHECKING:
     from screengauge.agents.commit_files import Export
     from screengauge.corpus import loading
     from screengauge.results import Checks, Result  # noqa: F401  # The aliases below name them in quotes.
+    from screengauge.runs.baseline import Side
     from screengauge.store import Store
 
 R = TypeVar("R", covariant=True)
 
 Replace = Annotated[bool, Option("Start afresh in a folder that holds a run of this suite.")]
-Final = Annotated[bool, Option("Use a held-out corpus, and add to its log.")]
+Final = Annotated[bool, Option("Allow a held-out corpus, and log this use of it.")]
 Build = Annotated[str | None, Option("A shell command to run first in a commit's files.", "COMMAND")]
-Resume = Annotated[bool, Option("Go on with the run in --out: your own agent has not changed.")]
-MaxDollars = Annotated[float | None, Option("Stop, resumably, before it costs more.", "N", (1e-9, 1e9))]
-HistoryFolder = Annotated[Location | None, Option("Add the result to a history.", "FOLDER")]
+Resume = Annotated[bool, Option("Continue the run in --out. You vouch that your agent has not changed.")]
+MaxDollars = Annotated[
+    float | None, Option("Stop before the run costs more. It can be resumed.", "N", (1e-9, 1e9))
+]
+HistoryFolder = Annotated[
+    Location | None, Option("Add the result to a history, which the report charts.", "FOLDER")
+]
 Against = Annotated[
     AgentSource,
-    Option("Take turns with this agent file, or this commit.", "FILE_OR_COMMIT", command_type=str),
+    Option("Compare with this agent file or commit, alternating calls.", "FILE_OR_COMMIT", command_type=str),
 ]
 
 
@@ -58,9 +63,21 @@ class Policy:
     """Whether a run in ``out`` is gone on with. Otherwise it is always replaced."""
     attachments: ClassVar[tuple[str, ...]] = ()
     """The files and folders that it stores beside the rows."""
+    has_rates: ClassVar[bool] = False
+    """Whether it is gated against a baseline, which the command that runs it can then do too."""
     out: Location | None
+    opened_baseline: "Side | None" = None
+    """What the run is gated against. The runner opens it before the suite measures."""
+
+    # What a suite is taken to have been given, where it lacks the option.
+    agent: AgentSource = None
+    against: AgentSource = None
+    baseline: Location | None = None
+    margin: float = DEFAULT_MARGIN
+    markdown: Location | None = None
+    junit: Location | None = None
+    reviewed_only: bool = False
     history: Location | None = None
-    """The folder of a history, for a suite that has the option."""
 
     @property
     def suite(self) -> str:
@@ -115,9 +132,14 @@ class CommitOptions:
 class RateOptions(SuiteOptions["Result"]):
     """The options of every suite that has rates. With a baseline, one command runs, gates and reports."""
 
+    has_rates = True
+
     baseline: Annotated[
         Location | None,
-        Option("Gate against this and write the report. Exits as the gate.", "RUN_OR_BASELINE"),
+        Option(
+            "Gate against this, and write the report. Exits 0 to pass, 1 to fail, 3 with no verdict.",
+            "RUN_OR_BASELINE",
+        ),
     ] = None
     margin: Margin = DEFAULT_MARGIN
     markdown: Markdown = None
@@ -133,12 +155,8 @@ AgentCheckOptions = AgentOptions["Checks"]
 ResumableOut = Annotated[Location | None, OUT._replace(help="The run folder. Repeat the command to resume.")]
 
 
-class _NamesAgent:
-    agent: AgentSource
-
-
 @dataclass(kw_only=True, eq=False, repr=False)
-class PacedOptions(_NamesAgent, CommitOptions, AgentOptions["Result"], RateOptions):
+class PacedOptions(CommitOptions, AgentOptions["Result"], RateOptions):
     """The options of a suite whose calls can be resumed, shared out, and stopped early."""
 
     resumable = True
