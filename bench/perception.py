@@ -153,7 +153,7 @@ def _repeated(frames: list[CorpusFrame], count: int, folder: Path) -> list[Path]
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", nargs="*", type=Path, help="default: the validation game, at every size")
-    parser.add_argument("--agent", help="an agent file, such as bench/small.toml")
+    parser.add_argument("--agent", help="an agent file, in place of the default settings")
     parser.add_argument("--only", choices=["accuracy", "speed"])
     parser.add_argument("--frames", type=int, choices=LEAST_RATIOS, default=24, help="for speed")
     parser.add_argument("--sizes", nargs="+", choices=SIZES, default=list(SIZES), help="for speed")

@@ -113,7 +113,11 @@ def spec():
 @pytest.fixture(scope="session")
 def pp_ocr():
     """PP-OCR's detector and recogniser, to stand for a user's own files."""
-    return ReferenceSettings(text_weights="rapidocr", text_models="pp-ocr").prepare(print, grounds=False).perception
+    return (
+        ReferenceSettings(text_weights="rapidocr", text_models="pp-ocr")
+        .prepare(print, grounds=False)
+        .perception
+    )
 
 
 @pytest.fixture(scope="session")

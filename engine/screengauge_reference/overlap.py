@@ -4,15 +4,16 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from screengauge.geometry import shared_sides
+
 Boxes = NDArray[np.float64]
 
 
 def coverage(inner: Boxes, outer: Boxes) -> NDArray[np.float64]:
     """Compute, at ``[i, j]``, the share of ``inner[i]`` that lies within ``outer[j]``."""
-    (x1, y1, x2, y2), (left, top, right, bottom) = inner.T[..., None], outer.T
-    across = (np.minimum(x2, right) - np.maximum(x1, left)).clip(0)
-    down = (np.minimum(y2, bottom) - np.maximum(y1, top)).clip(0)
-    return np.asarray(across * down / np.maximum((x2 - x1) * (y2 - y1), 1e-12))
+    across, down = shared_sides(inner, outer)
+    areas = (inner[:, 2:] - inner[:, :2]).prod(axis=1, keepdims=True)
+    return np.asarray(across * down / np.maximum(areas, 1e-12))
 
 
 def unsuppressed(boxes: Boxes, most_iou: float) -> list[int]:

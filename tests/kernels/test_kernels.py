@@ -12,10 +12,9 @@ from hypothesis.extra.numpy import arrays
 from screengauge.agents.views import map_between
 from screengauge.geometry import box_array
 from screengauge_kernels.edges import counts_over, regions
-from screengauge_kernels.matching import match_to_earlier
 from screengauge_kernels.windows import cheapest_windows
 from screengauge_reference.edges import Edges
-from screengauge_reference.overlap import coverage
+from screengauge_reference.overlap import coverage, unsuppressed
 
 coordinates = st.integers(-20, 20)
 boxes = st.builds(
@@ -34,12 +33,13 @@ def test_coverage_counts_shared_pixels(inner, outer):
 
 
 @given(st.lists(boxes, max_size=12), st.sampled_from([0.101, 0.303, 0.707]))
-def test_unmatched_boxes_are_those_that_opencv_keeps(found, least_iou):
-    match = match_to_earlier(box_array(found), least_iou)
-    corners_and_sizes = [(x1, y1, x2 - x1, y2 - y1) for x1, y1, x2, y2 in found]
-    kept = cv2.dnn.NMSBoxes(corners_and_sizes, [1 - i / 100 for i in range(len(found))], 0, least_iou)
-    assert sorted(set(match.tolist())) == sorted(kept)
-    assert all(pixels_of(found[i]) & pixels_of(found[j]) for i, j in enumerate(match))
+def test_suppression_keeps_each_box_that_overlaps_no_better_one(found, most_iou):
+    kept = []
+    for i, own in enumerate(map(pixels_of, found)):
+        others = (pixels_of(found[j]) for j in kept)
+        if all(len(own & other) <= most_iou * len(own | other) for other in others):
+            kept.append(i)
+    assert unsuppressed(box_array(found), most_iou) == kept
 
 
 @given(boxes, boxes, boxes)

@@ -5,10 +5,10 @@ import io
 import numpy as np
 import pytest
 from PIL import Image
-from screengauge_reference.fusion import fuse
 
 from screengauge.geometry import FrameBox, Size
 from screengauge.protocol import Frame, TextLine
+from screengauge_reference.fusion import fuse
 from screengauge_reference.marking import Control
 from screengauge_reference.perception import Perceiver
 from screengauge_reference.settings import ReferenceSettings

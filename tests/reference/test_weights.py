@@ -117,7 +117,9 @@ def hub(tmp_path_factory, tmp_path, spec, makers_layout):
             HF_HUB_CACHE=str(tmp_path_factory.mktemp("hub")),
         )
 
-    (tmp_path / "a.toml").write_text(f"text_models = 'pp-ocr'\nmeaning_weights = '{spec.embedding.tokenizer.path.parent}'")
+    (tmp_path / "a.toml").write_text(
+        f"text_models = 'pp-ocr'\nmeaning_weights = '{spec.embedding.tokenizer.path.parent}'"
+    )
     with ThreadingHTTPServer(("127.0.0.1", 0), Hub) as server:
         threading.Thread(target=server.serve_forever).start()
         yield run
@@ -173,7 +175,9 @@ def test_rapidocrs_models_are_found_in_another_version_of_it(tmp_path, monkeypat
         (tmp_path / name).write_text("Name: rapidocr\nVersion: 9\n")
     monkeypatch.syspath_prepend(tmp_path)
     if found:
-        assert find_perception_weights("rapidocr", {}, print, small=False).detector.source == f"rapidocr/{found}"
+        assert (
+            find_perception_weights("rapidocr", {}, print, small=False).detector.source == f"rapidocr/{found}"
+        )
     else:
         with pytest.raises(AgentError, match=r"no text model named .* or set text_weights"):
             find_perception_weights("rapidocr", {}, print, small=False)
