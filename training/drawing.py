@@ -30,7 +30,7 @@ class Drawer:
             np.zeros((_HEIGHT, _WIDTH, 3), np.uint8), scenery=np.zeros((_HEIGHT, _WIDTH), np.uint8)
         )
         size = round(
-            random.uniform(10.5, 16) * random.choices((0.75, 1, 1.25, 1.5, 2), (1, 8, 2, 1.5, 1.5))[0]
+            random.uniform(10.5, 16) * random.choices((0.75, 1, 1.25, 1.5, 2, 3), (1, 8, 2, 1.5, 2, 1))[0]
         )
         theme = Widgets(screen, self._supplies, size, game=random.random() < 0.35)
         self._fill(theme, (0, 0, _WIDTH, _HEIGHT), 0)
@@ -91,7 +91,7 @@ class Drawer:
             lambda: theme.text(theme.phrases.number()),
             lambda: theme.text(theme.phrases.short()),
             lambda: theme.text(theme.phrases.line()[:30].strip()),
-            lambda: theme.text(theme.phrases.caption(1), scale=1.8),
+            lambda: theme.text(theme.phrases.caption(1), scale=random.uniform(1.5, 3)),
             lambda: theme.row(
                 theme.control(theme.picture(1.5), "icon", height=1.5 * theme.size),
                 theme.text(theme.phrases.number()),
@@ -322,9 +322,10 @@ def _table(theme: Widgets, box: Box) -> None:
 
 def _prose(theme: Widgets, box: Box) -> None:
     random, (x1, y1, x2, y2) = theme.random, box
-    if random.random() < 0.5 and y2 - y1 > 3 * theme.size:
-        _place(theme.text(scale=random.uniform(1.2, 2.4)), x1, x2, y1 + 1.3 * theme.size)
-        y1 += 3 * theme.size
+    scale = random.uniform(1.2, 3.4)
+    if random.random() < 0.5 and y2 - y1 > (heading := (1.3 * scale + 0.5) * theme.size):
+        _place(theme.text(scale=scale), x1, x2, y1 + heading / 2)
+        y1 += heading
     linked, lines = random.choice((0, 0.15, 0.4)), theme.screen.lines
 
     def words() -> Widget:

@@ -33,6 +33,8 @@ _CROP_WIDTH, _CROP_HEIGHT = 320, 192
 _MARGIN_SHARE, _WIDEST_MARGIN = 0.25, 10
 _CALIBRATION_BATCHES = 8
 _CROPS = {"drawn": 5, "game": 2, "app": 5}
+_ZOOMS = {"drawn": (9, 0, 1), "game": (6, 3, 1), "app": (6, 3, 1)}
+"""How often a crop keeps its size, changes it a little, and is much enlarged."""
 _EXACTNESS = {"drawn": 1, "app": 0.3, "game": 0.05}
 """How far a source's boxes are trusted for a line's height and a control's margin."""
 
@@ -77,7 +79,7 @@ def _loss(maps: Tensor, truth: Tensor, weights: Tensor) -> Tensor:
 
 def _example(screen: Screen, random: Random) -> tuple[NDArray[np.uint8], Maps, Maps]:
     """Cut a crop, mostly near something labelled, and change its size and colours."""
-    zoom = random.choice((1, 1, random.uniform(0.65, 1.7))) if screen.source != "drawn" else 1
+    zoom = random.choices((1, random.uniform(0.65, 1.7), random.uniform(1.5, 3)), _ZOOMS[screen.source])[0]
     height, width = screen.pixels.shape[:2]
     zoom = max(zoom, _CROP_WIDTH / width, _CROP_HEIGHT / height)
     across, down = int(_CROP_WIDTH / zoom), int(_CROP_HEIGHT / zoom)
@@ -91,7 +93,7 @@ def _example(screen: Screen, random: Random) -> tuple[NDArray[np.uint8], Maps, M
     method = cv2.INTER_AREA if zoom < 1 else cv2.INTER_LINEAR
     pixels = cv2.resize(screen.pixels[window], (_CROP_WIDTH, _CROP_HEIGHT), interpolation=method)
     if random.random() < 0.4:
-        gain = random.uniform(0.6, 1.1) * (-1 if screen.source == "app" and random.random() < 0.5 else 1)
+        gain = random.uniform(0.35, 1.1) * (-1 if screen.source == "app" and random.random() < 0.5 else 1)
         pixels = cv2.addWeighted(pixels, gain, pixels, 0, 128 * (1 - gain) + random.uniform(-20, 20))
         pixels = np.ascontiguousarray(pixels[..., random.sample(range(3), 3)])
     if random.random() < 0.08:
