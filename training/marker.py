@@ -33,7 +33,7 @@ _CROP_WIDTH, _CROP_HEIGHT = 320, 192
 _MARGIN_SHARE, _WIDEST_MARGIN = 0.25, 10
 _CALIBRATION_BATCHES = 8
 _CROPS = {"drawn": 5, "game": 2, "app": 5}
-_ZOOMS = {"drawn": (9, 0, 1), "game": (6, 3, 1), "app": (6, 3, 1)}
+_ZOOMS = {"drawn": (1, 0, 0), "game": (6, 3, 1), "app": (6, 3, 1)}
 """How often a crop keeps its size, changes it a little, and is much enlarged."""
 _EXACTNESS = {"drawn": 1, "app": 0.3, "game": 0.05}
 """How far a source's boxes are trusted for a line's height and a control's margin."""
