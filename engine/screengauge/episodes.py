@@ -19,6 +19,7 @@ from screengauge.json_lines import decode_line, numbered_lines
 from screengauge.protocol import Usage
 from screengauge.sessions.schema import Number
 from screengauge.store import key_of
+from screengauge.turns import Action
 
 EPISODES = "episodes"
 """The folder of a run that holds its episodes."""
@@ -39,6 +40,7 @@ class Outcome(Struct, frozen=True, omit_defaults=True):
         detail: What the check said, or what failed.
         last_frame: The screen after the last action, as a file in the recording's folder.
         seconds: From the first screen to the end, of which the agent took ``agent_seconds``.
+        solution: In an episode that failed, the steps of its task's solution, for blame.
     """
 
     app: str
@@ -53,6 +55,7 @@ class Outcome(Struct, frozen=True, omit_defaults=True):
     seconds: float = 0
     agent_seconds: float = 0
     usage: Usage = Usage()
+    solution: tuple[Action, ...] = ()
 
 
 class Tree(Struct, frozen=True, omit_defaults=True):
@@ -66,10 +69,13 @@ class Tree(Struct, frozen=True, omit_defaults=True):
     controls: tuple[Control, ...] = ()
     lines: tuple[TextLabel, ...] = ()
     exhaustive: bool = False
+    covered: tuple[Control, ...] = ()
+    disabled: tuple[Control, ...] = ()
 
     @classmethod
     def of(cls, tick: int, snapshot: Snapshot) -> "Tree":
-        return cls(tick, snapshot.place, snapshot.controls, snapshot.lines, snapshot.exhaustive)
+        shown = snapshot.place, snapshot.controls, snapshot.lines, snapshot.exhaustive
+        return cls(tick, *shown, snapshot.covered, snapshot.disabled)
 
 
 @dataclass(frozen=True)

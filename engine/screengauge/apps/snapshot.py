@@ -58,6 +58,8 @@ class Snapshot:
         exhaustive: Whether the tree accounts for all that shows. Over a canvas it does not.
         obscured: Text that is no label but may still be made out, such as that behind a dialog.
         links: Pages that it links to where it is scrolled away, each with the link's words.
+        covered: Controls that show, though something unseen takes their clicks. Only a web page has these.
+        disabled: Controls that show, and are disabled. Only a web page has these.
     """
 
     pixels: Pixels
@@ -67,3 +69,5 @@ class Snapshot:
     exhaustive: bool
     obscured: tuple[str, ...] = ()
     links: tuple[tuple[str, str], ...] = ()
+    covered: tuple[Control, ...] = ()
+    disabled: tuple[Control, ...] = ()

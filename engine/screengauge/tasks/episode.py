@@ -21,6 +21,7 @@ from screengauge.sessions.schema import GameState
 from screengauge.tasks.environment import Environment, ScriptError
 from screengauge.tasks.scripts import Scripts
 from screengauge.tasks.staging import stage
+from screengauge.tasks.steps import parse_step
 from screengauge.tasks.task import Task
 from screengauge.turns import Action, Decision, Turn, Verification
 
@@ -92,6 +93,7 @@ class EpisodeLoop:
             round(seconds, 3),
             round(self._agent_s, 3),
             total_usage(self._paid),
+            self._solution() if verdict == "failure" else (),
         )
         write_episode(recorder.folder, outcome, self._trees)
         return outcome
@@ -209,6 +211,12 @@ class EpisodeLoop:
         if self._environment.state() == "crashed":
             raise AppError(f"{self._task.app.name} crashed before it was checked")
         return "success" if said.value else "failure", self._fault or said.detail
+
+    def _solution(self) -> tuple[Action, ...]:
+        """Give the task's solution, unless it was written for the goal of another seed."""
+        settings = self._task.settings
+        is_fixed = isinstance(settings.goal, str) and "{seed}" not in settings.goal
+        return tuple(map(parse_step, settings.solution or ())) if is_fixed or not self._trial else ()
 
     def _keep_last_frame(self, recorder: Recorder) -> str | None:
         """Store the screen as the episode left it, with its tree, and give the picture's name."""

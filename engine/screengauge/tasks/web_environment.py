@@ -43,7 +43,11 @@ class WebEnvironment(Environment):
         self._page.act(action)
 
     def verification(self, before: Snapshot, after: Snapshot) -> Verification:
-        return "refuted" if np.array_equal(before.pixels, after.pixels) else "confirmed"
+        if np.array_equal(before.pixels, after.pixels):
+            return "refuted"
+        # A hover and the focus change pixels too.
+        is_same = after.exhaustive and (before.controls, before.lines) == (after.controls, after.lines)
+        return "refuted" if is_same and self._page.ignored_click() else "confirmed"
 
     def received(self, sent: Action) -> list[Action] | None:
         return self._page.received(sent)

@@ -99,6 +99,9 @@ class TaskPage(WebPage):
     def received(self, sent: Action) -> list[Action] | None:
         return self._call(lambda: self._acted_in.received(sent))
 
+    def ignored_click(self) -> bool:
+        return self._call(self._acted_in.ignored_click)
+
     def value_of(self, source: str, as_truth: bool) -> object:
         answer = self._call(lambda: self._acted_in.value_of(source, as_truth))
         if "thrown" in answer:

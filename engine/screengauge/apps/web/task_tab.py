@@ -4,6 +4,7 @@ import json
 import math
 import time
 from contextlib import suppress
+from difflib import SequenceMatcher
 from typing import Any
 
 import numpy as np
@@ -82,8 +83,14 @@ class TaskTab(Tab):
         for dx, dy in ((x, y) for kind, x, y, _ in events if kind == "wheel"):
             found.append(Action("scroll", details={"dx": dx * scale, "dy": dy * scale}))
         if any(kind in ("keydown", "beforeinput") for kind, *_ in events) and sent.kind in ("type", "key"):
-            found.append(Action(sent.kind, text=sent.text))
+            entry = self.evaluate(f"{_OURS}?.entry()").get("value") if sent.kind == "type" else None
+            text = sent.text if entry is None else _kept(sent.text, entry)
+            found += [Action(sent.kind, text=text)] if text else []
         return found
+
+    def ignored_click(self) -> bool:
+        """Tell whether the last action was a click that the page has done nothing about."""
+        return bool(self.evaluate(f"{_OURS}?.ignoredClick()").get("value"))
 
     def value_of(self, source: str, as_truth: bool) -> dict[str, Any]:
         """Evaluate a user's JavaScript, which may be statements, a promise or a function."""
@@ -126,6 +133,15 @@ class TaskTab(Tab):
     def _note_response(self, response: Response) -> None:
         if response.request.is_navigation_request() and response.frame == self.page.main_frame:
             self.status = response.status
+
+
+def _kept(typed: str, entry: str) -> str:
+    """Give as much of what was typed as a field holds. It may change the case and the punctuation."""
+    letters = iter(entry.casefold())
+    if "\n" in typed or all(letter in letters for letter in typed.casefold() if letter.isalnum()):
+        return typed  # Enter may send the text and empty the field.
+    blocks = SequenceMatcher(None, typed, entry, autojunk=False).get_matching_blocks()
+    return "".join(typed[start : start + size] for start, _, size in blocks)
 
 
 def _accept(dialog: Dialog) -> None:

@@ -57,6 +57,8 @@ class _Tree(Struct):
     obscured: list[str]
     exhaustive: bool
     links: tuple[tuple[str, str], ...] = ()
+    covered: tuple[_Found, ...] = ()
+    disabled: tuple[_Found, ...] = ()
 
 
 def screenshot(session: CDPSession, view: View) -> Pixels:
@@ -96,10 +98,15 @@ def take_snapshot(page: Page, session: CDPSession, view: View, home: str) -> Sna
     legible, unseen = list[TextLabel](), list[TextLabel]()
     for line in (TextLabel(each.text[:10_000], _scaled(each.box, view)) for each in tree.lines):
         (legible if _contrast(pixels, line.box) >= _LEAST_TEXT_CONTRAST else unseen).append(line)
+    seen: Counter[str] = Counter()
+    usable, covered, disabled = (
+        tuple(each for each in _controls(found, seen, view, home) if _is_drawn(each, pixels, unseen))
+        for found in (tree.controls, tree.covered, tree.disabled)
+    )
     return Snapshot(
         pixels,
         page_of(page.url, home),
-        tuple(each for each in _controls(tree.controls, view, home) if _is_drawn(each, pixels, unseen)),
+        usable,
         tuple(legible),
         tree.exhaustive,
         tuple(tree.obscured),
@@ -108,6 +115,8 @@ def take_snapshot(page: Page, session: CDPSession, view: View, home: str) -> Sna
             for href, words in tree.links
             if (link := _link(href, home)) and not _is_order(words)
         ),
+        covered,
+        disabled,
     )
 
 
@@ -157,8 +166,7 @@ def _closed_roots(node: dict[str, Any]) -> Iterator[int]:
         yield from _closed_roots(child) if child else ()
 
 
-def _controls(found: Sequence[_Found], view: View, home: str) -> Iterator[Control]:
-    seen: Counter[str] = Counter()
+def _controls(found: Sequence[_Found], seen: Counter[str], view: View, home: str) -> Iterator[Control]:
     for each in found:
         seen[each.key] += 1
         link = _link(each.href, home) if each.effect == "link" else ""

@@ -149,15 +149,16 @@ function candidatesOf(page) {
   const candidates = [];
   for (const part of page.parts.values()) {
     if (!meet(part.box, page.viewport) && (area(part.box) || part.tag !== "a")) continue;
-    if (!(part.role = roleOf(part)) || !part.isDrawn || isDisabled(part)) continue;
+    if (!(part.role = roleOf(part)) || !part.isDrawn) continue;
     const labels = [...(part.element.labels ?? [])].map((label) => page.parts.get(label)).filter(Boolean);
     const owns = (other) =>
       part.holds(other) ||
       other.element === part.element.control ||
       labels.some((label) => label.holds(other));
     const wholes = [...extentOf(part), drawnMarkOf(part)].filter(Boolean);
-    const subjects = wholes.map((whole) => ({ part, owns, whole, box: meet(whole, part.clip) }));
-    candidates.push({ part, labels, subjects });
+    const isOff = isDisabled(part);
+    const subjects = wholes.map((whole) => ({ part, owns, isOff, whole, box: meet(whole, part.clip) }));
+    candidates.push({ part, labels, subjects, isOff });
   }
   return candidates;
 }

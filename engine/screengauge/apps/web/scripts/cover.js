@@ -157,12 +157,18 @@ function hitExtent(part, box) {
   return meet(edges, box);
 }
 
-/** Cuts each subject's box down to what shows. A control, which has `owns`, must also take its clicks. */
+/**
+ * Cuts each subject's box down to what shows. A control, which has `owns`, must also take its clicks.
+ * One that mostly does not gets `blocked`, a subject of what shows of it all the same.
+ */
 function keepWhatShows(page, subjects) {
   const isShaped = (part) => (part.isShaped ??= part.style.clipPath !== "none" || part.style.clip !== "auto");
   for (const control of subjects.filter((each) => each.owns && each.box)) {
     if (control.part.closest(isShaped)) control.box = hitExtent(control.part, control.box);
+    const drawn = { ...control };
+    if (control.isOff) control.box = null;
     uncover(control, takesClick);
+    if (area(control.box) < area(drawn.box) / 2) control.blocked = drawn;
   }
   // Hit tests pass through what ignores the pointer or is inert, though it may hide things or be text.
   const sheet = new CSSStyleSheet(),
@@ -171,7 +177,10 @@ function keepWhatShows(page, subjects) {
   for (const root of page.roots) root.adoptedStyleSheets.push(sheet);
   for (const element of inert) element.inert = false;
   try {
-    for (const subject of subjects) uncover(subject, paintsOver);
+    for (const subject of subjects) {
+      uncover(subject, paintsOver);
+      if (subject.blocked) uncover(subject.blocked, paintsOver);
+    }
   } finally {
     for (const root of page.roots) root.adoptedStyleSheets.pop();
     for (const element of inert) element.inert = true;

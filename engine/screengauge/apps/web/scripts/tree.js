@@ -111,6 +111,9 @@ function linksOutOfView(page) {
   return away.filter((part) => effectOf(part) === "link").map((part) => [part.element.href, nameOf(part)]);
 }
 
+/** Gives a subject as it is drawn, if most of that takes no clicks. */
+const blockedPart = ({ box, blocked }) => (area(blocked?.box) > 2 * area(box) ? [blocked] : []);
+
 /** Holds the page still, and gives its controls and its lines. */
 function read() {
   hold();
@@ -142,7 +145,14 @@ function read() {
   }
   const pieces = all.map(legible).filter(Boolean),
     lines = linesOf(pieces);
-  const controls = describeControls(candidates, pieces, lines);
+  const blocked = candidates.map((each) => ({ ...each, subjects: each.subjects.flatMap(blockedPart) }));
+  const controls = describeControls(candidates, pieces, lines),
+    links = linksOutOfView(page);
+  const describeBlocked = (isOff) => {
+    const some = blocked.filter((each) => each.subjects.length && each.isOff === isOff);
+    return some.length ? describeControls(some, pieces, lines) : [];
+  };
+  const [covered, disabled] = [describeBlocked(false), describeBlocked(true)];
   const isLarge = (box) => box && Math.min(width(box), height(box)) >= LEAST_UNREADABLE_PX;
   observer.takeRecords();
   lastRead = { page, changes };
@@ -150,7 +160,9 @@ function read() {
     controls,
     lines: lines.map(({ text, box }) => ({ text, box })),
     obscured,
-    links: linksOutOfView(page),
+    links,
+    covered,
+    disabled,
     exhaustive: !unreadable.some((part) => isLarge(meet(part.box, part.clip))),
   });
 }
@@ -227,6 +239,10 @@ Object.defineProperty(window, Symbol.for("screengauge"), {
     throughFrame,
     release,
     addShadow,
+    /** Adds a listener that does not make its element a control. */
+    addEventListener,
+    /** Counts the page's own changes so far. */
+    changes: () => (noteChanges(observer.takeRecords()), changes),
     /** Tells, once for each document, whether its markup has yet to be searched for closed shadow roots. */
     needsSearch: () => !isSearched && (isSearched = true),
   },
