@@ -36,6 +36,14 @@ CAUSE_OF = {
     "miss made good, then gives up": "plan",
     "no target": "unknown",
     "covered": "execution",
+    "dead": "execution",
+    "disabled": "execution",
+    "under glass": "execution",
+    "dropped keys": "execution",
+    "offset": "grounding",
+    "scaled": "grounding",
+    "mistyped": "plan",
+    "loops": "plan",
 }
 _BOX = """(() => {{ const box = ({})?.getBoundingClientRect();
     return box?.width && box.top < innerHeight ? [box.left, box.top, box.right, box.bottom] : null }})()"""
@@ -43,6 +51,17 @@ _COVER = """document.body.appendChild(document.createElement("p")).style = "posi
 _SWALLOW = """for (const kind of ["mousedown", "mouseup", "click"]) addEventListener(kind, event => {{
     if (!({})?.contains(event.target)) return;
     event.preventDefault(); event.stopImmediatePropagation() }}, true)"""
+_SABOTAGE = {
+    "dead": """(own => {{ const copy = own.cloneNode(true);
+        copy.onclick = event => (event.preventDefault(), event.stopPropagation()); own.replaceWith(copy) }})({})""",
+    "disabled": "({}).disabled = true",
+    "under glass": """(own => {{ const box = own.getBoundingClientRect();
+        own.parentNode.appendChild(document.createElement("i")).style = `position: fixed; left: ${{box.left}}px;
+        top: ${{box.top}}px; width: ${{box.width}}px; height: ${{box.height}}px` }})({})""",
+    "dropped keys": """({}).onbeforeinput = (event => event.target.value.length < 2)""",
+}
+"""What is done to the faulty step's control, a tick before the agent goes for it."""
+_TYPING_FAULTS = ("dropped keys", "mistyped")
 
 
 class Step(NamedTuple):
@@ -202,6 +221,8 @@ class PlantedAgent:
         # A miss at the last step cannot be both made good and followed by giving up.
         choices = max(len(route) - fault.endswith("then gives up"), 1)
         self._faulty = route[self._plant.step % choices]
+        if fault in _TYPING_FAULTS:
+            self._faulty = next((step for step in route if step.typed), self._faulty)
         for step in route:
             if step.scroll:
                 self._queue.append(("send", Action("scroll", (300, 200), details={"dy": step.scroll})))
@@ -213,11 +234,18 @@ class PlantedAgent:
                     return
                 if fault == "skipped":
                     continue
+                if fault in _SABOTAGE:
+                    self._queue.append(("sabotage", step))
+                if fault == "loops":
+                    self._queue += [
+                        ("send", Action("scroll", details={"dy": way})) for way in (300, -300) * 10
+                    ]
                 if fault == "dawdles":
                     self._queue += [("send", Action("wait", details={"seconds": 0}))] * 20
             self._queue.append((fault if step is self._faulty else "right", step))
             if step.typed:
-                self._queue.append(("send", Action("type", text=step.typed)))
+                typed = step.typed[::-1] if fault == "mistyped" and step is self._faulty else step.typed
+                self._queue.append(("send", Action("type", text=typed)))
 
     def perceive(self, frame: Frame, within_s: float) -> Perception:
         tree = self._environment.look()
@@ -241,6 +269,9 @@ class PlantedAgent:
         how, step = self._queue.pop(0)
         if how == "send":
             return Decision((step,))
+        if how == "sabotage":
+            self._environment.evaluate(_SABOTAGE[self._plant.fault].format(_element(step.place)))
+            return Decision()
         words, box = self._chance.choice(step.wordings.split("|")), self._box(step.place)
         if how in ("no mark", "misread", "other control", "wrong choice", "no target"):
             words, box = step.other_words if how == "wrong choice" else words, self._box(step.other)
@@ -250,7 +281,13 @@ class PlantedAgent:
             self._environment.evaluate(_COVER)
         if how == "swallowed":
             self._environment.evaluate(_SWALLOW.format(_element(step.place)))
-        point = (turn.frame.size.width - 3, box.centre.y) if how == "blank" else box.centre
+        x, y = box.centre
+        slips = {
+            "blank": (turn.frame.size.width - 3, y),
+            "offset": (x, y + box.height + 3),
+            "scaled": (x * 1.5, y * 1.5),
+        }
+        point = slips.get(how, box.centre)
         mark = next((each.number for each in turn.observation.marks if each.box.holds(point)), None)
         target = "" if self._plant.fault == "no target" else words
         return Decision((Action("click", point, 9 if how == "refused" else 1, target=target, mark=mark),))

@@ -1,90 +1,153 @@
-"""Judge whether an action landed on what the agent's words describe."""
+"""Judge whether an action landed on what the agent's words describe.
 
-from collections.abc import Iterator
+Each thing on the screen scores the sum of its clues' weights. A lead of 1 makes it e times as likely.
+"""
+
+import math
+from collections.abc import Mapping
+from types import MappingProxyType
 from typing import Literal, NamedTuple
 
 from screengauge.matching.description import Description, parse
-from screengauge.matching.fit import Fit, fits, strange_terms
-from screengauge.matching.positions import by_position, may_be_counted
-from screengauge.matching.screen import TEXT, TOGGLES, Screen, Thing
-from screengauge.matching.words import SYNONYM, Similarity, is_action
+from screengauge.matching.fit import Clues, WordFit, strange_terms
+from screengauge.matching.positions import PlaceFit
+from screengauge.matching.screen import Screen, Thing
+from screengauge.matching.words import Similarity, no_similarity, words
 
-_TIE = 0.15
-"""Scores that are closer than this do not tell two things apart."""
-_LEAD_BY_GUESS = 0.6
-"""The lead that is needed where only embeddings give it, since they find opposites alike."""
+WEIGHTS = {
+    "word of its name": 1.8,
+    "synonym of its name": 2.2,
+    "its name as a detail": 3.9,
+    "share of its name": 3.6,
+    "proper word around it": 5.7,
+    "word around it": 3.7,
+    "near the anchor's words": 1.7,
+    "denied": -0.7,
+    "all of it means its name": 6.9,
+    "strange words mean its name": 7.3,
+    "a word means its row": -0.9,
+    "its role": 2.6,
+    "another role": -4.2,
+    "is an icon, as said": 0.8,
+    "is a field, after a verb": -1.3,
+    "is a dialog's OK": -1.1,
+    "is its row's link": 1.8,
+    "is only text": -6.0,
+    "counted so somehow": 0.8,
+    "counted so": 3.0,
+    "at that end": 2.1,
+    "on that side": 1.0,
+    "lies so": 1.5,
+    "nearest that lies so": 3.3,
+    "is the anchor": -0.6,
+    "is not here": 2.6,
+    "strange word": 0.1,
+    "strange proper word": 2.9,
+}
+"""``bench/blame_wordings.py --fit`` gives these."""
+
+SURE, UNLIKELY = 0.6, 0.04
+"""The chances from which words mean a thing, and under which they do not."""
+
+Chances = Mapping[Thing | None, float]
+"""How likely words are to mean each thing, best first. ``None`` is something that is not on the screen."""
 
 
 class Aim(NamedTuple):
     """What an action's words describe, beside what it hit.
 
     Attributes:
-        verdict: ``hit`` and ``missed`` are sure. ``absent`` is a control of a row or a card that is not on
-            the screen, ``ambiguous`` is words that fit what was hit and other things too, and ``unclear`` is
-            words that fit nothing well.
+        verdict: ``hit`` and ``missed`` are sure. ``absent`` is words for something that is not on the screen,
+            ``ambiguous`` is words that fit what was hit and other things too, and ``unclear`` is words that
+            fit nothing well.
         meant: What the words may describe, best first.
     """
 
     verdict: Literal["hit", "missed", "absent", "ambiguous", "unclear"]
     meant: tuple[Thing, ...] = ()
+    chances: Chances = MappingProxyType({})
+
+
+def clues_of(description: Description, screen: Screen, similarity: Similarity) -> dict[Thing | None, Clues]:
+    """Give each thing's clues, and under ``None`` those that what is meant is not on the screen."""
+    by_words = WordFit(description, screen, similarity)
+    clues = {thing: by_words.clues(thing) for thing in screen.things}
+    by_place = PlaceFit(description, screen, {thing: _score(own) for thing, own in clues.items()})
+    strange = strange_terms(description, screen)
+    proper = sum(term.proper for term in strange)
+    elsewhere = {
+        "is not here": 1.0,
+        "strange word": min(len(strange), 3),
+        "strange proper word": min(proper, 2),
+    }
+    return {None: elsewhere} | {thing: own | by_place.clues(thing) for thing, own in clues.items()}
+
+
+def chances_of(target: str, screen: Screen, similarity: Similarity, role: str = "") -> Chances:
+    """Say how likely ``target`` is to mean each thing. ``role`` stands in for a role noun."""
+    description = parse(target, screen.names)
+    description.role = description.role or role
+    scores = {thing: _score(own) for thing, own in clues_of(description, screen, similarity).items()}
+    best = max(scores.values())
+    odds = {thing: math.exp(score - best) for thing, score in scores.items()}
+    total = sum(odds.values())
+    return {thing: odds[thing] / total for thing in sorted(odds, key=lambda thing: -odds[thing])}
 
 
 def judge_aim(target: str, screen: Screen, hit: Thing | None, similarity: Similarity, role: str = "") -> Aim:
-    """Compare ``target`` with the thing that was ``hit``. ``role`` stands in for a role noun."""
-    description = parse(target, screen.names)
-    description.role = description.role or role
-    ranked = fits(description, screen, similarity)
-    if not ranked or (ranked[0].score < 0.3 and not (description.ranks or description.directions)):
-        return Aim("unclear")
-    tied = _tied(description, ranked)
-    chosen = by_position(description, tied, screen)
-    best, meant = chosen[0], tuple(fit.thing for fit in chosen)
-    own = next((fit for fit in ranked if fit.thing is hit), None)
-    if _names_a_missing_twin(description, chosen, screen):
-        return Aim("absent", meant)
-    if own in chosen:
-        link = own.thing.control.link
-        if all(thing is hit or (link and thing.control.link == link) for thing in meant):
-            return Aim("hit", (own.thing,)) if _is_supported(description, own) else Aim("ambiguous", meant)
-        return Aim("ambiguous", meant) if own.score else Aim("unclear")
-    if own in tied and may_be_counted(description, own, tied, screen):
-        return Aim("ambiguous", (*meant, own.thing))
-    is_certain = _is_certain(description, best)
-    if own and own not in tied:
-        if twins := _better_twins(description, own, best, ranked, screen):
-            is_plain = is_certain and not strange_terms(description, screen)
-            return Aim("missed", meant if is_plain else _distinct(*twins, *meant))
-        if _has_its_own_claim(description, own, best):
-            return Aim("hit", (own.thing,))
-        if _is_as_good(description, own, best, screen):
-            return Aim("ambiguous", _distinct(*meant, own.thing, *_icons_as_good(best, ranked)))
-    meant = _distinct(*meant, *_runners_up(description, best, ranked, screen))
-    return Aim("missed" if is_certain else "unclear", meant)
+    """Compare ``target`` with the thing that was ``hit``."""
+    chances = chances_of(target, screen, similarity, role)
+    best, elsewhere = max(chances.values()), chances[None]
+    meant = tuple(thing for thing, chance in chances.items() if thing and chance > best / 8)
+    own = sum(chance for thing, chance in chances.items() if hit and thing and thing.does_as(hit))
+    if hit and hit in meant and _names_a_missing_twin(target, meant, screen):
+        return Aim("absent", meant, chances)
+    if hit and own >= SURE * (1 - elsewhere) and own > elsewhere / 2:
+        return Aim("hit", (hit,), chances)
+    if elsewhere > 1 - UNLIKELY:
+        return Aim("absent", (), chances)
+    if own < UNLIKELY * best and elsewhere < 1 - SURE:
+        return Aim("missed", meant, chances)
+    return Aim("ambiguous" if hit in meant and elsewhere < best else "unclear", meant, chances)
 
 
-def names_nothing_here(target: str, screen: Screen) -> bool:
-    """Tell whether a target gives a name, in quotes or capitals, that is nowhere on the screen."""
-    return any(term.proper for term in strange_terms(parse(target, screen.names), screen))
+def is_spelt_out(target: str, thing: Thing, screen: Screen) -> bool:
+    """Tell whether a target has a thing's whole name, and no telling word but those of its row or section."""
+    said = [term.word for term in parse(target, screen.names).terms if term.weight == 1]
+    own = {word for name in thing.names for word in name} | thing.context.keys()
+    return any(set(name) <= set(words(target)) for name in thing.names) and own.issuperset(said)
 
 
-def named_by_goal(goal: str, screen: Screen, similarity: Similarity) -> list[Thing]:
+def named_by_goal(goal: str, screen: Screen) -> list[Thing]:
     """List the controls that a goal names, itself or by their row."""
     described = parse(goal, screen.names)
     # "The row below Ann's" is not hers, though "the box next to Ann" is.
     is_landmark = described.relation != "beside"
-    kept = (term for term in described.terms if not (term.part == "anchor" and term.proper and is_landmark))
-    terms = [term._replace(part="subject") for term in kept]
-    ranked = {fit.thing: fit for fit in fits(Description(terms), screen, similarity)}
+    kept = (
+        term._replace(part="subject")
+        for term in described.terms
+        if term.part != "denied" and not (term.part == "anchor" and term.proper and is_landmark)
+    )
+    fit = WordFit(Description(goal, list(kept)), screen, no_similarity)
+    clues = {thing: fit.clues(thing) for thing in screen.controls}
+    scores = {thing: _score(own) for thing, own in clues.items()}
     # Of controls that are called the same, the goal must single one out.
-    singled = [
-        each
-        for each in screen.controls
-        if all(ranked[each].score - ranked[twin].score >= 0.5 for twin in each.twins)
-    ]
-    by_name = [thing for thing in singled if ranked[thing].named >= 0.7]
+    singled = [each for each in scores if all(scores[each] > scores[twin] + 1.5 for twin in each.twins)]
+    by_name = [thing for thing in singled if _is_named(clues[thing])]
     covered = {_holder(thing) for thing in by_name if thing.twins}
     by_name = [thing for thing in by_name if thing.twins or not thing.row or _holder(thing) not in covered]
     return by_name + [thing for thing in singled if thing.twins and _holder(thing) not in covered]
+
+
+def _score(clues: Clues) -> float:
+    return sum(WEIGHTS[clue] * amount for clue, amount in clues.items())
+
+
+def _is_named(clues: Clues) -> bool:
+    """Tell whether words give half of a thing's name, or all of it by synonyms."""
+    share = clues.get("share of its name", 0)
+    is_spelt = clues.get("word of its name", 0) > 0.8 and share >= 0.45
+    return is_spelt or (clues.get("synonym of its name", 0) > 0.7 and share > 0.75)
 
 
 def _holder(thing: Thing) -> object:
@@ -92,121 +155,8 @@ def _holder(thing: Thing) -> object:
     return thing.row or next(iter(thing.control.containers), None) or round(thing.box.centre.y)
 
 
-def _tied(description: Description, ranked: list[Fit]) -> list[Fit]:
-    """List the things that fit the words best. A control comes before a line of text."""
-    best = ranked[0]
-    tied = [fit for fit in ranked if fit.score > best.score - _TIE]
-    if len(tied) == 1 and any(rank.number != 1 and not rank.axis for rank in description.ranks):
-        # "The last Save button" counts "Save and close" too.
-        tied = [
-            fit
-            for fit in ranked
-            if fit.own == best.own and fit.coverage > best.coverage - _TIE and fit.role == best.role
-        ]
-    return [fit for fit in tied if fit.thing.role != TEXT] or tied
-
-
-def _distinct(*things: Thing) -> tuple[Thing, ...]:
-    return tuple(dict.fromkeys(things))
-
-
-def _better_twins(
-    description: Description, fit: Fit, best: Fit, ranked: list[Fit], screen: Screen
-) -> list[Thing]:
-    """List a thing's twins that rule it out. Whatever "zap" means, "zap 1042" is not the Delete of 1047."""
-    twins = [each for each in ranked if each is fit or each.thing in fit.thing.twins]
-    closest = by_position(description, [each for each in twins if each.score > twins[0].score - _TIE], screen)
-    is_ruled_out = fit not in closest and closest[0].coverage >= max(best.coverage - _TIE, 0.7)
-    return [each.thing for each in closest] if is_ruled_out else []
-
-
-def _icons_as_good(best: Fit, ranked: list[Fit]) -> list[Thing]:
-    """List the icons with no name that lie where the words say. Each may be anything that its row has."""
-    return [fit.thing for fit in ranked if _is_possible_icon(fit, best)]
-
-
-def _is_possible_icon(fit: Fit, best: Fit) -> bool:
-    return not fit.thing.names and fit.role >= 0 and fit.coverage > max(best.coverage - 0.3, 0.5)
-
-
-def _runners_up(description: Description, best: Fit, ranked: list[Fit], screen: Screen) -> Iterator[Thing]:
-    """Give what else the words may mean, so that the best thing is not taken for the only one."""
-    is_row_name = best.thing.row and not best.thing.twins and strange_terms(description, screen)
-    for fit in ranked:
-        has_claim = fit.role >= 0 and fit.coverage < best.coverage and _claims(description, fit, best)
-        if has_claim or (is_row_name and fit.thing.twins and fit.thing.row == best.thing.row):
-            yield fit.thing
-    if best.thing.names:
-        yield from _icons_as_good(best, ranked)
-
-
-def _share(description: Description, fit: Fit, parts: tuple[str, ...]) -> float | None:
-    """Give the share of some parts' telling words that a thing accounts for, if they have any."""
-    pairs = zip(description.terms, fit.explained, strict=True)
-    scores = [min(score / 0.7, 1) for term, score in pairs if term.weight == 1 and term.part in parts]
-    return sum(scores) / len(scores) if scores else None
-
-
-def _is_supported(description: Description, fit: Fit) -> bool:
-    """Tell whether more than its role speaks for the best thing."""
-    share = _share(description, fit, ("subject",))
-    return share is None or share >= 0.5 or max(fit.named, fit.guessed) >= 0.2
-
-
-def _is_certain(description: Description, fit: Fit) -> bool:
-    """Tell whether the words describe a thing so well that nothing else can be meant."""
-    if (fit.thing.role == TEXT and description.role != "text") or fit.role < 0:
-        return False
-    if fit.guessed >= 0.55:
-        return True
-    share = _share(description, fit, ("subject",))
-    if share is None:
-        rest = _share(description, fit, ("qualifier", "holder", "anchor"))
-        return rest is None or rest >= 0.5
-    if fit.thing.role in TOGGLES and fit.named >= 0.5:  # Many a verb means to tick it.
-        return True
-    return share > 0.6 or (share >= 0.3 and fit.named >= 0.7)
-
-
-def _has_its_own_claim(description: Description, fit: Fit, best: Fit) -> bool:
-    """Tell whether a thing has as good a claim as the best one, by other words."""
-    is_close = fit.coverage > best.coverage - 0.5 and fit.role >= max(best.role - 0.25, 0)
-    return is_close and _claims(description, fit, best)
-
-
-def _claims(description: Description, fit: Fit, best: Fit) -> bool:
-    """Tell whether the subject names this thing by a word that the best one leaves unexplained."""
-    return any(
-        term.part == "subject" and (term.weight == 1 or is_action(term.word)) and own > max(theirs + 0.3, 0.7)
-        for term, own, theirs in zip(description.terms, fit.own, best.explained, strict=True)
-    )
-
-
-def _is_as_good(description: Description, fit: Fit, best: Fit, screen: Screen) -> bool:
-    """Tell whether the best thing's lead is too slight to rule this one out."""
-    if fit.thing.role == TEXT:
-        return False
-    if _is_possible_icon(fit, best):
-        return True
-    pairs = list(zip(fit.own, best.own, strict=True))
-    has_more_words = fit.own != best.own and all(ours >= theirs for ours, theirs in pairs) and best.named > 0
-    is_more_literal = (
-        0 < max(best.own, default=0) <= SYNONYM < max(fit.own, default=0) and fit.score > best.score - 0.3
-    )
-    is_rival = (has_more_words and fit.coverage > best.coverage - 0.3) or is_more_literal
-    if fit.role >= 0 and (is_rival or _claims(description, fit, best)):
-        return True
-    if best.guessed > best.named:
-        return best.score - fit.score < _LEAD_BY_GUESS
-    has_strange_subject = any(term.part == "subject" for term in strange_terms(description, screen))
-    if has_strange_subject and fit.guessed > best.guessed + 0.2 and fit.role >= best.role:
-        return True
-    # "The button of order 1042" fits the link "1042" best, and every button in its row too.
-    only_locates = (bool(strange_terms(description, screen)) and not best.thing.twins) or fit.role > best.role
-    return fit.coverage > max(best.coverage - 0.3, 0.5) and only_locates
-
-
-def _names_a_missing_twin(description: Description, chosen: list[Fit], screen: Screen) -> bool:
-    first, *others = (fit.thing for fit in chosen)
-    is_series_of_twins = bool(others) and all(each in first.twins for each in others)
-    return is_series_of_twins and any(term.proper for term in strange_terms(description, screen))
+def _names_a_missing_twin(target: str, meant: tuple[Thing, ...], screen: Screen) -> bool:
+    """Tell whether words fit each row's control alike, since the row that they name is not there."""
+    first, *others = meant
+    is_series = bool(first.twins) and set(first.twins) <= set(others)
+    return is_series and any(term.proper for term in strange_terms(parse(target, screen.names), screen))

@@ -11,6 +11,7 @@ from screengauge.matching.grammar import (
     DIRECTIONS,
     FILLER,
     HOLDERS,
+    ICON_NOUNS,
     MARKERS,
     RANKS,
     ROLE_NOUNS,
@@ -29,7 +30,14 @@ _QUOTED = re.compile(
     r"\"([^\"]+)\"|\u201c([^\u201d]+)\u201d|\xab([^\xbb]+)\xbb|`([^`]+)`|(?<!\w)['\u2018](.+?)['\u2019](?!\w)"
 )
 _PAUSE = re.compile(r"[;()\[\]]|[,:.!](?!\w)|(?<!the)\s(?:[->\u2013\u2014\u2192|/]|->)\s")
+_COUNTED = re.compile(
+    r"(?i)\bof the (?:two |three |four |five |six |\d )?"
+    r"(?:(checkbox|box)es|(button|icon|link|tab|field|input|option)s)\b"
+)
+"""As in "the first of the three icons"."""
 _LONGEST = 1000
+MIDDLE = 0
+"""The rank of the middle one."""
 
 
 class Term(NamedTuple):
@@ -42,20 +50,24 @@ class Term(NamedTuple):
 
 class Rank(NamedTuple):
     number: int
-    """From 1 for the first, or from -1 for the last."""
+    """From 1 for the first, from -1 for the last, or ``MIDDLE``."""
     axis: str
     """What is counted: "row", "column", or "" for the controls themselves."""
 
 
 @dataclass
 class Description:
+    text: str
     terms: list[Term] = field(default_factory=list)
     role: str = ""
     """A value of ``ROLE_NOUNS``."""
     relation: str = ""
     """How it lies to what the anchor's terms name."""
     ranks: list[Rank] = field(default_factory=list)
-    directions: list[str] = field(default_factory=list)
+    sides: list[str] = field(default_factory=list)
+    is_icon: bool = False
+    is_order: bool = False
+    """Whether it is a verb and its object, as in "redeem the voucher", and no verb of typing."""
     quotes: list[str] = field(default_factory=list)
 
 
@@ -90,23 +102,28 @@ def parse(text: str, names: Collection[Words] = ()) -> Description:
     """Parse a description. ``names`` are the texts on the screen, in which "last" or "to" is no grammar."""
     text = re.sub(r"(?i)\b(search|address|url) bar\b", r"\1 field", text[:_LONGEST])
     text = re.sub(r"(?i)\b(?:me|us|it|them) (?=(?:in|out|up|on|off)\b)", "", text)  # As in "sign me out".
-    found = Description(quotes=[match[match.lastindex or 0] for match in _QUOTED.finditer(text)])
+    text = _COUNTED.sub(r"\1\2", text)
+    found = Description(text, quotes=[match[match.lastindex or 0] for match in _QUOTED.finditer(text)])
     clauses = list(_clauses(_tokens(text, names)))
+    is_typing = any(token.word in TYPING_VERBS for token in clauses[0].tokens)
+    found.is_order = not is_typing and any(clause.marker == "object" for clause in clauses[1:2])
     for clause, part in zip(clauses, _parts(clauses), strict=True):
-        if part == "denied":
-            continue
         if part == "subject":
+            found.is_icon |= any(each.word in ICON_NOUNS for each in clause.tokens)
             found.role = clause.role or found.role
         if part == "anchor":
             found.relation = found.relation or clause.marker
-        elif part != "aside":
+        elif part not in ("aside", "denied"):
             _read_position(clause, found)
         found.terms += [Term(each.word, _weight(each), part, each.proper) for each in clause.tokens]
     if not any(term.weight == 1 for term in found.terms):  # "Open" or "no" is then the name.
         found.terms = [
             term._replace(weight=1) if _is_the_name(term.word, names) else term for term in found.terms
         ]
-    found.terms = [term for term in found.terms if term.weight]
+    said = {term.word for term in found.terms if term.part != "denied"}
+    found.terms = [
+        term for term in found.terms if term.weight and not (term.part == "denied" and term.word in said)
+    ]
     return found
 
 
@@ -236,14 +253,22 @@ def _parts(clauses: list[_Clause]) -> list[Part]:
 def _read_position(clause: _Clause, found: Description) -> None:
     """Note the ordinals and directions of a clause. A row's number is taken out of its words."""
     said = [token.word if not token.verbatim else "" for token in clause.tokens]
+    sides = [DIRECTIONS[word] for word in (clause.opener, *said) if word in DIRECTIONS]
+    if clause.opener == "from" and found.ranks and sides:  # As in "the second from the bottom".
+        if sides[0] in ("bottom", "right"):
+            found.ranks[-1] = found.ranks[-1]._replace(number=-abs(found.ranks[-1].number))
+        return
     for place, word in enumerate(said):
         later = said[place + 1 :]
-        if number := _rank(word):
+        axis = next((AXES[each] for each in later if each in AXES), "")
+        if DIRECTIONS.get(word) == "middle":
+            found.ranks.append(Rank(MIDDLE, axis))
+        elif number := _rank(word):
             if said[place - 1 : place] and _rank(said[place - 1]):  # As in "second last".
                 found.ranks[-1] = found.ranks[-1]._replace(number=-abs(found.ranks[-1].number))
             else:
-                found.ranks.append(Rank(number, next((AXES[each] for each in later if each in AXES), "")))
+                found.ranks.append(Rank(number, axis))
         elif word in ("row", "column") and later and later[0].isdecimal() and len(later[0]) < 3:
             found.ranks.append(Rank(int(later[0]), word))
             clause.tokens[place + 1] = _Token("the", False, False)
-    found.directions += [DIRECTIONS[word] for word in (clause.opener, *said) if word in DIRECTIONS]
+    found.sides += [side for side in sides if side != "middle" and side not in found.sides]

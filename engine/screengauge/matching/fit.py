@@ -1,205 +1,131 @@
-"""Score how well each thing on a screen fits the words of a description."""
+"""Measure how well the words of a description fit each thing on a screen."""
 
-import math
-from dataclasses import dataclass
-from itertools import combinations
-
-from screengauge.geometry import FrameBox
 from screengauge.matching.description import Description, Term
 from screengauge.matching.grammar import FILLER
-from screengauge.matching.screen import FIELDS, TEXT, TOGGLES, Screen, Thing, gap, is_level, is_stacked
-from screengauge.matching.words import PART, SYNONYM, Similarity, Words, is_action, likeness, words
+from screengauge.matching.screen import FIELDS, TEXT, TOGGLES, Screen, Thing
+from screengauge.matching.words import PART, SAME_STEM, SYNONYM, Similarity, Words, likeness
 
-_AS_NAME = {"subject": 1, "qualifier": 0.6, "holder": 0, "aside": 0.25, "anchor": 0}
-"""How much a word counts as a control's name, by its part in the description."""
-_AS_OWN_WORD = {"subject": 1, "qualifier": 0.9, "holder": 1, "aside": 0.3, "anchor": 0.3}
+Clues = dict[str, float]
+"""How much of each clue of ``aim.WEIGHTS`` a thing has."""
+
 _PRESSED = {"button", "link", "tab", "menuitem", "treeitem", "option", "generic", "object", "columnheader"}
 _ROLES: dict[str, tuple[set[str], set[str]]] = {
     "button": ({"button"}, _PRESSED | TOGGLES),
     "link": ({"link"}, _PRESSED),
     "tab": ({"tab"}, _PRESSED),
-    "option": ({"option", "radio", "menuitem"}, _PRESSED | TOGGLES | {"combobox"}),
+    "option": ({"option", "menuitem"} | TOGGLES, _PRESSED | {"combobox"}),
     "menu": ({"menuitem", "combobox"}, _PRESSED | {"listbox"}),
     "field": ({"textbox", "searchbox", "spinbutton"}, FIELDS),
-    "box": (FIELDS | TOGGLES, {"generic"}),
+    "box": ({"textbox", "searchbox", "spinbutton", "checkbox"}, FIELDS | TOGGLES | {"generic"}),
     "toggle": (TOGGLES, {"generic", "button"}),
+    "radio": ({"radio", "menuitemradio"}, TOGGLES | {"generic"}),
     "dropdown": ({"combobox", "listbox"}, {"generic", "button", "textbox"}),
     "slider": ({"slider"}, {"generic"}),
     "text": ({TEXT}, _PRESSED | FIELDS | TOGGLES),
 }
 """For each noun, the roles that it names, and those that may be drawn so."""
-_NAMED_ROLE, _LIKELY_ROLE, _WRONG_ROLE = 0.5, 0.3, -0.5
-_UNRELATED, _SURELY_RELATED = 0.3, 0.7
-"""The cosines between which an embedding goes from saying nothing to saying what a synonym does."""
+_REFUSALS = ("no", "keep", "back", "close")
+_UNRELATED = 0.25
+"""The cosine up to which an embedding says nothing."""
 
 
-@dataclass(frozen=True, eq=False)
-class Fit:
-    """How a thing fits a description.
-
-    Attributes:
-        own: For each term, how like it is to a word of the thing's names.
-        explained: For each term, how well the thing or its surroundings account for it.
-        coverage: The sum of those, by the terms' weights.
-        named: How fully the description gives one of its names, from 0 to 1.
-        guessed: The same, by embeddings, for words that are like none on the screen.
-        distance: How far it is from what the description says that it is beside.
-    """
-
-    thing: Thing
-    own: tuple[float, ...]
-    explained: tuple[float, ...]
-    coverage: float
-    named: float
-    guessed: float
-    role: float
-    distance: float | None
-    score: float
-
-
-def fits(description: Description, screen: Screen, similarity: Similarity) -> list[Fit]:
-    """Score everything on a screen, best first."""
-    scorer = _Scorer(description, screen, similarity)
-    return sorted(map(scorer.fit, screen.things), key=lambda fit: -fit.score)
-
-
-def strange_terms(description: Description, screen: Screen) -> list[Term]:
+def strange_terms(description: Description, screen: Screen, least: float = PART) -> list[Term]:
     """List the telling words of a description that are like none on the screen."""
     return [
         term
         for term in description.terms
-        if term.weight == 1 and term.part != "aside"
-        if not any(likeness(term.word, word) for word in screen.words)
+        if term.weight == 1 and term.part not in ("aside", "denied")
+        if not any(likeness(term.word, word) >= least for word in screen.words)
     ]
 
 
-class _Scorer:
+def role_fit(description: Description, thing: Thing) -> int:
+    """Give 1 if a thing is of the sort that is named, -1 if it cannot be taken for that, and else 0."""
+    if not description.role:
+        return 0
+    named, likely = _ROLES[description.role]
+    return 1 if thing.role in named else 0 if thing.role in likely else -1
+
+
+class WordFit:
+    """A description's words beside one screen's."""
+
     def __init__(self, description: Description, screen: Screen, similarity: Similarity) -> None:
-        self._description, self._terms, self._similarity = description, description.terms, similarity
-        self._alike = [
-            {
+        self._description, self._similarity = description, similarity
+        self._alike = {
+            term: {
                 word: score
                 for word in screen.words
                 if (score := likeness(term.word, word)) >= (PART if term.weight == 1 else SYNONYM)
             }
-            for term in self._terms
-        ]
-        self._strange = [
+            for term in description.terms
+        }
+        # Words that are all on the screen need no model.
+        self._unspelt = [
             term
-            for term in strange_terms(description, screen)
+            for term in strange_terms(description, screen, SAME_STEM)
             if term.part != "anchor" and not term.word[0].isdigit()
         ]
-        self._anchors = self._find_anchors(screen)
 
-    def fit(self, thing: Thing) -> Fit:
-        said = {word for name in thing.names for word in name}
-        own = tuple(max((alike.get(word, 0) for word in said), default=0) for alike in self._alike)
-        closeness, distance = self._beside_anchor(thing)
-        explained = []
-        for term, alike, own_score in zip(self._terms, self._alike, own, strict=True):
+    def clues(self, thing: Thing) -> Clues:
+        return self._spelling(thing) | self._meaning(thing) | self._sort(thing)
+
+    def _spelling(self, thing: Thing) -> Clues:
+        """Credit each word once: to the thing's name, or else to what is around it."""
+        clues: Clues = {}
+        name_words = {word for name in thing.names for word in name}
+        for term, alike in self._alike.items():
+            own = max((alike.get(word, 0) for word in name_words), default=0)
             around = max((score * thing.context.get(word, 0) for word, score in alike.items()), default=0)
-            if term.part == "anchor":
-                # "Under Billing" may be in that section, but "under Ann" is not in her row.
-                is_level_with = any(is_level(thing.box, anchor) for anchor in self._anchors)
-                around = max(closeness if alike else 0, 0 if is_level_with else 0.8 * around)
-            elif term.part == "aside":
-                around *= 0.6
-            explained.append(max(own_score * _AS_OWN_WORD[term.part], around))
-        coverage = sum(term.weight * each for term, each in zip(self._terms, explained, strict=True))
-        named, guessed = max(map(self._named, thing.names), default=0), self._guessed(thing)
-        role = self._role(thing)
-        score = coverage + guessed + max(named, guessed)
-        if thing.control.text in self._description.quotes:
-            score += 0.2
-        if role == _WRONG_ROLE or (thing.role == TEXT and role != _NAMED_ROLE):
-            score *= 0.6
-        return Fit(
-            thing, own, tuple(explained), coverage, named, guessed, role, distance, score + max(role, 0)
-        )
+            if term.part == "denied":
+                clue, amount = "denied", max(own, around)
+            elif term.part == "anchor":
+                clue, amount = "near the anchor's words", around
+            elif around > own or term.part == "holder":
+                clue, amount = "proper word around it" if term.proper else "word around it", max(own, around)
+            elif term.part == "subject":
+                clue, amount = "word of its name" if own >= SAME_STEM else "synonym of its name", own
+            else:
+                continue
+            clues[clue] = clues.get(clue, 0) + amount * term.weight
+        is_subject = clues.get("word of its name") or clues.get("synonym of its name")
+        share = max(map(self._share_given, thing.names), default=0)
+        return clues | {"share of its name" if is_subject else "its name as a detail": share}
 
-    def _named(self, name: Words) -> float:
+    def _share_given(self, name: Words) -> float:
         telling = [word for word in name if word not in FILLER] or name
-        pairs = list(zip(self._terms, self._alike, strict=True))
-        strength = max(
-            (
-                alike.get(word, 0) * term.weight * _AS_NAME[term.part]
-                for word in telling
-                for term, alike in pairs
-            ),
-            default=0,
-        )
-        given = sum(any(word in alike for term, alike in pairs if term.part != "anchor") for word in telling)
-        return strength * (0.5 + 0.5 * given / len(telling)) if telling else 0
+        giving = [alike for term, alike in self._alike.items() if term.part in ("subject", "qualifier")]
+        given = (max((alike.get(word, 0) for alike in giving), default=0) for word in telling)
+        return sum(given) / max(len(telling), 1)
 
-    def _guessed(self, thing: Thing) -> float:
-        """Score by embeddings how near the strange words are to a control's name."""
-        if not self._strange or thing.role == TEXT:
-            return 0
-        subject = [term for term in self._strange if term.part == "subject"]
-        terms = subject or self._strange
-        if any(each.role.endswith("dialog") for each in thing.control.containers) and thing.is_called("ok"):
-            verbs = [term.word for term in subject if is_action(term.word)]
-            if verbs and not any(
-                likeness(verb, refusal) for verb in verbs for refusal in ("no", "keep", "back")
-            ):
-                return SYNONYM  # A dialog's OK does whatever it asks about.
-        phrases = {" ".join(term.word for term in terms), *(term.word for term in terms[:4])}
-        cosines = (self._similarity(phrase, " ".join(name)) for phrase in phrases for name in thing.names)
-        share = (max(cosines, default=0) - _UNRELATED) / (_SURELY_RELATED - _UNRELATED)
-        return SYNONYM * min(max(share, 0), 1) * (1 if subject else 0.5)
+    def _meaning(self, thing: Thing) -> Clues:
+        if not self._unspelt:
+            return {}
+        names = [" ".join(name) for name in thing.names]
+        around = [line.text for line in thing.lines if line.owner is not thing]
+        around += [each.name for each in thing.control.containers if each.name]
+        strange = [term.word for term in self._unspelt[:6]]
+        return {
+            "all of it means its name": self._related([self._description.text], names),
+            "strange words mean its name": self._related([" ".join(strange)], names),
+            "a word means its row": self._related(strange, around[:8] if thing.twins else []),
+        }
 
-    def _role(self, thing: Thing) -> float:
-        if not self._description.role:
-            return 0
-        named, likely = _ROLES[self._description.role]
-        return _NAMED_ROLE if thing.role in named else _LIKELY_ROLE if thing.role in likely else _WRONG_ROLE
+    def _related(self, said: list[str], shown: list[str]) -> float:
+        cosines = (self._similarity(one, other) for one in said if one for other in shown)
+        return max(max(cosines, default=0) - _UNRELATED, 0)
 
-    def _find_anchors(self, screen: Screen) -> list[FrameBox]:
-        """Find what the description says that its subject is beside."""
-        pairs = [pair for pair in zip(self._terms, self._alike, strict=True) if pair[0].part == "anchor"]
-        if not pairs:
-            return []
-        named = [(words(line.text), line.box) for line in screen.lines]
-        named += [(name, thing.box) for thing in screen.controls for name in thing.names]
-        scores = []
-        for name, _ in named:
-            score = sum(
-                term.weight * max((alike.get(word, 0) for word in name), default=0) for term, alike in pairs
-            )
-            scores.append(score * (1 + 0.2 / len(name)) if score else 0)
-        # Where "order" is on the screen and "1042" is not, another order is no anchor.
-        if any(term.word[0].isdigit() and not alike for term, alike in pairs):
-            return []
-        best = max(scores, default=0) * (0.45 if self._description.relation == "between" else 1)
-        return [box for (_, box), score in zip(named, scores, strict=True) if score and score > best - 0.05]
-
-    def _beside_anchor(self, thing: Thing) -> tuple[float, float | None]:
-        """Give how well a thing lies as the description says, and its distance from the anchor."""
-        if self._description.relation == "between":
-            centres = [anchor.centre for anchor in self._anchors if not thing.box.holds(anchor.centre)]
-            detours = (
-                math.dist(one, thing.box.centre) + math.dist(thing.box.centre, other) - math.dist(one, other)
-                for one, other in combinations(centres, 2)
-                if math.dist(one, other) > thing.box.height
-            )
-            return float(min(detours, default=math.inf) < thing.box.height / 2), None
-        found = [
-            (closeness, -gap(thing.box, anchor))
-            for anchor in self._anchors
-            if not thing.box.holds(anchor.centre)
-            if (closeness := _lies(self._description.relation, thing.box, anchor))
-        ]
-        return (max(found)[0], -max(found)[1]) if found else (0, None)
-
-
-def _lies(relation: str, box: FrameBox, anchor: FrameBox) -> float:
-    """Score from 0 to 1 how well ``box`` lies in a relation to ``anchor``."""
-    is_left, is_above = box.centre.x < anchor.centre.x, box.centre.y < anchor.centre.y
-    if is_level(box, anchor):
-        return float(
-            relation == "beside" or relation in (("left", "before") if is_left else ("right", "after"))
-        )
-    if relation in (("above", "before") if is_above else ("below", "after")):
-        return 1 if is_stacked(box, anchor) and relation in ("above", "below") else 0.7
-    is_adjacent = gap(box, anchor) < 1.5 * max(box.height, anchor.height)
-    return 0.5 if relation == "beside" and is_adjacent else 0
+    def _sort(self, thing: Thing) -> Clues:
+        fit, role = role_fit(self._description, thing), self._description.role
+        is_icon = thing.role not in FIELDS | TOGGLES and sum(map(str.isalnum, thing.control.text)) < 2
+        is_ok = thing.is_in_dialog and thing.is_called("ok")  # It does whatever its dialog asks about.
+        is_refusal = any(likeness(term.word, word) for term in self._alike for word in _REFUSALS)
+        return {
+            "its role": fit == 1,
+            "another role": fit == -1,
+            "is an icon, as said": self._description.is_icon and is_icon,
+            "is a field, after a verb": self._description.is_order and not role and thing.role in FIELDS,
+            "is a dialog's OK": self._description.is_order and is_ok and not is_refusal,
+            "is its row's link": bool(thing.row) and thing.role in ("link", "generic") and not thing.twins,
+            "is only text": thing.role == TEXT and role != "text",
+        }

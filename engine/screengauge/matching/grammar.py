@@ -12,9 +12,9 @@ def _table(**listed: str) -> dict[str, str]:
 FILLER = _listed(
     "a actually again am an and appears are area as associated at be belonging belongs but by called can "
     "captioned click clicked clicking control corner corresponding could d directly do does double "
-    "element finally for from going hand has have her here his hit hover i if immediately in inside into "
+    "element far finally for from going hand has have her here his hit hover i if immediately in inside into "
     "is it its just kindly labeled labelled let lets like ll located m marked may me must my named need "
-    "needs no now of on one ones onto or our over page part please pls plz press pressing push reading "
+    "needs no now of on one ones only onto or our over page part please pls plz press pressing push reading "
     "reads really s say saying says screen shall should shown side so tap tapping thank_you thanks that "
     "the their them then there these thing this those titled to try us very want wants was we what where "
     "which who whose widget will window with within would written you your"
@@ -29,7 +29,7 @@ WEAK_WORDS = _listed(
 )
 """Words that are seldom a control's name."""
 HOLDERS = _listed("bar card column dialog group line list pane panel row section sidebar table toolbar")
-TYPING_VERBS = _listed("enter put type write")
+TYPING_VERBS = _listed("enter fill focus put type write")
 DETERMINERS = _listed("a an her his its my our that the their this")
 ROLE_NOUNS = _table(
     button="button|btn|icon|symbol|glyph|arrow",
@@ -39,11 +39,13 @@ ROLE_NOUNS = _table(
     menu="menu",
     field="field|input|textbox|text box|textarea|text area|text field|textfield|searchbox|spinner",
     box="box",
-    toggle="checkbox|check box|tickbox|tick box|radio|radio button|toggle|switch|tick|untick|check|uncheck",
+    toggle="checkbox|check box|tickbox|tick box|toggle|switch|tick|untick|check|uncheck",
+    radio="radio|radio button",
     dropdown="dropdown|drop down|combo|combobox|combo box|selector|picker",
     slider="slider",
     text="heading|caption|word|text|label",
 )
+ICON_NOUNS = _listed("icon symbol glyph arrow")
 VERBS_TOO = {"toggle", "switch", "check"}
 MARKERS = _table(
     qualifier="in|on|at|of|for|from|with|within|inside|into|to|that|which|where|whose",
@@ -69,4 +71,4 @@ DIRECTIONS = _table(
 _ORDINALS = "first|second|third|fourth|fifth|sixth|seventh|eighth|ninth|tenth|eleventh|twelfth"
 RANKS = {word: rank for rank, word in enumerate(_ORDINALS.split("|"), 1)}
 RANKS |= {"last": -1, "final": -1, "penultimate": -2, "second to last": -2, "next to last": -2}
-AXES = _table(row="row|line|entry|record|result", column="column")
+AXES = _table(row="row|line", column="column")

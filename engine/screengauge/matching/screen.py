@@ -46,8 +46,27 @@ class Thing:
         boxes = (each.box for each in self.control.containers if each.role in _ROWS and each.box)
         return next((FrameBox(*box) for box in boxes), None)
 
+    @property
+    def is_entry(self) -> bool:
+        """Whether it holds a part of a form."""
+        return self.role in FIELDS | TOGGLES
+
+    @property
+    def is_in_dialog(self) -> bool:
+        return any(each.role.endswith("dialog") for each in self.control.containers)
+
+    @property
+    def only_leads(self) -> bool:
+        """Whether it only leads to another part of the app."""
+        in_menu = any(each.role in ("navigation", "tablist", "menubar") for each in self.control.containers)
+        return in_menu or self.role == "tab" or (self.role == "link" and not self.twins)
+
     def holds(self, point: tuple[float, float]) -> bool:
         return self.box.holds(point) or any(FrameBox(*box).holds(point) for box in self.control.boxes)
+
+    def does_as(self, other: "Thing") -> bool:
+        """Tell whether it is the other, or a link to the same page."""
+        return self is other or bool(self.control.link and self.control.link == other.control.link)
 
     def is_called(self, *names: str) -> bool:
         """Tell whether one of its names starts with one of these words, or with a synonym."""
@@ -75,10 +94,16 @@ class Screen:
     """A tree, indexed for matching."""
 
     def __init__(self, tree: Tree) -> None:
-        self.tree = tree
+        self.tree, blocked = tree, (*tree.covered, *tree.disabled)
+        # The edge that a cover leaves of a control is no other control.
+        usable = (
+            each
+            for each in tree.controls
+            if not any(each.role == whole.role and _is_within(each, whole) for whole in tree.covered)
+        )
         self.controls = [
             Thing(each, FrameBox(*each.box), list(filter(None, map(words, (each.text, each.label)))))
-            for each in tree.controls
+            for each in (*usable, *blocked)
         ]
         boxes = [FrameBox(*line.box) for line in tree.lines]
         self.lines = [
@@ -98,6 +123,12 @@ class Screen:
         self.names |= {words(line.text) for line in self.lines}
         self.words = {word for name in self.names for word in name}
         self.words |= {word for thing in self.controls for word in thing.context}
+
+    @staticmethod
+    def control_at(tree: Tree, point: tuple[float, float]) -> Thing | None:
+        """Find the control at a point, without the cost of indexing its tree."""
+        things = (Thing(each, FrameBox(*each.box), []) for each in tree.controls)
+        return _smallest([each for each in things if each.holds(point)])
 
     def at(self, point: tuple[float, float]) -> Thing | None:
         """Find what a click lands on: the innermost control, or else a line of text."""
@@ -217,6 +248,10 @@ def is_stacked(one: FrameBox, other: FrameBox) -> bool:
 def gap(one: FrameBox, other: FrameBox) -> float:
     """Give the distance between two boxes, along the axes."""
     return max(one.x1 - other.x2, other.x1 - one.x2, 0) + max(one.y1 - other.y2, other.y1 - one.y2, 0)
+
+
+def _is_within(part: Control, whole: Control) -> bool:
+    return FrameBox(*whole.box).holds(FrameBox(*part.box).centre)
 
 
 def _smallest(things: list[Thing]) -> Thing | None:

@@ -12,7 +12,7 @@ from screengauge.sessions.reading import Recording
 from screengauge.sessions.schema import Truth
 from screengauge.stats.blame_rules import CAUSES, Cause, Failure, failures
 from screengauge.stats.episode_blame.cause import episode_failure, unchecked_failures
-from screengauge.stats.episode_blame.precedents import Successes
+from screengauge.stats.episode_blame.precedents import Run
 from screengauge.stats.intervals import rate_interval
 from screengauge.stats.rates import Share
 
@@ -33,14 +33,13 @@ class Blame(Struct, frozen=True):
 
 def blame_of(recordings: Mapping[str, Recording], similarity: Similarity = no_similarity) -> Blame:
     outcomes = {name: outcome for name, each in recordings.items() if (outcome := read_outcome(each.folder))}
-    succeeded = (recordings[name] for name, outcome in outcomes.items() if outcome.verdict == "success")
-    successes = Successes((each, episode) for each in succeeded if (episode := read_episode(each.folder)))
+    run = Run((recordings[name] for name in outcomes), similarity)
     found, labelled = [], 0
     for name, recording in recordings.items():
         truths = recording.truths()
         labelled += sum(truth.actions is not None for truth in truths.values())
         if name not in outcomes or outcomes[name].verdict != "success":
-            found += _failures_of(name, recording, truths, successes, similarity)
+            found += _failures_of(name, recording, truths, run, similarity)
     sizes, counts = Counter(f.session for f in found), Counter((f.session, f.cause) for f in found)
     causes = {}
     for cause in CAUSES if found else ():
@@ -52,7 +51,7 @@ def blame_of(recordings: Mapping[str, Recording], similarity: Similarity = no_si
 
 
 def _failures_of(
-    name: str, recording: Recording, truths: dict[int, Truth], successes: Successes, similarity: Similarity
+    name: str, recording: Recording, truths: dict[int, Truth], run: Run, similarity: Similarity
 ) -> list[Failure]:
     """Find a session's failures: by its labels where it has some, and else by the app's tree."""
     episode = read_episode(recording.folder)
@@ -63,7 +62,7 @@ def _failures_of(
         is_the_apps = episode.outcome.ended == "app error"
         return [Failure(name, last, last, "game", episode.outcome.detail)] if is_the_apps else []
     if episode.outcome.verdict == "unchecked":
-        by_tree = [] if truths else unchecked_failures(name, recording, episode, successes, similarity)
+        by_tree = [] if truths else unchecked_failures(name, recording, episode, run, similarity)
         by_labels = failures(name, recording.ticks, truths, similarity)
         # Of a tick that the tree covers, "nothing changed, and nothing says why" is no failure.
         covered = {number for number, tree in episode.trees.items() if tree.controls and not truths}
@@ -73,4 +72,4 @@ def _failures_of(
         )
     by_labels = failures(name, recording.ticks, truths, similarity) if truths else []
     sure = [each for each in by_labels if each.tick in truths and each.cause not in ("unknown", "game")]
-    return sure or [episode_failure(name, recording, episode, successes, similarity)]
+    return sure or [episode_failure(name, recording, episode, run, similarity)]

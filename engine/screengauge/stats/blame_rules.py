@@ -42,11 +42,8 @@ class Failure(Struct, frozen=True):
     """In an episode, the controls of the app's tree that it meant, or that the goal needed."""
     hit: Control | None = None
     """In an episode, the control that it acted on."""
-
-    @property
-    def makes_a_target(self) -> bool:
-        """Whether it is a miss of one known control, which a corpus can ask for in the same words."""
-        return self.cause == "grounding" and bool(self.target) and len(self.meant) == 1
+    makes_a_target: bool = False
+    """Whether it is a miss of one control that its target is known to describe, as a corpus needs."""
 
 
 class _Diagnosis(NamedTuple):

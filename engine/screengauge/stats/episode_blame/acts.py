@@ -4,18 +4,21 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 
+from screengauge.apps.views import parse_view
 from screengauge.episodes import Episode, Tree
 from screengauge.geometry import FrameBox
 from screengauge.images import StoredFrame
 from screengauge.matching.aim import Aim, judge_aim
 from screengauge.matching.screen import FIELDS, TEXT, TOGGLES, Screen, Thing
-from screengauge.matching.words import SYNONYM, Similarity, is_action, likeness, words
+from screengauge.matching.words import SYNONYM, Similarity, likeness, words
 from screengauge.sessions.reading import Recording, frame_file
 from screengauge.sessions.schema import Tick
-from screengauge.stats.blame_rules import ARRIVAL_PX
+from screengauge.stats.blame_rules import ARRIVAL_PX, Cause
 from screengauge.stats.episode_blame.sight import says
 from screengauge.turns import Action
 
@@ -32,7 +35,8 @@ class Act:
     Attributes:
         screen: What the agent was looking at, if the app's tree was read then.
         hit: What lay at its point. For typing it is the field that had the focus.
-        words: Those that ``aim`` is of: its target, with its step if the target alone fits several things.
+        words: Those that ``aim`` is of: its target, and its step if that alone says too little.
+        is_read: False if an earlier action of its tick may have changed the screen since the tree was read.
         arrived: False if an observer saw other input arrive, or none.
         answered: False if the screen showed nothing for it but a hover or the focus.
     """
@@ -43,6 +47,7 @@ class Act:
     hit: Thing | None
     aim: Aim
     words: str
+    is_read: bool
     arrived: bool
     answered: bool
 
@@ -51,9 +56,38 @@ class Act:
         return self.hit.control.key if self.hit else None
 
     @property
+    def marked(self) -> Thing | None:
+        """The control that has the mark which the agent chose."""
+        marks = self.tick.observation.marks if self.tick.observation else ()
+        mark = next((each for each in marks if each.number == self.action.mark), None)
+        thing = self.screen.at(mark.click) if mark and self.screen and self.action.kind in CLICKS else None
+        return thing if thing and thing.role != TEXT else None
+
+    @property
     def is_aimed(self) -> bool:
         """Whether it could land on the wrong thing."""
         return self.action.kind in POINTED or (self.action.kind == "type" and self.aim.verdict == "missed")
+
+    def intention(self, found: str) -> str:
+        """Say what the agent meant, and how that is known. ``found`` is what it is in the tree."""
+        target = self.action.target.strip()
+        if self.marked and self.marked is not self.hit and self.aim.meant == (self.marked,):
+            return f"mark {self.action.mark}, which is {found}"
+        if target and self.words == self.action.target:
+            return f"{target!r}, which is {found}"
+        if self.words:
+            return f"{found}, to judge by {f'{target!r} and ' if target else ''}its step {self.tick.step!r}"
+        return f"{found}, to judge by where it clicked"
+
+
+class Fault(NamedTuple):
+    """Something that went wrong at a tick. ``meant`` has what the agent should have found or hit there."""
+
+    tick: int
+    cause: Cause
+    evidence: str
+    act: Act | None = None
+    meant: tuple[Thing, ...] = ()
 
 
 class Playthrough:
@@ -70,7 +104,7 @@ class Playthrough:
         self.acts: list[Act] = []
         for tick in self.ticks:
             for index, arrived in enumerate(_arrivals(tick)):
-                self.acts.append(self._read(tick, index, arrived))
+                self.acts.append(self._read(tick, index, arrived or self._is_off_screen(tick.actions[index])))
 
     @cached_property
     def used(self) -> set[str | None]:
@@ -110,35 +144,39 @@ class Playthrough:
         before, after = (self.trees.get(act.tick.tick + step) for step in (0, 1))
         return before is not None and after is not None and before.lines == after.lines
 
+    def _is_off_screen(self, action: Action) -> bool:
+        """Tell whether a point is outside the frame. That is a miss, though the input is refused."""
+        if action.kind not in POINTED or not action.point:
+            return False
+        return not FrameBox(0, 0, *parse_view(self.outcome.view).frame_size).holds(action.point)
+
     def _read(self, tick: Tick, index: int, arrived: bool) -> Act:
         action, screen = tick.actions[index], self.screens.get(tick.tick)
-        hit, aim, said = None, Aim("unclear"), action.target
+        hit, aim, said, is_read = None, Aim("unclear"), action.target.strip() and action.target, True
         if screen and action.kind == "type":
             hit = self._typed_into(tick, action, screen)
         elif screen and action.kind in POINTED and action.point:
             hit = screen.at(action.point)
-        if screen and action.target.strip() and (action.kind in POINTED or hit):
-            aim = self._aim(action, screen, hit)
-            if aim.verdict == "ambiguous" and tick.step and action.kind in POINTED:
-                fuller = judge_aim(longer := f"{said}, to {tick.step}", screen, hit, self.similarity)
-                if fuller.verdict in ("hit", "missed") and set(fuller.meant) < set(aim.meant):
-                    aim, said = fuller, longer
-            earlier = self.acts[len(self.acts) - index :]
-            if aim.verdict != "hit" and any(map(_may_move_things, earlier)):
-                # The tree is of the tick's start, and an earlier action may have changed the screen since.
-                hit, aim = None, Aim("unclear")
-        return Act(tick, action, screen, hit, aim, said, arrived, self._answered(tick, index, hit))
+        if screen and said and (action.kind in POINTED or hit):
+            aim = self._aim(said, action, screen, hit)
+        is_only_click = action.kind in CLICKS and sum(each.kind in POINTED for each in tick.actions) == 1
+        if screen and tick.step and is_only_click and (not said or _is_between_twins(aim)):
+            fuller = self._aim(
+                longer := f"{said} for {tick.step}" if said else tick.step, action, screen, hit
+            )
+            if fuller.verdict in ("hit", "missed") and (not said or set(fuller.meant) < set(aim.meant)):
+                aim, said = fuller, longer
+        if aim.verdict != "hit" and any(map(_may_move_things, self.acts[len(self.acts) - index :])):
+            hit, aim, is_read = None, Aim("unclear"), False
+        return Act(tick, action, screen, hit, aim, said, is_read, arrived, self._answered(tick, index, hit))
 
-    def _aim(self, action: Action, screen: Screen, hit: Thing | None) -> Aim:
+    def _aim(self, said: str, action: Action, screen: Screen, hit: Thing | None) -> Aim:
         if action.kind == "type":
-            said = action.target.replace(action.text, "") if len(action.text) > 2 else action.target
-            aim = judge_aim(said, screen, hit, self.similarity, "field")
-            is_of_a_field = all(thing.role in FIELDS for thing in aim.meant)
-            return aim if is_of_a_field else Aim("unclear")
-        aim = judge_aim(action.target, screen, hit, self.similarity)
-        if hit and hit.role == TEXT and is_inert_control(hit, action.target):
-            has_live_twin = aim.verdict == "missed" and [each.names[:1] for each in aim.meant] == [hit.names]
-            return aim if has_live_twin else Aim("hit", (hit,))
+            said = said.replace(action.text, "") if len(action.text) > 2 else said
+            return judge_aim(said, screen, hit, self.similarity, "field")
+        aim = judge_aim(said, screen, hit, self.similarity)
+        if hit and hit.role == TEXT and aim.verdict != "missed" and _is_named(hit, said):
+            return aim._replace(verdict="hit", meant=(hit,))  # It is a control that the tree lacks.
         return aim
 
     def _typed_into(self, tick: Tick, action: Action, screen: Screen) -> Thing | None:
@@ -189,20 +227,17 @@ class Playthrough:
         return bool(changed.any(axis=2).sum() >= _LEAST_PIXELS)
 
 
-def is_inert_control(text: Thing, target: str) -> bool:
-    """Tell whether a line is the name of a control that is disabled or blocked, and so not in the tree."""
+def _is_named(text: Thing, target: str) -> bool:
     [name] = text.names
-    is_named = all(any(likeness(word, said) >= SYNONYM for said in words(target)) for word in name)
-    return is_named and is_action(name[0])
+    return all(any(likeness(word, said) >= SYNONYM for said in words(target)) for word in name)
+
+
+def _is_between_twins(aim: Aim) -> bool:
+    return aim.verdict == "ambiguous" and any(each in aim.meant[0].twins for each in aim.meant)
 
 
 def looks_same(one: Tree, other: Tree) -> bool:
-    return (one.place, one.controls, one.lines, one.exhaustive) == (
-        other.place,
-        other.controls,
-        other.lines,
-        other.exhaustive,
-    )
+    return replace(one, tick=0) == replace(other, tick=0)
 
 
 def _may_move_things(act: Act) -> bool:
@@ -222,6 +257,8 @@ def _arrivals(tick: Tick) -> Iterator[bool]:
 
 
 def _is_same_input(sent: Action, seen: Action) -> bool:
+    if sent.kind == seen.kind == "type":
+        return seen.text == sent.text
     if sent.kind not in POINTED:
         return seen.kind == sent.kind or {sent.kind, seen.kind} == {"type", "key"}
     is_there = sent.point is not None and math.dist(sent.point, seen.point or sent.point) < ARRIVAL_PX

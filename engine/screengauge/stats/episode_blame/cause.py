@@ -7,10 +7,11 @@ from screengauge.episodes import Episode
 from screengauge.matching.words import Similarity
 from screengauge.sessions.reading import Recording
 from screengauge.stats.blame_rules import Failure
-from screengauge.stats.episode_blame.acts import CLICKS, POINTED, Act, Playthrough
-from screengauge.stats.episode_blame.faults import ActionFaults, Fault
-from screengauge.stats.episode_blame.goal import COMMITTING, Goal
-from screengauge.stats.episode_blame.precedents import Successes
+from screengauge.stats.episode_blame.acts import CLICKS, POINTED, Act, Fault, Playthrough
+from screengauge.stats.episode_blame.faults import ActionFaults
+from screengauge.stats.episode_blame.goal import Goal
+from screengauge.stats.episode_blame.intent import Intent
+from screengauge.stats.episode_blame.precedents import Run
 from screengauge.stats.episode_blame.unanswered import Unanswered
 from screengauge.stats.episode_blame.unseen import Unseen
 
@@ -18,47 +19,51 @@ _ENDINGS = {"steps": "it ran out of steps", "time": "it ran out of time", "done"
 
 
 def episode_failure(
-    name: str, recording: Recording, episode: Episode, successes: Successes, similarity: Similarity
+    name: str, recording: Recording, episode: Episode, run: Run, similarity: Similarity
 ) -> Failure:
     """Give a failed episode its one cause."""
-    return _failure(name, _Inquiry(recording, episode, successes, similarity).cause())
+    inquiry = _Inquiry(Playthrough(recording, episode, similarity), run)
+    return inquiry.failure(name, inquiry.cause())
 
 
 def unchecked_failures(
-    name: str, recording: Recording, episode: Episode, successes: Successes, similarity: Similarity
+    name: str, recording: Recording, episode: Episode, run: Run, similarity: Similarity
 ) -> list[Failure]:
     """List the faults of the actions of an episode that has no check. A retry is no new fault."""
-    inquiry = _Inquiry(recording, episode, successes, similarity)
+    inquiry = _Inquiry(Playthrough(recording, episode, similarity), run)
     firsts: dict[object, Fault] = {}
     for fault in inquiry.faults:
         firsts.setdefault((fault.cause, (fault.act and fault.act.action.target) or fault.tick), fault)
-    return [_failure(name, fault) for fault in firsts.values()]
-
-
-def _failure(name: str, fault: Fault) -> Failure:
-    act = fault.act
-    return Failure(
-        name,
-        fault.tick,
-        fault.tick,
-        fault.cause,
-        fault.evidence,
-        act.words if act and act.action.kind in POINTED else "",
-        tuple(thing.control for thing in fault.meant),
-        act.hit.control if act and act.hit else None,
-    )
+    return [inquiry.failure(name, fault) for fault in firsts.values()]
 
 
 class _Inquiry:
-    def __init__(
-        self, recording: Recording, episode: Episode, successes: Successes, similarity: Similarity
-    ) -> None:
-        self._played = played = Playthrough(recording, episode, similarity)
-        self._successes, self._precedents = successes, successes.of(recording, episode)
-        self.faults = ActionFaults(played, self._precedents)
+    def __init__(self, played: Playthrough, run: Run) -> None:
+        self._played, self._precedents = played, run.precedents(played)
         self._goal = Goal(played, self._precedents)
+        self._intent = Intent(played, self._goal, self._precedents)
+        for act in played.acts:
+            act.aim = self._intent.aim(act)
+        self.faults = ActionFaults(played, self._precedents)
         self._unseen = Unseen(played, self._goal, self._precedents, self.faults)
-        self._unanswered = Unanswered(played, self._goal, self.faults, self._precedents, successes)
+        self._unanswered = Unanswered(played, self._goal, self._precedents, run)
+
+    def failure(self, name: str, fault: Fault) -> Failure:
+        act = fault.act
+        is_a_miss = act is not None and fault.cause == "grounding" and act.action.kind in CLICKS
+        return Failure(
+            name,
+            fault.tick,
+            fault.tick,
+            fault.cause,
+            fault.evidence,
+            act.action.target if act and act.action.kind in POINTED else "",
+            tuple(thing.control for thing in fault.meant),
+            act.hit.control if act and act.hit else None,
+            bool(
+                act and is_a_miss and len(fault.meant) == 1 and self._intent.is_confirmed(act, *fault.meant)
+            ),
+        )
 
     def cause(self) -> Fault:
         """Blame the first fault that stood. With none, ask what the agent overlooked, and lastly its plan."""
@@ -73,18 +78,14 @@ class _Inquiry:
             if first.cause == "plan" and (unseen := next(self._unseen.though_needed(first.tick), None)):
                 return unseen
             return first
-        if lost := self._unanswered.by_elimination():
-            return lost
+        if (same := self._unanswered.by_elimination()) and same.cause == "execution":
+            return same
         if made_good and self._was_cut_short():
             first = min(made_good, key=lambda fault: fault.tick)
             return first._replace(
                 evidence=f"{first.evidence}; it made up for that, and then ran out of steps"
             )
         doubts = list(self._doubts())
-        if doubt := next(
-            (each for each in doubts if not (each.act and each.act.action.target.strip())), None
-        ):
-            return doubt
         findings = (
             self._unseen.though_needed(self._played.last_tick),
             self._unseen.among_the_meant(),
@@ -93,7 +94,7 @@ class _Inquiry:
             doubts,
         )
         found = next((fault for each in findings for fault in each), None)
-        return found or next(self._unseen.at_the_end(), None) or self._plan()
+        return found or same or next(self._unseen.at_the_end(), None) or self._plan()
 
     @cached_property
     def _wrong_choices(self) -> list[Fault]:
@@ -113,7 +114,7 @@ class _Inquiry:
                 evidence = f"{mistake}; {contrast}, and it used {act.hit}"
                 found.append(Fault(act.tick.tick, "perception", evidence, act, (right[0],)))
             else:
-                evidence = f"it meant {act.action.target!r} and hit that, {act.hit}, but {contrast}"
+                evidence = f"it meant {act.intention(str(act.hit))}, and hit that, but {contrast}"
                 found.append(Fault(act.tick.tick, "plan", evidence, act, (right[0],)))
         return found
 
@@ -133,6 +134,8 @@ class _Inquiry:
                 continue
             if not act.screen:
                 doubt = "the app's tree was not read then"
+            elif act.action.kind != "drag" and self._is_vouched_for(act):
+                continue
             elif not act.action.target.strip():
                 doubt = "it gave no target, so nothing says what it meant to hit"
             elif not act.hit and not act.screen.tree.exhaustive:
@@ -162,7 +165,7 @@ class _Inquiry:
             return True  # A miss that gets here was made good.
         if any(fault.act is act for fault in self.faults):
             return True
-        if act.aim.verdict != "ambiguous" or not act.hit:
+        if act.aim.verdict != "ambiguous" or not act.hit or self._precedents.used:
             return False
         holders = set(act.hit.control.containers) - {
             each for twin in act.hit.twins for each in twin.control.containers
@@ -172,25 +175,12 @@ class _Inquiry:
             each.hit and not holders.isdisjoint(each.hit.control.containers) for each in earlier[-2:]
         )
         in_dialog = any(each.role.endswith("dialog") for each in holders)
-        return (
-            goes_on
-            or in_dialog
-            or act.key in self._precedents.used
-            or [each for each in act.aim.meant if each in self._goal.names(act.screen)] == [act.hit]
-        )
+        return bool(act.hit.twins) and (goes_on or in_dialog)
 
     def _plan(self) -> Fault:
         played = self._played
         ending = _ENDINGS.get(played.outcome.ended, "the task ended")
         start = "each action hit what it meant" if self._played.used else "it used no control"
-        silent = [act for act in played.acts if act.hit and act.action.kind in CLICKS and not act.answered]
-        for act in silent[-1:]:
-            assert act.hit is not None
-            is_known = self._successes.answers(played.outcome.app, act.hit.control) is not None
-            is_other_reason = self._goal.left_undone or self._goal.untyped or self._goal.strays()
-            if act.hit.is_called(*COMMITTING) and not (is_known or is_other_reason):
-                evidence = f"{start}, but nothing shows whether {act.hit} took its click"
-                return Fault(act.tick.tick, "unknown", evidence, act)
         for act in self._goal.strays()[:1]:
             return Fault(act.tick.tick, "plan", f"{start}, and no successful episode used {act.hit}", act)
         needed = self._goal.needed(played.screens[self._played.last_tick])

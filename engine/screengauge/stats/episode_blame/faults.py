@@ -2,43 +2,18 @@
 
 from collections.abc import Iterator
 from functools import cached_property
-from typing import NamedTuple
 
 from screengauge.geometry import FrameBox
-from screengauge.matching.aim import Aim, judge_aim, names_nothing_here
+from screengauge.matching.aim import judge_aim
 from screengauge.matching.screen import FIELDS, TEXT, TOGGLES, Screen, Thing, gap
 from screengauge.matching.words import words
 from screengauge.sessions.schema import Tick
-from screengauge.stats.blame_rules import Cause
-from screengauge.stats.episode_blame.acts import CLICKS, POINTED, Act, Playthrough, looks_same
+from screengauge.stats.episode_blame.acts import CLICKS, POINTED, Act, Fault, Playthrough, looks_same
 from screengauge.stats.episode_blame.precedents import Precedents
 from screengauge.stats.episode_blame.sight import Sight, says
 
-_HARMLESS = (
-    "help",
-    "info",
-    "view",
-    "search",
-    "filter",
-    "sort",
-    "refresh",
-    "next",
-    "back",
-    "menu",
-    "more",
-    "home",
-)
+_HARMLESS = ("help", "info", "view", "search", "filter", "sort", "refresh", "next", "back", "menu", "more")
 _UNDOING = ("cancel", "close", "no", "back", "undo", "keep")
-
-
-class Fault(NamedTuple):
-    """Something that went wrong at a tick. ``meant`` has what the agent should have found or hit there."""
-
-    tick: int
-    cause: Cause
-    evidence: str
-    act: Act | None = None
-    meant: tuple[Thing, ...] = ()
 
 
 class ActionFaults:
@@ -46,8 +21,6 @@ class ActionFaults:
 
     def __init__(self, played: Playthrough, precedents: Precedents) -> None:
         self._played, self._precedents = played, precedents
-        for act in played.acts:
-            act.aim = self._by_precedent(act)
 
     def __iter__(self) -> Iterator[Fault]:
         for act in self._played.acts:
@@ -77,7 +50,7 @@ class ActionFaults:
                 is_again = later.action.kind == act.action.kind and later.answered
                 is_again &= fault.cause == "perception" or later.action.text == act.action.text
             else:
-                is_alike = later.key in wanted or words(later.action.target) == words(act.action.target)
+                is_alike = later.key in wanted or (bool(act.words) and words(later.words) == words(act.words))
                 is_again = is_alike and (later.aim.verdict in ("hit", "ambiguous") or later.key in wanted)
             if is_again:
                 return fault.cause == "execution" or not self._did_harm(act, later)
@@ -88,23 +61,18 @@ class ActionFaults:
         """Whether the agent has marks, and is never seen to find a control without them."""
         has_marks = any(tick.observation and tick.observation.marks for tick in self._played.ticks)
         found = [act for act in self._played.acts if act.action.kind in POINTED and act.aim.verdict == "hit"]
-        return has_marks and all(map(_is_on_a_mark, found))
-
-    def _by_precedent(self, act: Act) -> Aim:
-        """Settle doubtful words by what they were used for when the same goal was reached."""
-        keys = self._precedents.called.get(words(act.action.target), ()) if act.action.target.strip() else ()
-        if act.aim.verdict not in ("ambiguous", "unclear") or not act.screen or act.action.kind not in CLICKS:
-            return act.aim
-        if act.hit and act.key in keys:
-            return Aim("hit", (act.hit,))
-        known = tuple(thing for thing in act.screen.controls if thing.control.key in keys)
-        is_first = act.tick.actions[0] is act.action
-        return (
-            Aim("missed", known) if len(known) == 1 and is_first and act.aim.verdict == "unclear" else act.aim
+        return has_marks and all(
+            any(mark.box.holds(act.action.point) for mark in act.tick.observation.marks)
+            for act in found
+            if act.action.point and act.tick.observation
         )
 
     def _lost(self, act: Act) -> Fault | None:
-        if act.arrived or (act.action.kind == "type" and act.screen and act.screen.controls and not act.hit):
+        # With no field to take it, a letter that has no key makes no event.
+        is_astray = act.action.kind == "type" and not (
+            act.hit or act.action.text.isascii() or act.tick.received
+        )
+        if act.arrived or is_astray or (act.aim.verdict == "missed" and act.action.kind in POINTED):
             return None
         arrived = "; ".join(map(str, act.tick.received or ())) or "nothing"
         evidence = f"the agent chose {act.action}, and {arrived} arrived"
@@ -114,7 +82,7 @@ class ActionFaults:
 
     def _stale(self, act: Act) -> Fault | None:
         """Find a click at the place that its control has on another screen."""
-        if not (found := self.aimed_at_elsewhere(act)) or not act.screen or act.aim.verdict == "hit":
+        if act.aim.verdict == "hit" or not (found := self._aimed_at_elsewhere(act)):
             return None
         has_twin = act.hit is not None and act.hit.names == found[1].names
         if has_twin or (
@@ -124,7 +92,7 @@ class ActionFaults:
         evidence = f"it went for {found[1]}, which was not on the screen, and hit {act.hit or 'nothing'}"
         return Fault(act.tick.tick, "plan", evidence, act)
 
-    def aimed_at_elsewhere(self, act: Act) -> tuple[Screen, Thing] | None:
+    def _aimed_at_elsewhere(self, act: Act) -> tuple[Screen, Thing] | None:
         """Find another screen that has the control that a click meant at its point, where its own has not."""
         point, is_first = act.action.point, act.tick.actions[0] is act.action
         if not (
@@ -145,20 +113,21 @@ class ActionFaults:
 
     def _misplaced(self, act: Act) -> Fault | None:
         """Find that an action meant one thing and hit another, and whether perception misled it."""
-        screen, target, verdict = act.screen, act.action.target, act.aim.verdict
-        if not (screen and act.is_aimed and target.strip()) or verdict == "hit":
+        screen, target, verdict = act.screen, act.words, act.aim.verdict
+        if not (screen and act.is_aimed) or verdict == "hit":
             return None
         click = self._played.last_click(act) if act.action.kind == "type" else None
         if click and (click.aim.verdict != "hit" or click.key != act.key):
             return None  # The click is at fault, and the typing only follows it.
         meant = act.aim.meant if verdict == "missed" else ()
         wanted = " or ".join(map(str, meant[:3])) or "something that is not on the screen"
-        contrast = f"it meant {target!r}, which is {wanted}, and hit {act.hit or 'nothing'}"
+        contrast = f"it meant {act.intention(wanted)}, and hit {act.hit or 'nothing'}"
         sight = self.sight(act.tick, screen, act)
-        mistakes = [sight.fault(thing, target) for thing in meant]
-        mistakes += [sight.mistaken_for(act.hit, target)] if act.hit else []
+        sought = f"{target} {self._played.goal}"  # It may look for a row by the goal's words for it.
+        mistakes = [sight.fault(thing, sought) for thing in meant]
+        mistakes += [sight.mistaken_for(act.hit, sought if meant else target)] if act.hit else []
         if mistake := next(filter(None, mistakes), None):
-            shown = contrast if meant else f"it meant {target!r}, and hit {act.hit}"
+            shown = contrast if meant else f"it meant {act.action.target!r}, and hit {act.hit}"
             return Fault(act.tick.tick, "perception", f"{mistake}; {shown}", act, meant)
         if not screen.tree.exhaustive and not act.hit and not _is_near(act, meant):
             return None
@@ -188,9 +157,8 @@ class ActionFaults:
             return None
         if act.aim.verdict not in ("absent", "unclear"):
             return None
-        is_beside_a_control = _is_near(act, tuple(screen.controls))
-        is_unnamed = not is_beside_a_control or (act.hit is None and names_nothing_here(target, screen))
-        is_missing = act.aim.verdict == "absent" or (is_unnamed and not act.answered)
+        is_in_the_open = not act.answered and not _is_near(act, tuple(screen.controls))
+        is_missing = act.aim.verdict == "absent" or (is_in_the_open and act.aim.chances.get(None, 0) > 0.8)
         if is_missing or self._is_elsewhere(target, screen):
             evidence = f"it went for {target!r}, which was not on the screen, and hit {act.hit or 'nothing'}"
             return Fault(act.tick.tick, "plan", evidence, act)
@@ -200,9 +168,8 @@ class ActionFaults:
         present = {name for thing in here.controls for name in thing.names}
         for screen in self._other_screens:
             aim = judge_aim(target, screen, None, self._played.similarity)
-            if aim.verdict == "missed" and all(
-                thing.names and present.isdisjoint(thing.names) for thing in aim.meant
-            ):
+            is_clear = aim.verdict == "missed" and aim.chances[None] < 0.05
+            if is_clear and all(thing.names and present.isdisjoint(thing.names) for thing in aim.meant):
                 return True
         return False
 
@@ -238,7 +205,7 @@ class ActionFaults:
             return any(says(line.text, text) for line in (last.lines if last else ()) for text in typed)
         if hit.role in TOGGLES:
             return sum(each.key == act.key for each in since) % 2 == 0
-        if (hit.control.opens and hit.role == "link") or hit.is_called(*_HARMLESS):
+        if hit.only_leads or hit.is_called(*_HARMLESS):
             return False
         if since[0].action.text.lower() in ("escape", "esc") or (
             since[0].hit and since[0].hit.is_called(*_UNDOING)

@@ -5,10 +5,9 @@ from functools import cached_property
 
 from screengauge.matching.aim import named_by_goal
 from screengauge.matching.description import parse
-from screengauge.matching.screen import FIELDS, TOGGLES, Screen, Thing
-from screengauge.matching.words import no_similarity, plain_words
-from screengauge.stats.episode_blame.acts import CLICKS, Act, Playthrough
-from screengauge.stats.episode_blame.faults import Fault
+from screengauge.matching.screen import Screen, Thing
+from screengauge.matching.words import plain_words
+from screengauge.stats.episode_blame.acts import CLICKS, Act, Fault, Playthrough
 from screengauge.stats.episode_blame.precedents import Precedents
 from screengauge.stats.episode_blame.sight import says
 
@@ -24,7 +23,7 @@ class Goal:
     def names(self, screen: Screen) -> list[Thing]:
         """List the controls of a screen that the goal's words name."""
         if screen not in self._named:
-            self._named[screen] = named_by_goal(self._played.goal, screen, no_similarity)
+            self._named[screen] = named_by_goal(self._played.goal, screen)
         return self._named[screen]
 
     def needed(self, screen: Screen) -> list[Thing]:
@@ -33,7 +32,7 @@ class Goal:
             needed = [thing for thing in screen.controls if thing.control.key in self._precedents.used]
         else:
             named = self.names(screen)  # "Delete the customer Ann" needs no "Customers" where she is.
-            needed = [thing for thing in named if not only_leads(thing)] or named
+            needed = [thing for thing in named if not thing.only_leads] or named
         return [thing for thing in needed if thing.control.key not in self._played.used]
 
     @cached_property
@@ -42,7 +41,7 @@ class Goal:
         needed = (
             thing for screen in dict.fromkeys(self._played.screens.values()) for thing in self.needed(screen)
         )
-        return [thing for thing in needed if thing.role in FIELDS | TOGGLES]
+        return [thing for thing in needed if thing.is_entry]
 
     @cached_property
     def untyped(self) -> list[str]:
@@ -71,9 +70,3 @@ class Goal:
         """List the clicks that went, as they were meant to, where no successful episode's did."""
         clicks = (act for act in self._played.acts if act.action.kind in CLICKS and act.aim.verdict == "hit")
         return [act for act in clicks if self._precedents.used and act.key not in self._precedents.used]
-
-
-def only_leads(thing: Thing) -> bool:
-    """Tell whether a control only leads to another part of the app."""
-    in_menu = any(each.role in ("navigation", "tablist", "menubar") for each in thing.control.containers)
-    return in_menu or thing.role == "tab" or (thing.role == "link" and not thing.twins)

@@ -1,98 +1,147 @@
-"""What a run's successful episodes show of its apps: which controls a goal needs, and which ones answer."""
+"""What other episodes and a task's solution show: which controls a goal needs, and which ones answer."""
 
+import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
-from functools import cached_property
+from collections.abc import Iterable, Iterator
 
-from screengauge.apps.snapshot import Control
-from screengauge.episodes import Episode, Tree
-from screengauge.geometry import FrameBox
-from screengauge.matching.screen import Screen
-from screengauge.matching.words import Words, words
+from screengauge.episodes import Episode, Tree, read_episode
+from screengauge.matching.aim import chances_of
+from screengauge.matching.screen import TEXT, Screen, Thing
+from screengauge.matching.words import Similarity, Words, no_similarity, words
 from screengauge.sessions.reading import Recording
-from screengauge.stats.episode_blame.acts import CLICKS, looks_same
+from screengauge.stats.episode_blame.acts import CLICKS, Act, Playthrough, looks_same
+from screengauge.turns import Action
 
-_MOST_SCREENS = 20
+_MOST_EPISODES, _MOST_SCREENS = 20, 20
+"""How many of a goal's successes are read, and how many of their screens are kept."""
 
 Route = list[tuple[object, ...]]
 
 
 class Precedents:
-    """The clicks of one task's successful episodes with one goal.
+    """How the goal of one episode is reached, by the episodes that reached it and by the task's solution.
 
     Attributes:
-        used: The keys of the controls that they clicked.
-        called: By the words of a target, the keys of what was clicked for them.
-        trees: Some of their screens.
-        routes: Each one's first screen, and what it then did.
+        used: The keys of the controls that those click. It is empty if nothing says.
+        called: By the words of a target, the keys of what a success clicked for them.
+        screens: Some of the successes' screens.
     """
 
-    def __init__(self) -> None:
-        self.used: set[str] = set()
+    def __init__(self, played: Playthrough, successes: list[Playthrough]) -> None:
+        self._successes = successes
         self.called: dict[Words, set[str]] = defaultdict(set)
-        self.trees: list[Tree] = []
-        self.routes: list[tuple[Tree, Route]] = []
+        self.screens: list[Screen] = []
+        for success in successes:
+            for act in success.acts:
+                if act.key and act.action.kind in CLICKS and not _was_a_slip(act, success):
+                    self.called[words(act.action.target)].add(act.key)
+            for screen in success.screens.values():
+                is_new = not any(looks_same(screen.tree, each.tree) for each in self.screens)
+                if is_new and len(self.screens) < _MOST_SCREENS:
+                    self.screens.append(screen)
+        self.used = {key for keys in self.called.values() for key in keys}
+        for screen in dict.fromkeys(played.screens.values()):
+            self.used |= {thing.control.key for thing in _solving(played.outcome.solution, screen)}
 
-    @cached_property
-    def screens(self) -> list[Screen]:
-        return list(map(Screen, self.trees))
+    def did_the_same(self, played: Playthrough) -> bool:
+        """Tell whether a success started on the same screen, and sent the same input to the same controls."""
+        first, route = played.trees.get(0), _route(played)
+        return any(
+            first and 0 in each.trees and looks_same(first, each.trees[0]) and _route(each) == route
+            for each in self._successes
+        )
+
+    def worked_before(self, act: Act) -> bool:
+        """Tell whether the same input on the same screen got an answer in a success."""
+        return any(
+            other.answered
+            and other.action.matches(act.action, 10)
+            and other.key == act.key
+            and other.screen
+            and act.screen
+            and _keys(other.screen.tree) == _keys(act.screen.tree)
+            for success in self._successes
+            for other in success.acts
+        )
 
 
-class Successes:
-    """All of a run's successful episodes."""
+class Run:
+    """All of a run's episodes, as evidence on one another."""
 
-    def __init__(self, episodes: Iterable[tuple[Recording, Episode]]) -> None:
-        self._by_goal: dict[tuple[str, str, str], Precedents] = defaultdict(Precedents)
-        self._answers: dict[tuple[str, ...], bool] = {}
-        for recording, episode in episodes:
-            self._add(recording, episode)
+    def __init__(self, recordings: Iterable[Recording], similarity: Similarity) -> None:
+        self._similarity = similarity
+        self._succeeded: dict[tuple[str, str, str], list[Recording]] = defaultdict(list)
+        self._last_read: tuple[list[Recording], list[Playthrough]] = [], []
+        self._answers: dict[tuple[object, ...], bool] = {}
+        for recording in recordings:
+            if episode := read_episode(recording.folder):
+                self._add(recording, episode)
 
-    def of(self, recording: Recording, episode: Episode) -> Precedents:
-        return self._by_goal[episode.outcome.app, episode.outcome.task, recording.start.goal]
+    def precedents(self, played: Playthrough) -> Precedents:
+        recordings = self._succeeded[played.outcome.app, played.outcome.task, played.goal][:_MOST_EPISODES]
+        if recordings != self._last_read[0]:  # A task's trials come one after another.
+            episodes = ((each, read_episode(each.folder)) for each in recordings)
+            read = [Playthrough(each, episode, self._similarity) for each, episode in episodes if episode]
+            self._last_read = recordings, read
+        return Precedents(played, self._last_read[1])
 
-    def answers(self, app: str, control: Control) -> bool | None:
-        """Tell whether every click on such a control changed the tree, or give ``None`` if there was none."""
-        return self._answers.get(_sort_of(app, control))
+    def answers(self, app: str, screen: Screen, thing: Thing) -> bool | None:
+        """Tell whether a click on such a control changes the tree, or give ``None`` if no episode says."""
+        here = self._answers.get((app, _keys(screen.tree), thing.control.key))
+        # A tab that answers elsewhere may be open already.
+        return here if here is not None or thing.only_leads else self._answers.get(_sort_of(app, thing))
 
     def _add(self, recording: Recording, episode: Episode) -> None:
-        own = self.of(recording, episode)
-        if 0 in episode.trees:
-            own.routes.append((episode.trees[0], route_of(recording, episode.trees)))
-        for tree in episode.trees.values():
-            if len(own.trees) < _MOST_SCREENS and not any(looks_same(tree, each) for each in own.trees):
-                own.trees.append(tree)
+        app, is_success = episode.outcome.app, episode.outcome.verdict == "success"
+        if is_success:
+            self._succeeded[app, episode.outcome.task, recording.start.goal].append(recording)
         for tick in recording.ticks:
             before, after = episode.trees.get(tick.tick), episode.trees.get(tick.tick + 1)
-            for action in tick.actions:
-                if not (before and action.kind in CLICKS and action.point):
-                    continue
-                if control := _control_at(before, action.point):
-                    own.used.add(control.key)
-                    own.called[words(action.target)].add(control.key)
-                    if len(tick.actions) == 1:
-                        sort = _sort_of(episode.outcome.app, control)
-                        changed = after is None or not looks_same(before, after)
-                        self._answers[sort] = self._answers.get(sort, True) and changed
+            if not before or [action.kind for action in tick.actions] != ["click"]:
+                continue
+            changed = after is None or not looks_same(before, after)
+            # In a failure, no change may be the very fault.
+            point = tick.actions[0].point if changed or is_success else None
+            if thing := point and Screen.control_at(before, point):
+                for sort in ((app, _keys(before), thing.control.key), _sort_of(app, thing)):
+                    self._answers[sort] = self._answers.get(sort, True) and changed
 
 
-def route_of(recording: Recording, trees: Mapping[int, Tree]) -> Route:
+def _was_a_slip(act: Act, played: Playthrough) -> bool:
+    """Tell whether a click missed, and the agent then went to what it had meant."""
+    meant = {thing.control.key for thing in act.aim.meant[:1]} if act.aim.verdict == "missed" else set()
+    is_text = act.hit is not None and act.hit.role == TEXT and not act.answered
+    return is_text or any(later.key in meant for later in played.after(act))
+
+
+def _solving(solution: Iterable[Action], screen: Screen) -> Iterator[Thing]:
+    """Find the controls of a screen that a solution's steps name, as in "Delete in 1042" or "Delete #2"."""
+    for step in solution:
+        if step.kind in CLICKS and step.target:
+            target = re.sub(r"(.+) #(\d+)$", r'the \2th "\1"', step.target)
+            thing, chance = next(iter(chances_of(target, screen, no_similarity).items()))
+            name = words(re.sub(r" #\d+$", "", step.target))
+            names = {name, words(step.target.rpartition(" in ")[0])}
+            if thing and chance > 0.6 and not names.isdisjoint([*thing.names, words(thing.control.name)]):
+                yield thing
+
+
+def _route(played: Playthrough) -> Route:
     """List an episode's inputs, with the control of each click in place of its point."""
     route: Route = []
-    for tick in recording.ticks:
-        for action in tick.actions:
-            tree, is_click = trees.get(tick.tick), action.kind in CLICKS
-            control = _control_at(tree, action.point) if tree and action.point and is_click else None
-            if action.kind not in ("wait", "move", "scroll"):
-                place = control.key if control and control.role != "slider" else action.point
-                route.append((action.kind, action.button, action.text, action.details, place))
+    for act in played.acts:
+        action = act.action
+        is_on_a_control = action.kind in CLICKS and act.hit and act.hit.role not in (TEXT, "slider")
+        if action.kind not in ("wait", "move", "scroll"):
+            place = act.key if is_on_a_control else action.point
+            route.append((action.kind, action.button, action.text, action.details, place))
     return route
 
 
-def _sort_of(app: str, control: Control) -> tuple[str, ...]:
-    return app, control.role, control.text or control.label or control.name
+def _keys(tree: Tree) -> int:
+    """Tell one screen from another by its controls, since its text may hold a clock."""
+    return hash(frozenset(each.key for each in (*tree.controls, *tree.covered, *tree.disabled)))
 
 
-def _control_at(tree: Tree, point: tuple[float, float]) -> Control | None:
-    boxes = ((FrameBox(*box), each) for each in tree.controls for box in (each.box, *each.boxes))
-    holding = [(box.width * box.height, each) for box, each in boxes if box.holds(point)]
-    return min(holding, key=lambda pair: pair[0])[1] if holding else None
+def _sort_of(app: str, thing: Thing) -> tuple[str, ...]:
+    return app, thing.role, thing.control.text or thing.control.label or thing.control.name

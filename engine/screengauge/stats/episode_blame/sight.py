@@ -22,6 +22,8 @@ class Sight:
 
     def fault(self, thing: Thing, sought: str) -> str | None:
         """Say why an agent that ``sought`` these words could not find the thing, if it could not."""
+        if thing.control in self._screen.tree.disabled:
+            return None
         if self._by_marks and thing.role != TEXT and not self._marks_on(thing):
             return f"perception put no mark on {thing}"
         wanted = _telling(sought)

@@ -2,20 +2,23 @@
 
 from collections.abc import Iterator
 
-from screengauge.matching.aim import judge_aim
+from screengauge.matching.aim import chances_of
 from screengauge.matching.grammar import FILLER
-from screengauge.matching.screen import FIELDS, TOGGLES
 from screengauge.matching.words import is_action, plain_words
-from screengauge.stats.episode_blame.acts import POINTED, Playthrough
-from screengauge.stats.episode_blame.faults import ActionFaults, Fault
+from screengauge.stats.episode_blame.acts import POINTED, Fault, Playthrough
+from screengauge.stats.episode_blame.faults import ActionFaults
 from screengauge.stats.episode_blame.goal import COMMITTING, Goal
 from screengauge.stats.episode_blame.precedents import Precedents
 from screengauge.stats.episode_blame.sight import says
 
 _FEW = 4
+_LIKELY = 0.3
+"""The chance from which words that came with no click are taken to mean a control."""
 
 
 class Unseen:
+    """Finds the faults of an episode's perception that no single action shows."""
+
     def __init__(self, played: Playthrough, goal: Goal, precedents: Precedents, faults: ActionFaults) -> None:
         self._played, self._goal, self._precedents, self._faults = played, goal, precedents, faults
 
@@ -25,14 +28,13 @@ class Unseen:
             if any(action.kind in POINTED | {"type"} for action in tick.actions):
                 continue
             for sought in filter(None, [*(action.target for action in tick.actions), tick.step]):
-                aim = judge_aim(sought, screen, None, self._played.similarity)
-                if aim.verdict == "missed" and self._played.used.isdisjoint(
-                    each.control.key for each in aim.meant
-                ):
-                    faults = [self._faults.sight(tick, screen).fault(thing, sought) for thing in aim.meant]
-                    if all(faults):
-                        evidence = f"{faults[0]}; it was after {sought!r}, and never used it"
-                        yield Fault(tick.tick, "perception", evidence, None, aim.meant)
+                for thing, chance in chances_of(sought, screen, self._played.similarity).items():
+                    if chance < _LIKELY or not thing or thing.control.key in self._played.used:
+                        continue
+                    is_needless = self._precedents.used and thing.control.key not in self._precedents.used
+                    if not is_needless and (mistake := self._faults.sight(tick, screen).fault(thing, sought)):
+                        evidence = f"{mistake}; it was after {sought!r}, and never used it"
+                        yield Fault(tick.tick, "perception", evidence, None, (thing,))
 
     def though_needed(self, until: int) -> Iterator[Fault]:
         """Find a control that the goal calls for, and that the agent could not see by the tick ``until``."""
@@ -44,15 +46,19 @@ class Unseen:
             is_busy = any(
                 act.hit in self._goal.names(screen) or act.key in self._precedents.used for act in acts
             )
-            for thing in () if is_busy else self._goal.needed(screen):
-                if mistake := sight.fault(thing, self._played.goal):
+            later = self._played.screens.get(tick.tick + 1)
+            staying = {thing.control.key for thing in later.controls} if later else set()
+            for thing in self._goal.needed(screen):
+                # An agent that is using another control may come to this one, unless it leaves a form undone.
+                is_passed_over = not is_busy or (thing.is_entry and thing.control.key not in staying)
+                if is_passed_over and (mistake := sight.fault(thing, self._played.goal)):
                     evidence = f"{mistake}; the goal needs that control, and it was never used"
                     yield Fault(tick.tick, "perception", evidence, next(iter(acts), None), (thing,))
 
     def among_the_meant(self) -> Iterator[Fault]:
         """Find one that the agent could not see and never used, among the few that an action's words fit."""
         for act in self._played.acts:
-            if act.screen and act.aim.verdict == "ambiguous" and len(act.aim.meant) <= _FEW:
+            if act.screen and act.aim.verdict in ("ambiguous", "unclear") and len(act.aim.meant) <= _FEW:
                 sight = self._faults.sight(act.tick, act.screen, act)
                 for thing in act.aim.meant:
                     if thing.control.key not in self._played.used and (
@@ -100,10 +106,10 @@ class Unseen:
         sight = self._faults.sight(tick, screen)
         unused = (thing for thing in screen.controls if thing.control.key not in self._played.used)
         unseen = {thing: mistake for thing in unused if (mistake := sight.fault(thing, ""))}
-        has_entered = any(act.hit and act.hit.role in FIELDS | TOGGLES for act in self._played.acts)
+        has_entered = any(act.hit and act.hit.is_entry for act in self._played.acts)
         for thing, mistake in unseen.items():
             is_only = all(other is thing or other in thing.twins for other in unseen)
-            in_dialog = any(each.role.endswith("dialog") for each in thing.control.containers)
+            in_dialog = thing.is_in_dialog
             is_next = thing.is_called(*COMMITTING, "next") and (has_entered or in_dialog)
             is_likely = (
                 in_dialog or not self._played.used or any(is_action(name[0]) for name in thing.names if name)
