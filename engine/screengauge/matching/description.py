@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 
 from screengauge.matching.grammar import (
     AXES,
+    COUNTS,
     DETERMINERS,
     DIRECTIONS,
     FILLER,
@@ -146,6 +147,11 @@ def _rank(word: str) -> int:
     return int(numbered[1]) if numbered else RANKS.get(word, 0)
 
 
+def _count(word: str) -> int:
+    """Read the number of a row. One of three digits is rather its name."""
+    return int(word) if word.isdecimal() and len(word) < 3 else COUNTS.get(word, 0)
+
+
 def _tokens(text: str, names: Collection[Words]) -> list[_Token | None]:
     """List the words, with ``None`` for each pause."""
     capitalised = re.findall(r"(?<=[^\s.!?:])\s+(\w+)", text) if text != text.upper() else ()
@@ -268,7 +274,7 @@ def _read_position(clause: _Clause, found: Description) -> None:
                 found.ranks[-1] = found.ranks[-1]._replace(number=-abs(found.ranks[-1].number))
             else:
                 found.ranks.append(Rank(number, axis))
-        elif word in ("row", "column") and later and later[0].isdecimal() and len(later[0]) < 3:
-            found.ranks.append(Rank(int(later[0]), word))
+        elif word in ("row", "column") and later and (number := _count(later[0])):
+            found.ranks.append(Rank(number, word))
             clause.tokens[place + 1] = _Token("the", False, False)
     found.sides += [side for side in sides if side != "middle" and side not in found.sides]

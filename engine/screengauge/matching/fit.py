@@ -24,7 +24,6 @@ _ROLES: dict[str, tuple[set[str], set[str]]] = {
     "text": ({TEXT}, _PRESSED | FIELDS | TOGGLES),
 }
 """For each noun, the roles that it names, and those that may be drawn so."""
-_REFUSALS = ("no", "keep", "back", "close")
 _UNRELATED = 0.25
 """The cosine up to which an embedding says nothing."""
 
@@ -118,14 +117,12 @@ class WordFit:
     def _sort(self, thing: Thing) -> Clues:
         fit, role = role_fit(self._description, thing), self._description.role
         is_icon = thing.role not in FIELDS | TOGGLES and sum(map(str.isalnum, thing.control.text)) < 2
-        is_ok = thing.is_in_dialog and thing.is_called("ok")  # It does whatever its dialog asks about.
-        is_refusal = any(likeness(term.word, word) for term in self._alike for word in _REFUSALS)
         return {
             "its role": fit == 1,
             "another role": fit == -1,
             "is an icon, as said": self._description.is_icon and is_icon,
             "is a field, after a verb": self._description.is_order and not role and thing.role in FIELDS,
-            "is a dialog's OK": self._description.is_order and is_ok and not is_refusal,
             "is its row's link": bool(thing.row) and thing.role in ("link", "generic") and not thing.twins,
+            "has twins": bool(thing.twins),
             "is only text": thing.role == TEXT and role != "text",
         }

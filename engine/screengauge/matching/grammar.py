@@ -71,4 +71,5 @@ DIRECTIONS = _table(
 _ORDINALS = "first|second|third|fourth|fifth|sixth|seventh|eighth|ninth|tenth|eleventh|twelfth"
 RANKS = {word: rank for rank, word in enumerate(_ORDINALS.split("|"), 1)}
 RANKS |= {"last": -1, "final": -1, "penultimate": -2, "second to last": -2, "next to last": -2}
+COUNTS = {word: count for count, word in enumerate(("one", "two", "three", "four", "five", "six"), 1)}
 AXES = _table(row="row|line", column="column")

@@ -32,12 +32,11 @@ class PlaceFit:
     def _by_count(self, thing: Thing) -> Clues:
         clues: Clues = {}
         for rank in self._description.ranks:
-            if rank.axis == "row" and thing.row:
+            fits = [_is_counted(rank, thing, group) for group in self._groups(thing)]
+            if rank.axis == "row" and thing.row:  # A row that lacks this control still counts.
                 rows = {each.row for each in self._screen.controls if each.row}
                 table = sorted(row for row in rows if (row.x1, row.x2) == (thing.row.x1, thing.row.x2))
-                fits = [_is_at(rank.number, table.index(thing.row), len(table))]
-            else:
-                fits = [_is_counted(rank, thing, group) for group in self._groups(thing)]
+                fits = [_is_at(rank.number, table.index(thing.row), len(table)), *fits[:1]]
             clues["counted so somehow"] = clues.get("counted so somehow", 0) + any(fits)
             clues["counted so"] = clues.get("counted so", 0) + _mean(fits)
         return clues
@@ -89,8 +88,8 @@ class PlaceFit:
         least = self._scores[thing] - _AS_GOOD
         narrowed = [[each for each in group if self._scores[each] > least] for group in groups]
         for choice in (narrowed, groups):
-            if found := {frozenset(group) for group in choice if len(group) > 1 and thing in group}:
-                return list(found)
+            if found := [frozenset(group) for group in choice if len(group) > 1 and thing in group]:
+                return list(dict.fromkeys(found))
         return []
 
     @cached_property

@@ -216,6 +216,9 @@ class Screen:
             for button in beside:
                 if gap(button.box, thing.box) < thing.box.height:
                     add(button.control.text or button.control.name, 1)
+        if thing.is_in_dialog and thing.is_called("ok"):  # It does whatever its dialog asks about.
+            asked = (word for line in self.lines if line.owner is None for word in words(line.text)[:6])
+            thing.names += [(word,) for word in asked if is_action(word)][:1]
         for line, strength in self._surroundings(thing):
             # The button beside it says nothing of which this is, but a link with a customer's name does.
             if line.owner is None or (not line.owner.twins and line.owner.role in ("link", "generic")):
@@ -235,6 +238,10 @@ class Screen:
                     reach < _reach(line.box, each.box) for each in thing.twins
                 ):
                     yield line, _NEARBY
+        else:  # As "Priority" stands before its choices.
+            before = (line for line in self.lines if line.owner is None and line.box.x2 <= thing.box.x1)
+            level = [line for line in before if is_level(line.box, thing.box) and line not in thing.lines]
+            yield from ((line, _NEARBY) for line in level[-1:] if thing.role in TOGGLES | {"button"})
 
 
 def is_level(one: FrameBox, other: FrameBox) -> bool:

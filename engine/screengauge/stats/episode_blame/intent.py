@@ -32,8 +32,8 @@ _SAID_BEFORE = 20
 """How much likelier a control is if a success clicked it for the same words."""
 _NOISE = 0.02
 """Where words fit little on the screen, the share of that doubt which each control gets."""
-_CLEAR = 0.8
-"""The chance from which words alone describe a control well enough for a corpus."""
+_CLEAR, _BEYOND_DOUBT = 0.8, 0.95
+"""The chances from which words describe a control well enough for a corpus, with strong and weak support."""
 
 
 class Intent:
@@ -59,15 +59,19 @@ class Intent:
 
     def is_confirmed(self, act: Act, meant: Thing) -> bool:
         """Tell whether a target clearly describes a control, and more than a guess at its meaning says so."""
-        target, screen = act.action.target, act.screen
-        if not screen or act.words != target or act.aim.chances.get(meant, 0) < _CLEAR:
+        target, screen, chance = act.action.target, act.screen, act.aim.chances.get(meant, 0)
+        if not screen or act.words != target or chance < _CLEAR:
             return False
-        is_needed = self._is_needed(meant, screen) and not (act.hit and self._is_needed(act.hit, screen))
         is_retried = any(
             later.key == meant.control.key and later.action.target == target
             for later in self._played.after(act)
         )
-        return is_needed or is_retried or act.marked is meant or is_spelt_out(target, meant, screen)
+        if is_retried or act.marked is meant or is_spelt_out(target, meant, screen):
+            return True
+        if not self._is_needed(meant, screen) or (act.hit and self._is_needed(act.hit, screen)):
+            return False
+        # A goal's words are matched as a target's are, so they can only confirm a row.
+        return act.hit in meant.twins or (bool(self._precedents.used) and chance > _BEYOND_DOUBT)
 
     def _of_a_control(self, act: Act, hit: Thing, screen: Screen) -> Aim:
         chances = self._chances(act, screen)
