@@ -52,12 +52,13 @@ _SWALLOW = """for (const kind of ["mousedown", "mouseup", "click"]) addEventList
     if (!({})?.contains(event.target)) return;
     event.preventDefault(); event.stopImmediatePropagation() }}, true)"""
 _SABOTAGE = {
-    "dead": """(own => {{ const copy = own.cloneNode(true);
-        copy.onclick = event => (event.preventDefault(), event.stopPropagation()); own.replaceWith(copy) }})({})""",
+    "dead": """(own => {{ const copy = own.cloneNode(true); own.replaceWith(copy);
+        copy.onclick = event => (event.preventDefault(), event.stopPropagation()) }})({})""",
     "disabled": "({}).disabled = true",
     "under glass": """(own => {{ const box = own.getBoundingClientRect();
-        own.parentNode.appendChild(document.createElement("i")).style = `position: fixed; left: ${{box.left}}px;
-        top: ${{box.top}}px; width: ${{box.width}}px; height: ${{box.height}}px` }})({})""",
+        own.parentNode.appendChild(document.createElement("i")).style = `position: fixed;
+        left: ${{box.left}}px; top: ${{box.top}}px; width: ${{box.width}}px; height: ${{box.height}}px`
+        }})({})""",
     "dropped keys": """({}).onbeforeinput = (event => event.target.value.length < 2)""",
 }
 """What is done to the faulty step's control, a tick before the agent goes for it."""

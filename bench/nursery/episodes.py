@@ -1,7 +1,7 @@
 """List each task's steps, and the fault that is planted at each seed.
 
-A model wrote these without reading blame's rules, and before it saw any of blame's answers. They are a
-held-out test only while neither they nor the rules are fitted to the other.
+A model wrote these without reading blame's rules. The rules have since been corrected on them, so they are
+no held-out test.
 """
 
 from dataclasses import dataclass, field

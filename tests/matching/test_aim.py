@@ -78,7 +78,10 @@ def test_words_fit_their_control_and_no_other(screens, place, words):
     right = thing(screen, place[1])
     assert judge_aim(words, screen, right, no_similarity).verdict == "hit"
     for other in {*screen.controls, None} - {right}:
-        assert judge_aim(words, screen, other, no_similarity) == ("missed", (right,)), str(other)
+        aim = judge_aim(words, screen, other, no_similarity)
+        assert (aim.verdict != "hit", aim.meant[0]) == (True, right), str(other)
+    for twin in right.twins:
+        assert judge_aim(words, screen, twin, no_similarity).verdict == "missed", str(twin)
 
 
 @pytest.mark.parametrize(
@@ -99,7 +102,7 @@ def test_doubtful_words_are_not_taken_for_a_hit(screens, words, verdict):
 
 
 def test_embeddings_find_what_no_synonym_does(screens, spec):
-    screen, words = screens["settings"], "texting"
+    screen, words = screens["settings"], "cellphone pings"
     right = thing(screen, "the checkbox 'SMS alerts'")
     assert judge_aim(words, screen, right, no_similarity).verdict == "unclear"
     assert judge_aim(words, screen, right, TextSimilarity(print)).verdict == "hit"

@@ -124,7 +124,7 @@ class AddedFailures(Struct, frozen=True):
     repeated: int
     """The failures that the corpus has, or had."""
     skipped: int
-    """The grounding failures for which no one box of an app's tree is right."""
+    """The grounding failures whose target is not known to describe one box of an app's tree."""
 
 
 @with_options

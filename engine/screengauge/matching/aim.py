@@ -21,7 +21,7 @@ WEIGHTS = {
     "share of its name": 3.3,
     "proper word around it": 6.6,
     "word around it": 4.4,
-    "near the anchor's words": 1.6,
+    "the anchor's word around it": 1.6,
     "denied": -0.7,
     "all of it means its name": 6.6,
     "strange words mean its name": 8.3,

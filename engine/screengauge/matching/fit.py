@@ -1,5 +1,7 @@
 """Measure how well the words of a description fit each thing on a screen."""
 
+from collections import defaultdict
+
 from screengauge.matching.description import Description, Term
 from screengauge.matching.grammar import FILLER
 from screengauge.matching.screen import FIELDS, TEXT, TOGGLES, Screen, Thing
@@ -70,26 +72,23 @@ class WordFit:
         return self._spelling(thing) | self._meaning(thing) | self._sort(thing)
 
     def _spelling(self, thing: Thing) -> Clues:
-        """Credit each word once: to the thing's name, or else to what is around it."""
-        clues: Clues = {}
+        """Credit the words that are like those of a thing's name, or of what is around it."""
+        clues: Clues = defaultdict(float)
         name_words = {word for name in thing.names for word in name}
         for term, alike in self._alike.items():
             own = max((alike.get(word, 0) for word in name_words), default=0)
             around = max((score * thing.context.get(word, 0) for word, score in alike.items()), default=0)
             if term.part == "denied":
-                clue, amount = "denied", max(own, around)
+                clues["denied"] += term.weight * max(own, around)
             elif term.part == "anchor":
-                clue, amount = "near the anchor's words", around
-            elif around > own or term.part == "holder":
-                clue, amount = "proper word around it" if term.proper else "word around it", max(own, around)
-            elif term.part == "subject":
-                clue, amount = "word of its name" if own >= SAME_STEM else "synonym of its name", own
-            else:
-                continue
-            clues[clue] = clues.get(clue, 0) + amount * term.weight
-        is_subject = clues.get("word of its name") or clues.get("synonym of its name")
+                clues["the anchor's word around it"] += term.weight * around
+            elif term.part != "aside":
+                clues["proper word around it" if term.proper else "word around it"] += term.weight * around
+            if term.part == "subject":
+                clues["word of its name" if own >= SAME_STEM else "synonym of its name"] += term.weight * own
+        is_subject = clues["word of its name"] or clues["synonym of its name"]
         share = max(map(self._share_given, thing.names), default=0)
-        return clues | {"share of its name" if is_subject else "its name as a detail": share}
+        return {**clues, "share of its name" if is_subject else "its name as a detail": share}
 
     def _share_given(self, name: Words) -> float:
         telling = [word for word in name if word not in FILLER] or name

@@ -219,6 +219,8 @@ class Screen:
         if thing.is_in_dialog and thing.is_called("ok"):  # It does whatever its dialog asks about.
             asked = (word for line in self.lines if line.owner is None for word in words(line.text)[:6])
             thing.names += [(word,) for word in asked if is_action(word)][:1]
+        if thing.row:  # A link is in the row that its own words name, as the buttons beside it are.
+            add(thing.control.text if thing.role in ("link", "generic") and not thing.twins else "", 1)
         for line, strength in self._surroundings(thing):
             # The button beside it says nothing of which this is, but a link with a customer's name does.
             if line.owner is None or (not line.owner.twins and line.owner.role in ("link", "generic")):

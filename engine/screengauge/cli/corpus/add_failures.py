@@ -12,7 +12,10 @@ def _show(result: AddedFailures, as_json: bool) -> int:
         return 0
     say(f"Targets added: {len(result.added):,}. Added before: {result.repeated:,}.")
     if result.skipped:
-        say(f"Grounding failures left out, since no one box of a tree is right for them: {result.skipped:,}")
+        say(
+            f"Grounding failures left out, since what they meant is not certain: {result.skipped:,}. "
+            "A task's solution, or an episode that succeeded, can confirm it."
+        )
     if result.added:
         say(
             f"Check them, and review their privacy, with: screengauge corpus label {result.corpus}\n"

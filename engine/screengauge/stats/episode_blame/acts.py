@@ -160,7 +160,9 @@ class Playthrough:
         if screen and said and (action.kind in POINTED or hit):
             aim = self._aim(said, action, screen, hit)
         is_only_click = action.kind in CLICKS and sum(each.kind in POINTED for each in tick.actions) == 1
-        if screen and tick.step and is_only_click and (not said or _is_between_twins(aim)):
+        # A step that never changes says nothing of one click.
+        has_a_step = tick.step and any(each.step not in ("", tick.step) for each in self.ticks)
+        if screen and has_a_step and is_only_click and (not said or _is_between_twins(aim)):
             fuller = self._aim(
                 longer := f"{said} for {tick.step}" if said else tick.step, action, screen, hit
             )

@@ -41,7 +41,7 @@ class _Inquiry:
     def __init__(self, played: Playthrough, run: Run) -> None:
         self._played, self._precedents = played, run.precedents(played)
         self._goal = Goal(played, self._precedents)
-        self._intent = Intent(played, self._goal, self._precedents)
+        self._intent = Intent(played, self._goal, self._precedents, run)
         for act in played.acts:
             act.aim = self._intent.aim(act)
         self.faults = ActionFaults(played, self._precedents)
@@ -182,7 +182,7 @@ class _Inquiry:
         ending = _ENDINGS.get(played.outcome.ended, "the task ended")
         start = "each action hit what it meant" if self._played.used else "it used no control"
         for act in self._goal.strays()[:1]:
-            return Fault(act.tick.tick, "plan", f"{start}, and no successful episode used {act.hit}", act)
+            return Fault(act.tick.tick, "plan", f"{start}, but {act.hit} is not on the way to the goal", act)
         needed = self._goal.needed(played.screens[self._played.last_tick])
         lacking = f"; it never used {needed[0]}" if needed else ""
         return Fault(

@@ -9,11 +9,11 @@ from screengauge.matching.screen import FIELDS, TEXT, TOGGLES, Screen, Thing, ga
 from screengauge.matching.words import words
 from screengauge.sessions.schema import Tick
 from screengauge.stats.episode_blame.acts import CLICKS, POINTED, Act, Fault, Playthrough, looks_same
+from screengauge.stats.episode_blame.goal import UNDOING
 from screengauge.stats.episode_blame.precedents import Precedents
 from screengauge.stats.episode_blame.sight import Sight, says
 
 _HARMLESS = ("help", "info", "view", "search", "filter", "sort", "refresh", "next", "back", "menu", "more")
-_UNDOING = ("cancel", "close", "no", "back", "undo", "keep")
 
 
 class ActionFaults:
@@ -159,7 +159,7 @@ class ActionFaults:
             return None
         is_in_the_open = not act.answered and not _is_near(act, tuple(screen.controls))
         is_missing = act.aim.verdict == "absent" or (is_in_the_open and act.aim.chances.get(None, 0) > 0.8)
-        if is_missing or self._is_elsewhere(target, screen):
+        if is_missing or (act.aim.chances.get(None, 0) > 0.4 and self._is_elsewhere(target, screen)):
             evidence = f"it went for {target!r}, which was not on the screen, and hit {act.hit or 'nothing'}"
             return Fault(act.tick.tick, "plan", evidence, act)
         return None
@@ -208,7 +208,7 @@ class ActionFaults:
         if hit.only_leads or hit.is_called(*_HARMLESS):
             return False
         if since[0].action.text.lower() in ("escape", "esc") or (
-            since[0].hit and since[0].hit.is_called(*_UNDOING)
+            since[0].hit and since[0].hit.is_called(*UNDOING)
         ):
             return False
         if not act.answered:

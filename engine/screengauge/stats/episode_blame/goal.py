@@ -13,9 +13,13 @@ from screengauge.stats.episode_blame.sight import says
 
 COMMITTING = ("save", "submit", "ok")
 """The names of controls that take a form."""
+UNDOING = ("cancel", "close", "no", "back", "undo", "keep")
+"""The names of those that take a step back."""
 
 
 class Goal:
+    """One episode's goal, beside what the agent did."""
+
     def __init__(self, played: Playthrough, precedents: Precedents) -> None:
         self._played, self._precedents = played, precedents
         self._named: dict[Screen, list[Thing]] = {}
@@ -69,4 +73,5 @@ class Goal:
     def strays(self) -> list[Act]:
         """List the clicks that went, as they were meant to, where no successful episode's did."""
         clicks = (act for act in self._played.acts if act.action.kind in CLICKS and act.aim.verdict == "hit")
-        return [act for act in clicks if self._precedents.used and act.key not in self._precedents.used]
+        strays = [act for act in clicks if self._precedents.used and act.key not in self._precedents.used]
+        return sorted(strays, key=lambda act: bool(act.hit and act.hit.is_called(*UNDOING)))

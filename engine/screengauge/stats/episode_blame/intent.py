@@ -5,10 +5,10 @@ from typing import NamedTuple
 from screengauge.geometry import FrameBox
 from screengauge.matching.aim import Aim, is_spelt_out
 from screengauge.matching.screen import FIELDS, TEXT, Screen, Thing, gap
-from screengauge.matching.words import words
 from screengauge.stats.episode_blame.acts import CLICKS, Act, Playthrough
 from screengauge.stats.episode_blame.goal import Goal
-from screengauge.stats.episode_blame.precedents import Precedents
+from screengauge.stats.episode_blame.precedents import Precedents, Run
+from screengauge.stats.episode_blame.sight import says
 
 
 class _Odds(NamedTuple):
@@ -39,8 +39,8 @@ _CLEAR, _BEYOND_DOUBT = 0.8, 0.95
 class Intent:
     """Weighs each action's words against the controls that the goal needed."""
 
-    def __init__(self, played: Playthrough, goal: Goal, precedents: Precedents) -> None:
-        self._played, self._goal, self._precedents = played, goal, precedents
+    def __init__(self, played: Playthrough, goal: Goal, precedents: Precedents, run: Run) -> None:
+        self._played, self._goal, self._precedents, self._run = played, goal, precedents, run
 
     def aim(self, act: Act) -> Aim:
         screen, aim = act.screen, act.aim
@@ -52,7 +52,7 @@ class Intent:
         if not act.hit or act.hit.role == TEXT:
             return aim if act.action.kind == "type" or aim.verdict == "hit" else self._of_a_blank(act, screen)
         if not aim.chances:
-            return Aim("hit", (act.hit,)) if act.key in self._precedents.used else aim
+            return Aim("hit", (act.hit,)) if self._is_next(act, screen) else aim
         if aim.verdict == "absent" and act.key not in self._precedents.used:
             return aim
         return self._of_a_control(act, act.hit, screen)
@@ -70,8 +70,12 @@ class Intent:
             return True
         if not self._is_needed(meant, screen) or (act.hit and self._is_needed(act.hit, screen)):
             return False
-        # A goal's words are matched as a target's are, so they can only confirm a row.
-        return act.hit in meant.twins or (bool(self._precedents.used) and chance > _BEYOND_DOUBT)
+        if act.hit in meant.twins or self._was_said_before(act, meant):
+            return True
+        # A goal's words are only matched as a target's are, and a wrong control may be hit on purpose.
+        is_on_a_control = act.hit is not None and act.hit.role != TEXT
+        is_named = any(says(target, " ".join(name)) for name in meant.names)
+        return bool(self._precedents.used) and chance > _BEYOND_DOUBT and (is_named or not is_on_a_control)
 
     def _of_a_control(self, act: Act, hit: Thing, screen: Screen) -> Aim:
         chances = self._chances(act, screen)
@@ -126,12 +130,21 @@ class Intent:
     def _chances(self, act: Act, screen: Screen) -> dict[Thing, float]:
         """Give how likely the words are to mean each control."""
         chances = {thing: act.aim.chances[thing] for thing in screen.controls}
-        said_before = self._precedents.called.get(words(act.action.target), ()) if act.action.target else ()
         for thing in chances:
             chances[thing] += _NOISE * act.aim.chances[None] + 1e-9
-            if thing.control.key in said_before and not (act.hit and thing in act.hit.twins):
+            if self._was_said_before(act, thing):
                 chances[thing] *= _SAID_BEFORE
         return chances
+
+    def _was_said_before(self, act: Act, thing: Thing) -> bool:
+        """Tell whether a success clicked a control for the same words. A row's may be another goal's."""
+        return not thing.twins and thing.control.key in self._run.called(self._played.outcome.app, act.words)
+
+    def _is_next(self, act: Act, screen: Screen) -> bool:
+        """Tell whether an action is on the route, and skips no control of its screen that comes first."""
+        route, earlier = self._precedents.used, self._played.acts[: self._played.acts.index(act)]
+        unused = {thing.control.key for thing in screen.controls} - {each.key for each in earlier}
+        return act.key in route and unused.isdisjoint(route[: route.index(act.key or "")])
 
     def _is_needed(self, thing: Thing, screen: Screen) -> bool:
         if self._precedents.used:

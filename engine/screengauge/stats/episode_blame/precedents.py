@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 from screengauge.episodes import Episode, Tree, read_episode
 from screengauge.matching.aim import chances_of
@@ -22,26 +22,26 @@ class Precedents:
     """How the goal of one episode is reached, by the episodes that reached it and by the task's solution.
 
     Attributes:
-        used: The keys of the controls that those click. It is empty if nothing says.
-        called: By the words of a target, the keys of what a success clicked for them.
+        used: The keys of the controls that those click, in their order. It is empty if nothing says.
         screens: Some of the successes' screens.
     """
 
     def __init__(self, played: Playthrough, successes: list[Playthrough]) -> None:
         self._successes = successes
-        self.called: dict[Words, set[str]] = defaultdict(set)
+        clicked = [
+            act.key
+            for success in successes
+            for act in success.acts
+            if act.key and act.action.kind in CLICKS and not _was_a_slip(act, success)
+        ]
+        screens = dict.fromkeys(played.screens.values())
+        solving = (_named_by(step, screen) for step in played.outcome.solution for screen in screens)
+        self.used = list(dict.fromkeys([*clicked, *(thing.control.key for thing in solving if thing)]))
         self.screens: list[Screen] = []
-        for success in successes:
-            for act in success.acts:
-                if act.key and act.action.kind in CLICKS and not _was_a_slip(act, success):
-                    self.called[words(act.action.target)].add(act.key)
-            for screen in success.screens.values():
-                is_new = not any(looks_same(screen.tree, each.tree) for each in self.screens)
-                if is_new and len(self.screens) < _MOST_SCREENS:
-                    self.screens.append(screen)
-        self.used = {key for keys in self.called.values() for key in keys}
-        for screen in dict.fromkeys(played.screens.values()):
-            self.used |= {thing.control.key for thing in _solving(played.outcome.solution, screen)}
+        for screen in (screen for success in successes for screen in success.screens.values()):
+            is_new = not any(looks_same(screen.tree, each.tree) for each in self.screens)
+            if is_new and len(self.screens) < _MOST_SCREENS:
+                self.screens.append(screen)
 
     def did_the_same(self, played: Playthrough) -> bool:
         """Tell whether a success started on the same screen, and sent the same input to the same controls."""
@@ -73,6 +73,7 @@ class Run:
         self._succeeded: dict[tuple[str, str, str], list[Recording]] = defaultdict(list)
         self._last_read: tuple[list[Recording], list[Playthrough]] = [], []
         self._answers: dict[tuple[object, ...], bool] = {}
+        self._called: dict[tuple[str, Words], set[str]] = defaultdict(set)
         for recording in recordings:
             if episode := read_episode(recording.folder):
                 self._add(recording, episode)
@@ -84,6 +85,10 @@ class Run:
             read = [Playthrough(each, episode, self._similarity) for each, episode in episodes if episode]
             self._last_read = recordings, read
         return Precedents(played, self._last_read[1])
+
+    def called(self, app: str, target: str) -> set[str]:
+        """Give the keys of the controls that successes clicked for these words, whatever their goal."""
+        return self._called.get((app, words(target)), set())
 
     def answers(self, app: str, screen: Screen, thing: Thing) -> bool | None:
         """Tell whether a click on such a control changes the tree, or give ``None`` if no episode says."""
@@ -103,6 +108,8 @@ class Run:
             # In a failure, no change may be the very fault.
             point = tick.actions[0].point if changed or is_success else None
             if thing := point and Screen.control_at(before, point):
+                if is_success and (said := words(tick.actions[0].target)):
+                    self._called[app, said].add(thing.control.key)
                 for sort in ((app, _keys(before), thing.control.key), _sort_of(app, thing)):
                     self._answers[sort] = self._answers.get(sort, True) and changed
 
@@ -114,16 +121,18 @@ def _was_a_slip(act: Act, played: Playthrough) -> bool:
     return is_text or any(later.key in meant for later in played.after(act))
 
 
-def _solving(solution: Iterable[Action], screen: Screen) -> Iterator[Thing]:
-    """Find the controls of a screen that a solution's steps name, as in "Delete in 1042" or "Delete #2"."""
-    for step in solution:
-        if step.kind in CLICKS and step.target:
-            target = re.sub(r"(.+) #(\d+)$", r'the \2th "\1"', step.target)
-            thing, chance = next(iter(chances_of(target, screen, no_similarity).items()))
-            name = words(re.sub(r" #\d+$", "", step.target))
-            names = {name, words(step.target.rpartition(" in ")[0])}
-            if thing and chance > 0.6 and not names.isdisjoint([*thing.names, words(thing.control.name)]):
-                yield thing
+def _named_by(step: Action, screen: Screen) -> Thing | None:
+    """Find the control that a step of a solution names, as "Delete in 1042" and "Delete #2" do."""
+    if step.kind not in CLICKS or not step.target:
+        return None
+    name, _, number = (
+        step.target.rpartition(" #") if re.search(r" #\d+$", step.target) else (step.target, "", "")
+    )
+    target = f'the {number}th "{name}"' if number else name
+    thing, chance = next(iter(chances_of(target, screen, no_similarity).items()))
+    spellings = {words(name), words(name.rpartition(" in ")[0])} - {()}
+    is_spelt = thing is not None and not spellings.isdisjoint([*thing.names, words(thing.control.name)])
+    return thing if is_spelt and chance > 0.6 else None
 
 
 def _route(played: Playthrough) -> Route:

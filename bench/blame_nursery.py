@@ -1,4 +1,4 @@
-"""Count how blame judges 40 faults that were planted by an author who had not read its rules.
+"""Count how blame judges 40 faults that are planted in the nursery. This is a development set.
 
 Six tasks in a small web app get eight trials each: eight faults of each of five kinds, and eight
 clean episodes.
