@@ -11,7 +11,8 @@ from harness import missing, screengauge
 from planted_episodes import CAUSE_OF, SHOP, Plant, play
 from screengauge import Action, Decision
 from screengauge.corpus.retired_ids import RetiredIds
-from screengauge.episodes import read_outcome
+from screengauge.episodes import read_episode, read_outcome
+from screengauge.sessions.reading import read_recordings
 from screengauge.tasks.staging import Environments
 from screengauge.tasks.task_file import read_tasks
 
@@ -30,6 +31,11 @@ PLANTS = [
     ("login-user", "other control", 0),
     ("login-user", "no mark", 1),
     ("delete", "covered", 0),
+    ("ship", "under glass", 1),
+    ("ship", "disabled", 0),
+    ("address", "dead", 0),
+    ("address", "dropped keys", 1),
+    ("address", "scaled", 3),
 ]
 
 
@@ -61,6 +67,55 @@ def test_deleting_the_wrong_customer_is_found_at_its_tick(episodes):
     [failure] = api.blame(episodes / "3").failures
     assert (failure.tick, failure.hit.containers[0].name) == (0, "Bob Stone")
     assert "the goal names the button 'Delete' in the row 'Zoë Müller'" in failure.evidence
+
+
+def ticks_of(folder):
+    [recording] = read_recordings(folder)[1].values()
+    return recording.ticks
+
+
+def test_an_episode_holds_what_the_page_did_with_each_input(episodes):
+    assert ticks_of(episodes / "6")[0].received == ()  # It was stopped on its way.
+    assert [each.text for each in read_episode(episodes / "14").trees[2].covered] == ["Ship"]
+    assert [each.text for each in read_episode(episodes / "15").trees[1].disabled] == ["Orders"]
+    dead, after = ticks_of(episodes / "16")[1:3]
+    assert dead.frames != after.frames  # The hover shows.
+    assert (dead.verifications, len(dead.received)) == (("refuted",), 1)
+    assert (Action("type", text="LS"),) in [tick.received for tick in ticks_of(episodes / "17")]
+
+
+@pytest.mark.parametrize(
+    ("words", "solution", "cause", "makes_a_target"),
+    [
+        ("Delete for Zoë Müller", [], "grounding", True),
+        ("Delete for Bob Stone", [], "plan", False),
+        ("the Delete button", [], "unknown", False),
+        ("the cog", [], "grounding", False),
+        ("Delete for Bob Stone", ["Delete in Bob Stone"], "plan", False),
+        ("the cog", ["Delete #3", "Confirm"], "plan", False),
+    ],
+)
+def test_words_are_weighed_against_the_goal_and_the_solution(
+    episodes, tmp_path, words, solution, cause, makes_a_target
+):
+    said = ticks_of(episodes / "4")[0].actions[0].target  # It hit Bob Stone's Delete.
+    folder = edited(episodes, tmp_path, "4", "session.jsonl", said, words)
+    outcome = json.loads((folder / "outcome.json").read_bytes())
+    steps = [{"kind": "click", "target": each} for each in solution]
+    (folder / "outcome.json").write_text(json.dumps(outcome | {"solution": steps}), "utf-8")
+    [failure] = api.blame(folder).failures
+    assert (failure.cause, failure.makes_a_target) == (cause, makes_a_target)
+    assert len(api.add_failures(folder, tmp_path / "corpus").added) == makes_a_target
+
+
+def test_a_step_helps_to_match_and_is_never_taken_for_the_target(episodes, tmp_path):
+    folder = shutil.copytree(episodes / "4", tmp_path / "4")
+    start, first, second, *rest = map(json.loads, (folder / "session.jsonl").read_bytes().splitlines())
+    first["actions"][0]["target"], first["step"], second["step"] = "Delete", "Remove Zoë", "Confirm"
+    (folder / "session.jsonl").write_text("".join(f"{json.dumps(each)}\n" for each in (start, first, second, *rest)))
+    [failure] = api.blame(folder).failures
+    assert (failure.cause, failure.target, failure.makes_a_target) == ("grounding", "Delete", False)
+    assert "to judge by 'Delete' and its step 'Remove Zoë'" in failure.evidence
 
 
 def edited(episodes, tmp_path, name, file, old, new):

@@ -42,19 +42,9 @@ class PlaceFit:
         return clues
 
     def _by_side(self, thing: Thing) -> Clues:
-        if not (sides := self._description.sides):
-            return {}
-        ends = [_is_at_end(side, thing, group) for group in self._groups(thing) for side in sides]
-        across, down = (
-            (thing.box.centre[axis] - self._extent[axis])
-            / max(self._extent[axis + 2] - self._extent[axis], 1)
-            for axis in (0, 1)
-        )
-        shares = {"left": 1 - across, "right": across, "top": 1 - down, "bottom": down}
-        return {
-            "at that end": _mean([each for each in ends if each is not None]),
-            "on that side": _mean([shares[side] for side in sides]),
-        }
+        sides = self._description.sides
+        ends = (_is_at_end(side, thing, group) for side in sides for group in self._groups(thing))
+        return {"at that end": _mean([each for each in ends if each is not None])}
 
     def _by_anchor(self, thing: Thing) -> Clues:
         if not self._anchors:
@@ -91,11 +81,6 @@ class PlaceFit:
             if found := [frozenset(group) for group in choice if len(group) > 1 and thing in group]:
                 return list(dict.fromkeys(found))
         return []
-
-    @cached_property
-    def _extent(self) -> FrameBox:
-        x1, y1, x2, y2 = zip(*(thing.box for thing in self._screen.things), strict=True)
-        return FrameBox(min(x1), min(y1), max(x2), max(y2))
 
     @cached_property
     def _anchors(self) -> list[FrameBox]:

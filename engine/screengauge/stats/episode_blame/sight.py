@@ -6,7 +6,7 @@ from functools import cached_property
 from screengauge.geometry import FrameBox
 from screengauge.matching.grammar import FILLER, ROLE_NOUNS, WEAK_WORDS
 from screengauge.matching.screen import FIELDS, TEXT, Line, Screen, Thing, is_level, is_stacked
-from screengauge.matching.words import plain_words, words
+from screengauge.matching.words import likeness, plain_words, words
 from screengauge.protocol import Mark, Perception, TextLine
 
 _MOST_LINES = 0.6
@@ -70,8 +70,11 @@ class Sight:
     def _miscaptioned(self, thing: Thing) -> str | None:
         control = thing.control
         captions = [mark.text for mark in self._marks_on(thing) if mark.text]
-        if not captions or not plain_words(control.text + control.label):
-            return None  # What is read on an icon is no text of the app's.
+        if not captions or (thing.is_entry and not plain_words(control.text + control.label)):
+            return None
+        if _is_icon(thing):  # An icon has no text, so only perception that names all the others can be wrong.
+            misnamed = [each for each in self._screen.controls if _is_icon(each) and self._is_misnamed(each)]
+            return f"perception read {thing} as {captions[0]!r}" if misnamed == [thing] else None
         names = [control.text, control.label, control.name]
         names += [line.text for line in thing.lines if line.owner is thing]
         true = _true_words(thing)
@@ -84,6 +87,11 @@ class Sight:
             ):
                 return None
         return f"perception read {thing} as {captions[0]!r}"
+
+    def _is_misnamed(self, icon: Thing) -> bool:
+        said = [word for mark in self._marks_on(icon) for word in words(mark.text) if len(word) > 1]
+        named = [word for name in icon.names for word in name]
+        return bool(said and icon.control.name) and not any(likeness(a, b) for a in said for b in named)
 
     def _marks_on(self, thing: Thing) -> list[Mark]:
         return [mark for mark in self._seen.marks if thing.holds(mark.click)]
@@ -114,6 +122,10 @@ def says(text: str, wanted: str) -> bool:
             if not letters.startswith(run):
                 break
     return False
+
+
+def _is_icon(thing: Thing) -> bool:
+    return not plain_words(thing.control.text + thing.control.label) and not thing.is_entry
 
 
 def _misread(text: str, read: str) -> str:
