@@ -59,7 +59,7 @@ _SABOTAGE = {
         own.parentNode.appendChild(document.createElement("i")).style = `position: fixed;
         left: ${{box.left}}px; top: ${{box.top}}px; width: ${{box.width}}px; height: ${{box.height}}px`
         }})({})""",
-    "dropped keys": """({}).onbeforeinput = (event => event.target.value.length < 2)""",
+    "dropped keys": "void (({}).onbeforeinput = event => event.target.value.length < 2)",
 }
 """What is done to the faulty step's control, a tick before the agent goes for it."""
 _TYPING_FAULTS = ("dropped keys", "mistyped")

@@ -112,7 +112,9 @@ def test_a_step_helps_to_match_and_is_never_taken_for_the_target(episodes, tmp_p
     folder = shutil.copytree(episodes / "4", tmp_path / "4")
     start, first, second, *rest = map(json.loads, (folder / "session.jsonl").read_bytes().splitlines())
     first["actions"][0]["target"], first["step"], second["step"] = "Delete", "Remove Zoë", "Confirm"
-    (folder / "session.jsonl").write_text("".join(f"{json.dumps(each)}\n" for each in (start, first, second, *rest)))
+    (folder / "session.jsonl").write_text(
+        "".join(f"{json.dumps(each)}\n" for each in (start, first, second, *rest))
+    )
     [failure] = api.blame(folder).failures
     assert (failure.cause, failure.target, failure.makes_a_target) == ("grounding", "Delete", False)
     assert "to judge by 'Delete' and its step 'Remove Zoë'" in failure.evidence
