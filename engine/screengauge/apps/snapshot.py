@@ -59,6 +59,8 @@ class Snapshot:
         obscured: Text that is no label but may still be made out, such as that behind a dialog.
         links: Pages that it links to where it is scrolled away, each with the link's words.
         png: The pixels as a file, if the app gave them as one.
+        covered: Controls that show, though something unseen takes their clicks. Only a web page has these.
+        disabled: Controls that show, and are disabled. Only a web page has these.
     """
 
     pixels: Pixels
@@ -69,3 +71,5 @@ class Snapshot:
     obscured: tuple[str, ...] = ()
     links: tuple[tuple[str, str], ...] = ()
     png: bytes | None = None
+    covered: tuple[Control, ...] = ()
+    disabled: tuple[Control, ...] = ()

@@ -95,10 +95,14 @@ class TaskTab(Tab):
 
     def received(self, sent: Action) -> list[Action] | None:
         """Describe the events that the page has had since ``sent``."""
-        events, self._motion = self._ask(f"{_OURS}?.afterAction()") or (None, "")
+        events, entry, self._motion = self._ask(f"{_OURS}?.afterAction()") or (None, None, "")
         if events is None:
             return None
-        return actions_of([PageEvent(*each) for each in events], sent, self._view.scale)
+        return actions_of([PageEvent(*each) for each in events], sent, self._view.scale, entry)
+
+    def ignored_click(self) -> bool:
+        """Tell whether the last action was a click that the page has done nothing about."""
+        return bool(self._ask(f"{_OURS}?.ignoredClick()"))
 
     def value_of(self, source: str, as_truth: bool) -> object:
         self._show_front_tab()
