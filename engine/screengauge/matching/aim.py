@@ -31,6 +31,7 @@ WEIGHTS = {
     "is an icon, as said": 1.3,
     "is a field, after a verb": -1.7,
     "is its row's link": 0.9,
+    "another of its row is named": -3.0,
     "has twins": -2.0,
     "is only text": -5.9,
     "counted so somehow": 0.5,
