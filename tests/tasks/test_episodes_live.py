@@ -112,6 +112,7 @@ def test_an_episode_keeps_the_tree_the_input_and_a_settled_seeded_screen(played)
     refused = read_recording(episodes / "nonsense.0").ticks[0]
     assert (refused.verifications, refused.received) == (("refuted",), ())
     assert not StoredFrame(episodes / "settles.0/frames/000001.png").pixels[180, 275].any()
+    assert read_recording(episodes / "settles.0").ticks[0].verifications == ("confirmed",)
     first = [StoredFrame(episodes / f"{name}.0/frames/000000.png").pixels for name in ("click", "boasts")]
     assert np.array_equal(*first)
     assert not np.array_equal(first[0], StoredFrame(episodes / "raises.0/frames/last.png").pixels)
@@ -130,6 +131,8 @@ def test_the_report_lists_episodes_and_steps_through_one(played, browser):
     page.get_by_role("button", name="Next").click()
     assert "It ran out of steps" in page.inner_text("#caption")
     for each in api.blame(played[0]).failures:
+        if each.session == "no-page.0":  # It has no screen to show.
+            continue
         page.goto(f"{page.url.partition('#')[0]}#sessions?session={each.session}&tick={each.tick}")
         page.locator("#caption", has_text=f"Blamed on {each.cause}").wait_for()
     assert page.locator("#picture image").count() == 1

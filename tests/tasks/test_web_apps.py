@@ -13,6 +13,7 @@ from model_server import ModelServer, completion
 from obedient import Obedient
 from screengauge.episodes import read_episode
 from screengauge.reports.sections import Table
+from screengauge.sessions.reading import read_recording
 from task_plans import GONE, at, obedient, task, write
 from web_site import web_site
 
@@ -72,6 +73,8 @@ def test_lists_tabs_and_history_can_be_used_by_pixels_and_keys(played):
     assert {"Brazil", "Chile"} <= set(options)
     places = [tree.place for tree in read_episode(played[0] / "episodes/tabs.0").trees.values()]
     assert places[:5] == ["/forms", "/desk", "/forms", "/desk", "/forms"]
+    ticks = read_recording(played[0] / "episodes/tabs.0").ticks
+    assert [tick.received for tick in ticks[1:3]] == [(api.Action("key", text="ctrl+Tab"),)] * 2
 
 
 def test_a_check_that_cannot_run_is_found_before_the_agent_is_called(played):
@@ -121,5 +124,6 @@ def test_a_model_chooses_among_marks_and_is_told_what_it_chose(site, tmp_path):
         result = api.run_tasks(file, agent | {"perception": {"kind": "python", "factory": TwoButtons}})
         last = server.requests[-1]["messages"][-1]["content"][1]["text"]
     assert result.rows["outcome", "steps"].rows() == [("hit", 4)]
-    assert "1. click Open\n2. no action, since the reply was not understood\n3. click Delete\n" in last
+    assert "1. click Open (nothing changed)\n2. no action, since the reply was not understood\n" in last
+    assert "3. click Delete\n" in last
     assert "2: button Delete" in last

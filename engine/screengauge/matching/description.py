@@ -195,6 +195,9 @@ def _clauses(tokens: list[_Token | None]) -> Iterator[_Clause]:
             yield clause
             clause = _Clause("", [])
         elif token.verbatim:
+            if not clause.marker and _starts_object(clause, token) and not clause.tokens[-1].verbatim:
+                yield clause
+                clause = _Clause("object", [])
             clause.tokens.append(token)
         elif marker := MARKERS.get(token.word):
             is_open = clause.marker in ("aside", "denied") or token.word in ("to", "of", "that", "which")

@@ -61,10 +61,6 @@ class WordFit:
             }
             for term in description.terms
         }
-        subject = {term.word for term in description.terms if term.part == "subject" and term.weight == 1}
-        self._spelt = [
-            each for each in screen.controls if each.twins and any(subject >= set(name) for name in each.names)
-        ]
         # Words that are all on the screen need no model.
         self._unspelt = [
             term
@@ -85,16 +81,14 @@ class WordFit:
             if term.part == "denied":
                 clues["denied"] += term.weight * max(own, around)
             elif term.part == "anchor":
-                clues["the anchor's word around it"] += term.weight * around
+                is_in_another_row = thing.row and self._description.relation in ("above", "below")
+                clues["the anchor's word around it"] += 0 if is_in_another_row else term.weight * around
             elif term.part != "aside":
                 clues["proper word around it" if term.proper else "word around it"] += term.weight * around
             if term.part == "subject":
                 clues["word of its name" if own >= SAME_STEM else "synonym of its name"] += term.weight * own
         is_subject = clues["word of its name"] or clues["synonym of its name"]
         share = max(map(self._share_given, thing.names), default=0)
-        # In "Delete for Ann", the link "Ann" only says which row's Delete it is.
-        if thing.row and not (is_subject or thing.twins):
-            clues["another of its row is named"] = any(each.row == thing.row for each in self._spelt)
         return {**clues, "share of its name" if is_subject else "its name as a detail": share}
 
     def _share_given(self, name: Words) -> float:

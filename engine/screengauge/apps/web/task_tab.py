@@ -57,6 +57,7 @@ class TaskTab(Tab):
             browser, view, login, read_only=False, visible=False, proxy=settings.proxy, window=settings.window
         )
         self._context.on("dialog", self._accept)
+        self._sent_to = self._shown
 
     @property
     def status(self) -> int:
@@ -86,6 +87,7 @@ class TaskTab(Tab):
 
     def act(self, action: Action) -> None:
         self._show_front_tab()
+        self._sent_to = self._shown
         with self._unless_the_tab_closes():
             send(action, self.page, self._view)
             if action.kind == "scroll":  # The page hears of a wheel only at its next frame.
@@ -95,7 +97,7 @@ class TaskTab(Tab):
 
     def received(self, sent: Action) -> list[Action] | None:
         """Describe the events that the page has had since ``sent``."""
-        events, entry, self._motion = self._ask(f"{_OURS}?.afterAction()") or (None, None, "")
+        events, entry, self._motion = self._ask(f"{_OURS}?.afterAction()", self._sent_to) or (None, None, "")
         if events is None:
             return None
         return actions_of([PageEvent(*each) for each in events], sent, self._view.scale, entry)
@@ -181,10 +183,10 @@ class TaskTab(Tab):
             (self.page.go_back if step < 0 else self.page.go_forward)(wait_until="commit")
         return True
 
-    def _ask(self, expression: str) -> Any:
+    def _ask(self, expression: str, tab: AttachedPage | None = None) -> Any:
         """Evaluate JavaScript of ours. A page that is being left or closed gives ``None``."""
         with suppress(Error):
-            return evaluate(self._shown.session, expression)
+            return evaluate((tab or self._shown).session, expression)
         return None
 
     def _outwait_motion(self) -> None:

@@ -104,7 +104,8 @@ Object.defineProperty(window, Symbol.for("screengauge.episode"), {
     afterAction: () => [takeEvents(), entry(), motion()],
     /** Tells whether the page took the last key for itself, so that the browser would not act on it. */
     keptLastKey: () => Boolean(lastKey?.defaultPrevented),
-    /** Tells whether the page has done nothing about a click, which leaves no words selected either. */
-    ignoredClick: () => action.isPressed && isIgnored() && getSelection().isCollapsed,
+    /** Tells whether the page has done nothing about a click. Selected words and a canvas may be its answer. */
+    ignoredClick: () =>
+      action.isPressed && isIgnored() && getSelection().isCollapsed && !document.querySelector("canvas"),
   },
 });
