@@ -61,6 +61,7 @@ class WordFit:
             }
             for term in description.terms
         }
+        self._rows_of_twins = {each.row for each in screen.controls if each.twins and each.row}
         # Words that are all on the screen need no model.
         self._unspelt = [
             term
@@ -87,9 +88,14 @@ class WordFit:
                 clues["proper word around it" if term.proper else "word around it"] += term.weight * around
             if term.part == "subject":
                 clues["word of its name" if own >= SAME_STEM else "synonym of its name"] += term.weight * own
+        if self._titles_its_row(thing):  # Its words say which row, as they do for the buttons beside it.
+            return {clue: amount for clue, amount in clues.items() if "its name" not in clue}
         is_subject = clues["word of its name"] or clues["synonym of its name"]
         share = max(map(self._share_given, thing.names), default=0)
         return {**clues, "share of its name" if is_subject else "its name as a detail": share}
+
+    def _titles_its_row(self, thing: Thing) -> bool:
+        return thing.role in ("link", "generic") and not thing.twins and thing.row in self._rows_of_twins
 
     def _share_given(self, name: Words) -> float:
         telling = [word for word in name if word not in FILLER] or name
@@ -122,7 +128,7 @@ class WordFit:
             "another role": fit == -1,
             "is an icon, as said": self._description.is_icon and is_icon,
             "is a field, after a verb": self._description.is_order and not role and thing.role in FIELDS,
-            "is its row's link": bool(thing.row) and thing.role in ("link", "generic") and not thing.twins,
+            "is its row's link": self._titles_its_row(thing),
             "has twins": bool(thing.twins),
             "is only text": thing.role == TEXT and role != "text",
         }
