@@ -17,7 +17,7 @@ ci/harvest.sh || status=1
 ci/lowest.sh || status=1
 for benchmark in table endpoint_cpu kills accuracy interval_coverage gate_power early_stopping time_to_verdict bisection \
     percentile_coverage timing_verdicts history_faults latency_power replay safety blame_accuracy blame_tasks blame_independent scenarios \
-    miniwob_agreement task_speed; do
+    miniwob_agreement task_speed report_size; do
     echo "== $benchmark"
     uv run python "bench/$benchmark.py" || status=1
 done

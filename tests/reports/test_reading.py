@@ -2,12 +2,14 @@
 
 import json
 import re
+from types import SimpleNamespace
 
 import pytest
 from msgspec import structs
 from playwright.sync_api import expect
 from selenium.webdriver import Keys
 from selenium.webdriver.support.select import Select
+from selenium.webdriver.support.wait import WebDriverWait
 
 import screengauge as api
 from browsers import firefox
@@ -18,7 +20,10 @@ from paced import paced
 from screengauge.gating.judgement import Check
 from screengauge.geometry import FrameBox, FramePoint, Size
 from screengauge.reports.page.close_ups import Region, close_up
+from screengauge.reports.page.weakest import Group, weakest
 from screengauge.reports.plain import printable, with_spaces
+from screengauge.reports.sections import Dot, Scatter
+from screengauge.suites.latency.summary import Range
 
 PHONE = {"width": 360, "height": 700}
 WIDE_SPACE = "\N{IDEOGRAPHIC SPACE}"
@@ -86,6 +91,38 @@ def test_it_leads_with_what_was_measured_and_the_weakest_groups(visit, runs):
     expect(page.locator("#count")).to_have_text("12 of 60 cards")
     page.get_by_text("Each run, the latest first").click()
     assert re.findall(r"([\d.]+)%, 95%", page.inner_text("#history .runs")) == ["40.0", "100.0"]
+
+
+@pytest.mark.parametrize(
+    ("rate", "n", "usual", "is_named"),
+    [(0.28, 143, 0.30, False), (0.20, 143, 0.30, True), (0.94, 200, 0.98, True), (0.5, 2, 0.6, False)],
+)
+def test_a_group_is_not_called_weak_for_a_gap_that_any_might_have(rate, n, usual, is_named):
+    found = weakest(
+        [Group("g", None, {"direct": (rate, n)})], {"direct": SimpleNamespace(rate=usual)}, "target"
+    )
+    assert bool(found) == is_named
+
+
+def test_a_gated_page_leads_to_its_losses_and_draws_each_change_to_scale(visit, runs):
+    page = visit(runs / "gated.html")
+    assert "-100 to +100" in page.inner_text("#comparison").replace("\N{MINUS SIGN}", "-")
+    assert page.get_attribute("#comparison .overall .bar b", "style") == "left:20.0%"  # 60 points down.
+    page.locator("#verdict").get_by_role("link", name="lost 36").click()
+    expect(page.locator("#count")).to_have_text("36 of 60 cards")
+    assert "No group stands out" in visit(runs / "before").inner_text("#verdict")
+
+
+def test_the_gallery_offers_only_what_its_cards_have(visit, runs):
+    page = visit(runs / "alone.html", "#gallery?text=1-small&game=arcade")
+    assert page.inner_text(".said") == "pointed at (700, 25)"
+    assert page.locator("#legend span:visible").count() == 3
+    assert [page.locator(f"[name={name}]").is_visible() for name in ("kind", "path", "marks")] == [
+        True,
+        False,
+        False,
+    ]
+    assert visit(runs / "gated.html").locator("#legend .earlier").is_visible()
 
 
 def test_the_misses_are_drawn_by_place_and_by_size(visit, runs):
@@ -234,26 +271,63 @@ def test_a_profile_and_a_comparison_have_a_headline(visit, runs, tmp_path):
     assert "100.0%, and every other is clearly worse" in page.inner_text(".sentences")
 
 
+def test_a_profile_claims_no_difference_that_its_interval_does_not_settle(tmp_path):
+    corpus = squares_corpus(tmp_path / "c", 1, (64, 64))
+    result = api.profile(corpus, paced(), out=tmp_path / "run", against=paced(), processes=2)
+    ratios = result.latency.ratios
+    for high, ending in [
+        (0.9, "0.80x as long as the other's"),
+        (1.1, "no clear difference from the other's"),
+    ]:
+        ratios["perceive"] = structs.replace(ratios["perceive"], typical=Range(0.8, 0.7, high))
+        assert result.lead().headline.endswith(ending)
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "ends"),
+    [(27, 88, (20, 100)), (97.5, 100, (96, 100)), (0, 100, (0, 100)), (41, 52, (40, 60))],
+)
+def test_a_scatter_has_round_percentages(low, high, ends):
+    assert Scatter("", [Dot("1", 1, low, low, high, False)], "").bounds[2:] == ends
+
+
 def test_spaces_and_joiners_are_text_and_control_characters_are_not():
     text = f"a{WIDE_SPACE}b\xa0c\u200dd"
     assert printable(f"{text}\x1b\u202e") == f"{text}\\x1b\\u202e"
     assert with_spaces(repr(f"{text}\x1b\\u3000")) == f"'{text}\\x1b\\\\u3000'"
 
 
-def test_the_gallery_and_the_player_work_in_firefox(runs, tmp_path):
+def test_the_gallery_and_the_player_work_in_a_narrow_firefox(runs, tmp_path):
     api.blame(record(tmp_path / "session"), tmp_path / "blame.html")
-    with firefox() as driver:
+    with firefox(width=500) as driver:
 
         def find(selector):
             return driver.find_element("css selector", selector)
 
+        def wait_for(condition):
+            WebDriverWait(driver, 30, 0.05).until(lambda _: condition())
+
         driver.get((runs / "gated.html").as_uri())
+        assert driver.execute_script("return document.documentElement.scrollWidth <= innerWidth")
+        assert driver.execute_script(
+            "return arguments[0].scrollBy(999, 0), arguments[0].scrollLeft", find("#paths .scroll")
+        )
+        assert 0 <= find("#outcomes th").rect["x"] < 30
+        find(".screen-map a").click()
+        wait_for(lambda: find("#count").text == "30 of 60 cards")
+        driver.back()
+        wait_for(lambda: find("#count").text == "36 of 60 cards")
+
         Select(find("[name=kind]")).select_by_value("large")
         driver.get((tmp_path / "blame.html").as_uri())
         find("[name=on]").click()
         assert (find("output").text, find("#picture image").is_displayed()) == ("Tick 1 (frame 2 of 6)", True)
         driver.back()
-        assert find("#count").text == "6 of 60 cards"
+        assert (find("#count").text, find("[name=kind]").get_property("value")) == ("6 of 60 cards", "large")
+
         find("#cards button").send_keys(Keys.ENTER)
         driver.switch_to.active_element.send_keys(Keys.ARROW_RIGHT)
         assert (find("#viewer output").text, find(".whole .missed").is_displayed()) == ("2 of 6", True)
+        assert driver.execute_script("return arguments[0].decode().then(() => true)", find(".whole image"))
+        driver.switch_to.active_element.send_keys(Keys.ESCAPE)
+        wait_for(lambda: driver.switch_to.active_element == find(".card:nth-child(2) > button"))

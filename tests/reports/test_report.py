@@ -89,7 +89,7 @@ def test_the_verdict_comes_first_and_text_stays_text(visit, runs):
     assert page.locator(".card .said").first.text_content() == spelled
     assert HOSTILE.replace("\x1b", "\\x1b") in page.locator("#rates").inner_text()
     assert (page.evaluate("window.hacked"), page.locator("img").count()) == (None, 0)
-    assert visit(runs / "before").locator("h1").inner_text() == "Hit rate 33.3% by the best of 3 paths"
+    assert visit(runs / "before").locator("h1").inner_text() == "Hit rate 33.3% by the best of 2 paths"
 
 
 def test_a_card_draws_the_box_both_answers_and_the_marks_where_they_were(visit, runs):
@@ -122,8 +122,8 @@ def test_filters(visit, runs):
     ]:
         page.locator("#filters").get_by_role("combobox", name=label).select_option(value)
         expect(count).to_have_text(f"{rows} of 72 cards")
-    page.locator(".matrix a").first.click()
-    expect(count).to_have_text("4 of 72 cards")
+    page.locator(".matrix a").first.click()  # The larger game's: two misses on each of four frames.
+    expect(count).to_have_text("8 of 72 cards")
 
 
 def test_the_keyboard_and_both_themes(visit, runs):
@@ -207,6 +207,8 @@ def test_a_latency_page_draws_each_phase_against_its_budget_and_marks_a_step(tmp
     expect(chart.locator("circle")).to_have_count(9)
     expect(chart.locator("circle.bad")).to_have_count(5)
     expect(chart.locator(".step")).to_have_count(1)
+    assert re.findall(r"Over time, (\S+) got worse", page.inner_text("#verdict")).count("perceive.paced") == 1
+    assert "perceive.steady got worse" not in page.inner_text("#verdict")
     expect(chart).to_contain_text(re.compile("between .* at 44444444 and .* at 55555555."))
     heights = [chart.locator(part).first.bounding_box()["y"] for part in ("circle.bad", ".budget", "circle")]
     assert heights == sorted(heights)

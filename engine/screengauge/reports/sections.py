@@ -52,7 +52,7 @@ class Dot(NamedTuple):
 
 
 class Scatter(NamedTuple):
-    """Dots, each with an interval for its height."""
+    """Dots, each with an interval for its height, which is in percent."""
 
     title: str
     dots: Sequence[Dot]
@@ -64,10 +64,12 @@ class Scatter(NamedTuple):
         """The left, right, bottom and top of a box that holds them, and whose quarters are round numbers."""
         quarter = 1.05 * max(dot.x for dot in self.dots) / 4 or 1
         unit = 10 ** math.floor(math.log10(quarter)) / 2
-        top = math.ceil(max(dot.high for dot in self.dots))
-        height = 4 * max(math.ceil((top - min(dot.low for dot in self.dots)) / 4), 1)
-        bottom = max(top - height, 0)
-        return 0, 4 * unit * math.ceil(quarter / unit), bottom, bottom + height
+        low, high = min(dot.low for dot in self.dots), max(dot.high for dot in self.dots)
+        for step in (1, 2, 5, 10, 20, 25):
+            bottom = min(low // step * step, 100 - 4 * step)
+            if bottom + 4 * step >= high:
+                break
+        return 0, 4 * unit * math.ceil(quarter / unit), bottom, bottom + 4 * step
 
 
 class Widget(NamedTuple):

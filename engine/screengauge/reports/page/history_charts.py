@@ -12,6 +12,7 @@ from screengauge.stats.level_shifts import find_level_shifts, find_rate_shifts
 _LEFT, _RIGHT, _TOP, _BOTTOM = 46, 372, 18, 146
 _MOST_RUNS = 400
 _MOST_NOTES = 8
+_WORSE, _BETTER = "step bad", "step good"
 
 
 class Dot(NamedTuple):
@@ -41,6 +42,11 @@ class Chart(NamedTuple):
     marks: list[Mark]
     ends: tuple[str, str]
     notes: list[str]
+
+    @property
+    def setback(self) -> str | None:
+        """The words of its latest mark, if that is a step for the worse."""
+        return self.marks[-1].words if self.marks and self.marks[-1].classes == _WORSE else None
 
 
 class _Reading(NamedTuple):
@@ -226,7 +232,7 @@ def _step_marks(
             before, after = quiet[step.before], quiet[step.after]
             when = f"between {_name(runs[before])} and {_name(runs[after])}"
             words = f"{step.subject} stepped by {step.label}{measure.step_unit} {when}."
-            yield Mark(axes.x(after), "step bad" if step.is_worse else "step good", step.label, words)
+            yield Mark(axes.x(after), _WORSE if step.is_worse else _BETTER, step.label, words)
 
 
 def _dot(run: HistoryEntry, reading: _Reading, x: float, axes: _Axes) -> Dot:
@@ -249,4 +255,6 @@ def _budget_path(readings: Sequence[_Reading], axes: _Axes) -> str:
 
 
 def _name(run: HistoryEntry) -> str:
-    return f"{run.started_at:%Y-%m-%d}" + (f" at {run.commit[:8]}" if run.commit else "")
+    if run.commit:
+        return f"{run.started_at:%Y-%m-%d} at {run.commit[:8]}"
+    return f"{run.started_at:%Y-%m-%d %H:%M}"

@@ -6,17 +6,19 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
+from screengauge.gating.comparison import Comparison
 from screengauge.gating.judgement import Judgement
-from screengauge.reports.lead import MOST_WEAK_GROUPS, Guide, Lead, WeakGroup
+from screengauge.reports.lead import Guide, Lead
 from screengauge.reports.page.cards import card_rows
 from screengauge.reports.page.gallery import filter_name, gallery
 from screengauge.reports.page.misses import rates_by_size, screen_maps, with_places
 from screengauge.reports.page.originals import corpus_images
 from screengauge.reports.page.ranking import Ranking, Rates
 from screengauge.reports.page.templates import gallery_link, render
+from screengauge.reports.page.weakest import Group, weakest
 from screengauge.reports.rate_tables import RateTables
 from screengauge.reports.sections import Entry
-from screengauge.reports.wording import LOWER_IS_BETTER, agent_lines, count, measure_name
+from screengauge.reports.wording import agent_lines, count
 from screengauge.runs.baseline import Side
 from screengauge.runs.folder import Run
 from screengauge.runs.history import Series
@@ -28,8 +30,7 @@ from screengauge.stats.tables import Cell
 
 _SCRIPTS = ("drawing.js", "cards.js", "viewer.js", "gallery.js")
 _MOST_NAMES, _MOST_CLASSES = 60, 16
-_DOUBT, _LEAST_SHORTFALL = 10, 0.01
-"""A group is ranked as if it had so many more targets at the overall rate, so that a tiny one cannot lead."""
+_REACHES = (10, 25, 50, 100)
 
 
 class RateFigures(NamedTuple):
@@ -49,14 +50,6 @@ class _Matrix(NamedTuple):
     cells: dict[tuple[str, str, str], Estimate]
     """By path, game and scene class."""
     notes: list[str]
-
-
-class _Group(NamedTuple):
-    """A group that may be among the weakest, with its rate and its number of targets by path."""
-
-    name: str
-    filters: dict[str, str] | None
-    cells: dict[str, tuple[float, int]]
 
 
 def rates_page(
@@ -96,9 +89,7 @@ def rates_page(
         return {filter_name(by): name} if can_filter else None
 
     groups = [
-        _Group(
-            f"{noun_of(by)}: {name}", filters_of(by, name), {p: (c.rate, size(c)) for p, c in cell.items()}
-        )
+        Group(f"{noun_of(by)}: {name}", filters_of(by, name), {p: (c.rate, size(c)) for p, c in cell.items()})
         for by in names
         for name, cell in rates[by].items()
         if name != UNSPECIFIED
@@ -111,7 +102,7 @@ def rates_page(
     return render(
         "rates.html",
         f"{header.suite.capitalize()}: {sizes_in_words}",
-        lead._replace(weakest=_weakest(groups, overall, guide.noun)),
+        lead._replace(weakest=weakest(groups, overall, guide.noun)),
         _SCRIPTS,
         header=header,
         judgement=judgement,
@@ -130,6 +121,7 @@ def rates_page(
         outcomes=_outcome_counts(rows),
         comparison=comparison,
         changes=breakdowns(comparison) if comparison else {},
+        reach=_reach(comparison) if comparison else None,
         screen_maps=list(screen_maps(rows)),
         size_charts=by_size,
         tables=tables,
@@ -154,32 +146,22 @@ def _outcome_counts(rows: pl.DataFrame) -> dict[str, dict[str, int]]:
     return counts
 
 
-def _size_groups(by_size: dict[str, dict[str, Estimate]], trials: int) -> Iterator[_Group]:
+def _size_groups(by_size: dict[str, dict[str, Estimate]], trials: int) -> Iterator[Group]:
     for name in dict.fromkeys(name for bins in by_size.values() for name in bins):
         cells = {
             path: (bins[name].rate, bins[name].n // trials) for path, bins in by_size.items() if name in bins
         }
-        yield _Group(f"size: {name}", {"target_size": name}, cells)
+        yield Group(f"size: {name}", {"target_size": name}, cells)
 
 
-def _weakest(groups: list[_Group], overall: Cell, noun: str) -> list[WeakGroup]:
-    """Choose the groups that fall furthest below the overall rate, each on its worst path."""
-    found = []
-    for name, filters, cells in groups:
-        shortfalls = {
-            path: (overall[path].rate - rate) * n / (n + _DOUBT)
-            for path, (rate, n) in cells.items()
-            if path not in LOWER_IS_BETTER
-        }
-        path = max(shortfalls, key=shortfalls.__getitem__)
-        (rate, n), usual = cells[path], overall[path].rate
-        if shortfalls[path] >= _LEAST_SHORTFALL:
-            on_path = f"{measure_name(path)}: " if len(overall) > 1 else ""
-            words = f"{on_path}{rate:.0%} of {count(n, noun)}, against {usual:.0%} overall"
-            link = gallery_link(filters | {"path": path}) if filters else None
-            found.append((shortfalls[path], WeakGroup(name, rate, usual, words, link)))
-    found.sort(key=lambda each: -each[0])
-    return sorted((group for _, group in found[:MOST_WEAK_GROUPS]), key=lambda each: each.rate - each.overall)
+def _reach(comparison: Comparison) -> int:
+    """Choose how many points the bars of change run each way, so that no change is drawn on their edge."""
+    cells = [
+        comparison.paths,
+        *(cell for cells in breakdowns(comparison).values() for cell in cells.values()),
+    ]
+    largest = max((100 * abs(change.difference) for cell in cells for change in cell.values()), default=0)
+    return next((reach for reach in _REACHES if 1.25 * largest <= reach), _REACHES[-1])
 
 
 def _matrix(rows: pl.DataFrame, trials: int, ranking: Ranking) -> _Matrix:

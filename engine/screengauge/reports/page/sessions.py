@@ -15,6 +15,7 @@ from screengauge.reports.page.pictures import pictures
 from screengauge.reports.page.templates import script_data
 from screengauge.reports.plain import with_spaces
 from screengauge.reports.sections import Widget
+from screengauge.reports.wording import count
 from screengauge.sessions.reading import describe_actions, frame_file
 from screengauge.sessions.schema import Tick
 from screengauge.turns import Action
@@ -78,7 +79,7 @@ def _end_of_drag(action: Action) -> tuple[float, float] | None:
 
 def tick_stages(tick: Tick, fate_title: str) -> Iterator[Stage]:
     if seen := tick.observation:
-        title = f"Observation: {len(seen.marks):,} marks, {len(seen.texts):,} lines of text"
+        title = f"Observation: {count(len(seen.marks), 'mark')}, {count(len(seen.texts), 'line')} of text"
         yield title, "\n".join(line.text for line in seen.texts), ""
     if tick.step:
         yield "Step", tick.step, ""
@@ -157,8 +158,8 @@ def player_data(
         ],
     }
     notes = []
-    if (count := sum(map(len, ticks))) < len(ranked):
-        notes.append(f"The page holds {count:,} of {len(ranked):,} ticks, those nearest to a failure first.")
+    if (held := sum(map(len, ticks))) < len(ranked):
+        notes.append(f"The page holds {held:,} of {len(ranked):,} ticks, those nearest to a failure first.")
     return PlayerData(Markup(script_data(data).decode()), legend, noun, notes + lacking)
 
 

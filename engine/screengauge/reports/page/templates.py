@@ -39,7 +39,8 @@ def render(template: str, title: str, lead: Lead, scripts: Sequence[str] = (), *
     environment.filters |= {
         "number": "{:,}".format,
         "percent": "{:.1%}".format,
-        "centred": lambda change: min(max(change + 0.5, 0), 1),
+        "centred": lambda change, reach: min(max(0.5 + 50 * change / reach, 0), 1),
+        "sentence": lambda words: f"{words[:1].upper()}{words[1:]}.",
         "slug": lambda words: words.replace(" ", "-"),
         "with_spaces": with_spaces,
         "indented_json": lambda value: msgspec.json.format(msgspec.json.encode(value)).decode(),

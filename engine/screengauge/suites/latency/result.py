@@ -72,17 +72,14 @@ class LatencyResult(Checks):
         timed = f"The agent's calls to {listed(list(calls))} were timed on {frames}{other}."
         name = max(calls, key=lambda name: calls[name].mean_ms)
         usual, tail = (milliseconds(each.estimate) for each in (calls[name].p50_ms, calls[name].p95_ms))
-        headline, how_fast = (
-            f"A call to {name} takes {usual} ms",
-            f"Half of the calls to {name} take under {usual} ms",
-        )
-        parts = [how_fast, f"95% under {tail} ms"]
+        headline = f"A call to {name} takes {usual} ms"
+        how_fast = f"Half of the calls to {name} take under {usual} ms, and 95% under {tail} ms"
+        sentences = [timed, f"{how_fast}{self._costliest_phase(name)}."]
         if ratio := self.latency.ratios.get(name):
-            headline += f", {ratio.typical.estimate:.2f}x as long as the other's"
-            parts.append(f"a typical one takes {ratio.typical.estimate:.2f}x as long as the other's")
-        return Lead(
-            headline, [timed, f"{listed(parts)}{self._costliest_phase(name)}."], footnote=_TWO_INTERVALS
-        )
+            headline += f", {_against_the_other(ratio.typical)}"
+            sentences.append(f"A typical call takes {_ratio(ratio.typical)} times as long as the other's.")
+        warnings = [f"The machine was busy: {self.latency.busy}."] if self.latency.busy else []
+        return Lead(headline, sentences, warnings=warnings, footnote=_TWO_INTERVALS)
 
     def _costliest_phase(self, call: str) -> str:
         """Name the phase of a call that takes most time, as the end of a sentence."""
@@ -141,6 +138,12 @@ def _ratio(ratio: Range) -> str:
     )
 
 
+def _against_the_other(ratio: Range) -> str:
+    if ratio.low <= 1 <= ratio.high:
+        return "with no clear difference from the other's"
+    return f"{ratio.estimate:.2f}x as long as the other's"
+
+
 def _percentiles(summary: LatencySummary) -> Table:
     rows = [
         _row(
@@ -174,7 +177,9 @@ def _ratios(summary: LatencySummary) -> Table:
         "Ratio is of the mean times, which a rare slow call moves. Typical call is the median ratio of "
         "paired calls, which it does not. A check's interval is wider, to allow for the number of checks."
     )
-    return Table("Mean time, ms, and agent over against (95% interval)", headings, rows, [note])
+    return Table(
+        "Mean time, ms, and the agent's as a multiple of the other's (95% interval)", headings, rows, [note]
+    )
 
 
 def _resources(summary: LatencySummary, conditions: Conditions) -> Table:

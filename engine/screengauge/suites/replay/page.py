@@ -46,7 +46,9 @@ def replay_steps(replays: Sequence[Replayed], header: Header, named: Path | None
             )
         )
     legend = {"earlier": "expected", "answer": "replayed", "marks": "the agent's marks"}
-    return player_data(sessions, legend, "session", written_by(header, named))
+    steps = player_data(sessions, legend, "session", written_by(header, named))
+    signs = "Where the actions differ, - marks what was expected and + what the agent did."
+    return steps._replace(notes=[signs, *steps.notes])
 
 
 def _replayed(

@@ -108,7 +108,7 @@ def _lead(result: "TasksResult", blame: Blame, links: dict[str, str]) -> Lead:
             links.get(name),
         )
         for name, task in result.summary.by_task.items()
-        if task.successes < task.n
+        if task.n and task.successes / task.n < success.rate
     ]
     weakest = sorted(weak, key=lambda group: group.rate)[:MOST_WEAK_GROUPS]
     return Lead(

@@ -96,6 +96,7 @@ function cardTags(card) {
   return make(
     "p",
     { class: "tags" },
+    Object.keys(data.paths).length > 1 && tag(data.paths[card.path], "path"),
     tag(outcomeName(card.outcome), card.outcome === "hit" ? "hit" : "bad"),
     card.trials.length > 1 && tag(`hit ${hits} of ${card.trials.length} trials`),
     tag(distanceWords(card)),
@@ -104,7 +105,7 @@ function cardTags(card) {
 }
 
 function cardWords(card) {
-  const groups = new Set([data.paths[card.path], ...data.groups.flatMap((name) => valuesOf(card, name)), card.target]);
+  const groups = new Set([...data.groups.flatMap((name) => valuesOf(card, name)), card.target]);
   return [
     make("p", {}, make("strong", {}, card.description), card.absent && " (absent, so the right answer is none)"),
     cardTags(card),
@@ -113,7 +114,8 @@ function cardWords(card) {
 }
 
 function cardElement(card, manner, open) {
-  const said = make("span", { class: "said" }, card.reply.slice(0, 300) || data.silence);
+  const wordless = card.x === null ? data.silence : `pointed at (${Math.round(card.x)}, ${Math.round(card.y)})`;
+  const said = make("span", { class: "said" }, card.reply.slice(0, 300) || wordless);
   const button = make("button", { type: "button", "aria-label": printable(`Open ${card.target}`) }, cardPicture(card, manner), said);
   button.onclick = open;
   const replyChanged = card.reply_before && card.reply_before !== card.reply;

@@ -19,8 +19,17 @@ function fillFilters() {
     const found = new Set(cards.flatMap((card) => valuesOf(card, select.name)));
     const ordered = data.orders[select.name]?.filter((value) => found.has(value)) ?? [...found].sort();
     for (const value of ordered) addOption(select, value);
-    select.parentElement.hidden = found.size === 0;
+    select.parentElement.hidden = cards.every((card) => valuesOf(card, select.name).length === found.size);
   }
+}
+
+// The legend and the controls leave out what no card draws.
+function hideUnused() {
+  const lacks = (column) => data.rows[column].every((value) => value === null);
+  for (const [name, column] of Object.entries({ answer: "x", earlier: "x_before", marks: "marks" })) {
+    for (const key of byId("legend").querySelectorAll(`.${name}`)) key.hidden = lacks(column);
+  }
+  filters.marks.parentElement.hidden = lacks("marks");
 }
 
 const valueOf = (control) => (control.type === "checkbox" ? (control.checked ? "on" : "off") : control.value);
@@ -105,6 +114,7 @@ for (const [id, step] of Object.entries({ previous: -1, next: 1 })) {
 }
 
 fillFilters();
+hideUnused();
 followAddress((choices) => {
   for (const [control, usual] of defaults) setControl(control, choices.get(control.name) ?? usual);
   filter();

@@ -27,7 +27,7 @@ function stage([title, text, tone]) {
     return make("span", { class: sign || "" }, `${line}\n`);
   });
   const open = tone || text.length < 300 ? { open: "" } : {};
-  return make("details", { class: tone === "bad" ? tone : "", ...open }, make("summary", {}, title), make("pre", {}, ...lines));
+  return make("details", { class: tone === "bad" ? tone : "", ...open }, make("summary", {}, title), text && make("pre", {}, ...lines));
 }
 
 function actionList(place, number) {

@@ -4,12 +4,13 @@ const viewerControls = viewer.querySelector("form").elements;
 
 function trialLines(row, numbered) {
   const at = (x, y) => (x === null ? "" : ` at (${x}, ${y})`);
+  const reply = (text, x) => (text || x === null) && make("pre", {}, text || data.silence);
   const differs = row.reply_before !== null && (row.reply_before !== row.reply || row.x_before !== row.x || row.y_before !== row.y);
   return [
     make("p", { class: "note" }, `${numbered ? `Trial ${row.trial}` : "Answer"}: ${outcomeName(row.outcome)}${at(row.x, row.y)}`),
-    make("pre", {}, row.reply || data.silence),
+    reply(row.reply, row.x),
     differs && make("p", { class: "note" }, `Before${at(row.x_before, row.y_before)}`),
-    differs && make("pre", {}, row.reply_before || data.silence),
+    differs && reply(row.reply_before, row.x_before),
   ];
 }
 
@@ -34,5 +35,7 @@ function showInViewer(card, index, count, marked) {
   viewerControls.place.value = `${counted(index + 1)} of ${counted(count)}`;
   viewerControls.back.ariaDisabled = index === 0;
   viewerControls.on.ariaDisabled = index === count - 1;
-  if (!viewer.open) viewer.showModal();
+  if (viewer.open) return;
+  viewer.showModal();
+  viewerControls.close.focus();
 }
