@@ -1,6 +1,6 @@
 """Take docs/report.png: the verdict and the first losses of the reference agent, once it is made worse.
 
-It needs Chromium. The page's other sections are left out of the picture.
+It needs Chromium. The page's other checks and sections are left out of the picture.
 """
 
 import argparse
@@ -18,7 +18,11 @@ from screengauge import gate, report, run_grounding
 from targets import REFERENCE, STARTER_CORPUS
 
 PICTURE = Path(__file__).parents[1] / "docs" / "report.png"
-LEFT_OUT = "header, nav, main > :not(#verdict, #gallery), #gallery > .note:not(.legend), .about, .pages"
+STYLE = """
+header, nav, main > :not(#verdict, #gallery), .checks li + li, details, .about { display: none }
+#gallery > .note:not(.legend), .card:nth-child(n + 4), .pages { display: none }
+#gallery { margin: 0 }
+"""
 
 
 def failed_report(corpus: Path, worse: str, folder: Path) -> Path:
@@ -34,9 +38,8 @@ def photograph(file: Path) -> Image.Image:
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         page = browser.new_page(viewport={"width": 1240, "height": 400})
-        page.goto(f"{file.as_uri()}#gallery?change=lost", timeout=0)
-        page.add_style_tag(content=f"{LEFT_OUT}, .card:nth-child(n + 4) {{ display: none }}")
-        page.add_style_tag(content="#gallery { margin: 0 }")
+        page.goto(f"{file.as_uri()}#gallery?change=lost&marks=off", timeout=0)
+        page.add_style_tag(content=STYLE)
         return Image.open(BytesIO(page.screenshot(full_page=True, timeout=0)))
 
 
