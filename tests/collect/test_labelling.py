@@ -65,7 +65,7 @@ def test_everything_can_be_done_by_keyboard_and_is_saved(page, tmp_path):
     keys(page, "u")
     assert saved(page, tmp_path)[0] == first
     keys(page, "g")
-    expect(page.locator("#facts")).to_contain_text("NOT REVIEWED")
+    expect(page.locator("#facts")).to_contain_text("unreviewed")
 
 
 def test_the_mouse_draws_and_adjusts_in_frame_pixels_at_any_zoom(page, tmp_path):

@@ -1,6 +1,7 @@
 """The labelling page in Firefox: one pass through what browsers do differently."""
 
 from selenium.webdriver import ActionChains, Keys
+from selenium.webdriver.common.actions.wheel_input import ScrollOrigin
 from selenium.webdriver.common.by import By
 
 from browsers import firefox
@@ -9,7 +10,7 @@ from labelling import descriptions, on_disk, served
 from scripted import frame
 
 
-def test_drawing_undo_recovery_and_bulk_approval(tmp_path):
+def test_drawing_zoom_undo_recovery_and_bulk_approval(tmp_path):
     write_labels(tmp_path, [frame(tmp_path, name, grey=200) for name in "ab"])
     with served(tmp_path, print) as address, firefox() as browser:
 
@@ -28,6 +29,9 @@ def test_drawing_undo_recovery_and_bulk_approval(tmp_path):
         ).perform()
         wait_for("#status", "Saved")
         assert on_disk(tmp_path)[0]["targets"][0]["box"][:2] == [50, 50]
+        for _ in range(6):
+            user.scroll_from_origin(ScrollOrigin.from_element(stage), 0, -5).perform()
+        wait_for("#zoom", "1.1")
         find("[data-do=next]").click()
         user.key_down(Keys.CONTROL).send_keys("z").key_up(Keys.CONTROL).perform()
         wait_until(lambda: descriptions(on_disk(tmp_path)[0]) == [])

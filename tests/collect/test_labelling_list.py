@@ -61,6 +61,24 @@ def test_next_follows_the_filter_and_an_edit_does_not_move_the_list(page):
     expect(page).to_have_url(re.compile("#id=d&filter=unlabelled$"))
 
 
+@pytest.mark.parametrize("deed", [["#approve"], ["[data-do=discard]", "#accept"]], ids=["approve", "discard"])
+def test_going_back_to_the_grid_keeps_the_place_of_a_frame_that_has_left_it(browser, tmp_path, deed):
+    write_labels(tmp_path, [frame(tmp_path, f"f{number}") for number in range(60)])
+    with labelling_of(browser, tmp_path) as labelling:
+        click(page := labelling.tab(), "Grid")
+        click(page, "Unreviewed 60")
+        expect(page).to_have_url(re.compile("view=grid&filter=unreviewed$"))
+        page.locator("[data-id=f40]").click()
+        expect(page).to_have_url(re.compile("#id=f40&filter=unreviewed$"))
+        for button in deed:
+            page.locator(button).click()
+        saved(page, tmp_path)
+        page.go_back()
+        expect(page.locator("#grid-tools")).to_be_visible()
+        expect(page.locator("[data-id=f41]")).to_be_in_viewport()
+        expect(page.locator("#notes")).to_be_hidden()
+
+
 def test_bulk_approval_is_of_the_ticked_frames_that_are_listed_and_can_be_undone(page, tmp_path):
     click(page, "Grid")
     page.get_by_label("Select b").click()

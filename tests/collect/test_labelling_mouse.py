@@ -1,5 +1,7 @@
 """The labelling page with the mouse alone, and undo."""
 
+# ruff: noqa: RUF001 - the page has these characters.
+
 import pytest
 from playwright.sync_api import expect
 
@@ -70,7 +72,7 @@ def test_scrolling_zooms_in_proportion_and_a_drag_pans(page, tmp_path):
     page.mouse.move(*(place := in_window(page, 50, 50)))
     for _ in range(6):
         page.mouse.wheel(0, -5)
-    expect(page.locator("#zoom")).to_have_text("1.1×")  # noqa: RUF001
+    expect(page.locator("#zoom")).to_have_text("1.1×")
     click(page, "Zoom in")
     click(page, "Zoom in")
     drag(page, (50, 50), (45, 52), "right")

@@ -182,6 +182,17 @@ def test_edits_are_marked_while_the_server_is_down_and_saved_when_it_is_back(lab
     expect(page.locator(".unsaved:visible")).to_have_count(0)
 
 
+def test_a_frame_whose_picture_has_not_come_cannot_be_approved_by_its_thumbnail(page, tmp_path):
+    expect(page.locator(".card img[src]")).to_have_count(3, timeout=60_000)
+    page.context.set_offline(True)
+    page.locator(".card").last.click()
+    expect(page.locator("#fault")).to_contain_text("has not come from the server")
+    expect(page.locator("#approve")).to_be_disabled()
+    page.context.set_offline(False)
+    page.locator("#approve").click()
+    assert saved(page, tmp_path)[2]["privacy_reviewed"]
+
+
 def test_a_new_secret_can_be_pasted_but_not_another_corpuss(labelling, tmp_path):
     def paste(address):
         page.evaluate("address => navigator.clipboard.writeText(address)", address)
@@ -197,7 +208,8 @@ def test_a_new_secret_can_be_pasted_but_not_another_corpuss(labelling, tmp_path)
         expect(page.locator("#status")).to_contain_text("paste it on this page", timeout=60_000)
         paste(address)
         expect(page.locator("#notes")).to_contain_text("does not lead to this corpus")
-    assert (address := labelling.start_command("--new-secret")) != old
+    address = labelling.start_command("--new-secret")
+    assert address != old
     paste(address)
     assert (descriptions(saved(page, tmp_path)[0]), on_disk(other)) == (["the door", "the window"], theirs)
 

@@ -53,13 +53,14 @@ def test_originals_are_left_alone_and_a_second_start_adds_only_what_is_new(shots
     edit(corpus, "discard", "b")
     edit(corpus, "black_out", "c", FrameBox(0, 0, 50, 50))
     labelled = on_disk(corpus)
+    notes.clear()
     assert (screenshots.corpus_for(shots, 1, notes.append), on_disk(corpus)) == (corpus, labelled)
-    assert contents(shots) == before
-    for name in "abd":
+    assert (contents(shots), "broken.png" in "".join(notes)) == (before, False)
+    for name in ("a", "b", "broken"):
         frame(shots, name, grey=90)
     screenshots.corpus_for(shots, 1, notes.append)
     assert on_disk(corpus)[:2] == labelled
-    assert [each.labels.id for each in load_corpus(corpus).frames] == ["a", "c", "a.2", "b.2", "d"]
+    assert [each.labels.id for each in load_corpus(corpus).frames] == ["a", "c", "a.2", "b.2", "broken"]
 
 
 def test_a_folder_that_has_the_corpuss_name_is_left_alone(shots, tmp_path, monkeypatch):

@@ -5,6 +5,7 @@ from playwright.sync_api import expect
 
 from harness import starter_frames, write_labels
 from labelling import BOX, descriptions, keys, labelling_of, saved
+from nightly import quick_and_nightly
 from scripted import frame
 
 WORDS = [
@@ -59,11 +60,12 @@ def writes(page):
     return sent
 
 
-@pytest.mark.parametrize("ending", ["Enter", "a pause"])
-def test_words_change_nothing(page, tmp_path, ending):
+@quick_and_nightly("step", 2, 1)
+@pytest.mark.parametrize(("ending", "first"), [("Enter", 0), ("a pause", 1)])
+def test_words_change_nothing(page, tmp_path, ending, first, step):
     keys(page, BOX, ["the window"])
     before, sent = saved(page, tmp_path), writes(page)
-    for words in WORDS:
+    for words in WORDS[first % step :: step]:
         page.keyboard.type(words)
         if ending == "Enter":
             keys(page, "Enter")
@@ -78,10 +80,11 @@ def test_words_change_nothing(page, tmp_path, ending):
     assert descriptions(saved(page, tmp_path)[0]) == ["the door"]
 
 
-def test_real_descriptions_change_nothing(page, tmp_path):
+@quick_and_nightly("step", 150, 30)
+def test_real_descriptions_change_nothing(page, tmp_path, step):
     keys(page, "l ArrowRight")
     before, sent = saved(page, tmp_path), writes(page)
-    for words in [words for each in starter_frames() for words in descriptions(each)][::30]:
+    for words in [words for each in starter_frames() for words in descriptions(each)][::step]:
         keys(page, [words[:12]])
         if page.locator("#prompt").is_visible():
             keys(page, "Escape")

@@ -147,3 +147,12 @@ def test_bare_images_become_frames_to_label(tmp_path):
         ("my game", "b", []),
     ]
     assert ("corpus label" in notes[-1], len(load_corpus(tmp_path / "out").frames)) == (True, 2)
+
+
+def test_bare_images_are_in_a_file_managers_order_and_one_of_another_type_is_named(tmp_path):
+    (tmp_path / "shots").mkdir()
+    source = source_of(tmp_path / "shots", {}, ["Shot10.png", "shot9.png", "b.png", "clip.GIF"])
+    frames, notes = imported("images", source, out := tmp_path / "my corpus", skip_bad=True)
+    assert [f["source_image"] for f in frames] == [f"images/{x}.png" for x in ("b", "shot9", "Shot10")]
+    assert "clip.GIF is corrupt, or is not PNG" in notes[0]
+    assert notes[-1].endswith(f"corpus label '{out}'")

@@ -33,7 +33,7 @@ class Labelling:
         return self.address
 
     def kill_command(self):
-        self.server.kill()
+        self.server.terminate()
         self.server.wait()
 
     def tab(self, context=None):

@@ -13,14 +13,15 @@ from tempfile import TemporaryDirectory
 
 from screengauge.atomic_write import replace_file
 from screengauge.corpus.editing import locked, read_lines, write_lines
+from screengauge.corpus.formats.bare_images import UNREADABLE_SUFFIXES
 from screengauge.corpus.formats.importing import ImportOptions, import_corpus
 from screengauge.corpus.formats.records import IMAGE_SUFFIXES, visible_files
 from screengauge.corpus.retired_ids import RetiredIds
 from screengauge.errors import InputError, first_few
 from screengauge.options import Notify
 
-COPIED = "screenshots.txt"
-"""In the corpus, a digest of each file that was copied, so that a discarded one does not come back."""
+SEEN = "screenshots.txt"
+"""In the corpus, a digest of each file that an import took or left out, so that neither comes up again."""
 MOST_SCREENSHOTS = 5000
 _LABELS = "frames.jsonl"
 
@@ -29,21 +30,21 @@ def corpus_for(folder: Path, threads: int, say: Notify) -> Path:
     """Return the corpus of the screenshots in ``folder``, after copying in those that it has never had."""
     digests = {file.relative_to(folder).as_posix(): _digest(file) for file in _screenshots(folder)}
     corpus = _place_for(folder)
-    copied = (corpus / COPIED).read_text("ascii", "replace").split() if corpus.exists() else []
-    new = frozenset(name for name, digest in digests.items() if digest not in copied)
-    options, added = ImportOptions(skip_bad=True, only=new), list[str]()
+    seen = {*(corpus / SEEN).read_text("ascii", "replace").split()} if corpus.exists() else set()
+    new = frozenset(name for name, digest in digests.items() if digest not in seen)
+    options, added = ImportOptions(skip_bad=True, only=new), 0
     try:
         if not corpus.exists():
             added = _import(folder, corpus, options, threads, say)
         elif new:
             added = _add(folder, corpus, options, threads, say)
         if added:
-            lines = [f"{digest}\n" for digest in (*copied, *(digests[name] for name in added))]
-            replace_file(corpus / COPIED, "".join(lines).encode())
+            lines = [f"{digest}\n" for digest in sorted({*seen, *digests.values()}) if digest]
+            replace_file(corpus / SEEN, "".join(lines).encode())
     except OSError as error:
         raise InputError(f"{corpus} cannot be written: {error.strerror}. {_import_advice(folder)}") from error
     if added:
-        say(f"Screenshots copied from {folder}: {len(added):,}. The originals are left as they are.")
+        say(f"Screenshots copied from {folder}: {added:,}. The originals are left as they are.")
     say(f"Your labels are in the corpus {corpus}. Give that folder to other commands.")
     return corpus
 
@@ -53,7 +54,7 @@ def _screenshots(folder: Path) -> list[Path]:
     for file in visible_files(folder):
         if file.name == _LABELS:
             raise InputError(f"{folder} is not a corpus, but {file.parent} is; give that folder")
-        if file.suffix.lower() in IMAGE_SUFFIXES:
+        if file.suffix.lower() in (*IMAGE_SUFFIXES, *UNREADABLE_SUFFIXES):
             found.append(file)
         if len(found) > MOST_SCREENSHOTS:
             raise InputError(f"{folder} holds over {MOST_SCREENSHOTS:,} images. {_import_advice(folder)}")
@@ -84,30 +85,31 @@ def _place_for(folder: Path) -> Path:
         folder = folder.resolve()
     endings = ["", *(f"-{number}" for number in range(2, 100))]
     places = [folder.parent / f"{folder.name}-corpus{ending}" for ending in endings]
-    made = [place for place in places if os.path.isfile(place / COPIED)]
+    # Path.is_file raises an error for another user's private folder.
+    made = [place for place in places if os.path.isfile(place / SEEN)]  # noqa: PTH113
     if usable := made or [place for place in places if not os.path.lexists(place)]:
         return usable[0]
     raise InputError(f"{places[0]} and its numbered names are all taken. {_import_advice(folder)}")
 
 
-def _import(folder: Path, out: Path, options: ImportOptions, threads: int, say: Notify) -> list[str]:
-    """Import the screenshots as a new corpus, and return the names of those that could be read."""
+def _import(folder: Path, out: Path, options: ImportOptions, threads: int, say: Notify) -> int:
+    """Import the screenshots as a new corpus, and return how many could be read."""
     *notes, _advice_to_label = import_corpus("images", folder, out, options, threads)
     for note in notes:
         say(note)
-    return [line.fields["source_image"] for line in read_lines(out / _LABELS)]
+    return len(read_lines(out / _LABELS))
 
 
-def _add(folder: Path, corpus: Path, options: ImportOptions, threads: int, say: Notify) -> list[str]:
-    """Import the screenshots into a corpus that exists, and return the names of those that could be read."""
+def _add(folder: Path, corpus: Path, options: ImportOptions, threads: int, say: Notify) -> int:
+    """Import the screenshots into a corpus that exists, and return how many could be read."""
     with TemporaryDirectory(prefix=".", dir=corpus) as scratch:
         try:
-            names = _import(folder, batch := Path(scratch, "new"), options, threads, say)
+            added = _import(folder, batch := Path(scratch, "new"), options, threads, say)
         except InputError as error:  # An unreadable file must not keep anyone from their labels.
-            say(str(error))
-            return []
+            say(f"New screenshots cannot be added:\n{error}")
+            return 0
         _move_frames(batch, corpus)
-    return names
+    return added
 
 
 def _move_frames(batch: Path, corpus: Path) -> None:

@@ -1,5 +1,6 @@
 """Make a corpus from records of any format. Nothing is written until all of it is known to be sound."""
 
+import shlex
 import shutil
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -114,7 +115,8 @@ def import_corpus(name: str, source: Path, out: Path, options: ImportOptions, th
     if form.labelled:
         yield f"Imported {len(targets):,} targets on {len(lines):,} frames into {out}."
     else:
-        yield f"Imported {len(lines):,} frames into {out}. Label them with: screengauge corpus label {out}"
+        command = f"screengauge corpus label {shlex.quote(str(out))}"
+        yield f"Imported {len(lines):,} frames into {out}. Label them with: {command}"
 
 
 def refuse_wrong_box_format(source: Path, log: ImportLog, given: BoxFormat | None, skip_bad: bool) -> None:

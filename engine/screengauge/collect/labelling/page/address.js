@@ -4,7 +4,7 @@ import { clamp } from "./dom.js";
 import { go } from "./navigation.js";
 import { call } from "./requests.js";
 import { FILTERS, listed } from "./search.js";
-import { corpus, note, state } from "./state.js";
+import { corpus, frame, note, state } from "./state.js";
 
 // Browsers refuse a page that rewrites its address as fast as a key repeats.
 const LEAST_GAP_MS = 120;
@@ -22,10 +22,10 @@ export function followAddress() {
   state.view = fields.get("view") === "grid" ? "grid" : "frame";
   state.filter = Object.hasOwn(FILTERS, fields.get("filter")) ? fields.get("filter") : "all";
   state.search = fields.get("search") ?? "";
-  if (id !== null && !corpus.views.has(id)) note(`${id} is not in the corpus.`);
-  const number = parseInt(location.hash.slice(1)), first = listed()[0]?.id ?? ids[0];
+  if (id !== null && !corpus.views.has(id) && state.view === "frame") note(`${id} is not in the corpus.`);
+  const number = parseInt(location.hash.slice(1)), otherwise = frame()?.id ?? listed()[0]?.id ?? ids[0];
   if (corpus.views.has(id)) go(id);
-  else go(number ? ids[clamp(number, 1, ids.length) - 1] : first);
+  else go(number ? ids[clamp(number, 1, ids.length) - 1] : otherwise);
   forgetAddress();
 }
 
@@ -38,6 +38,8 @@ export function writeAddress() {
   if (timer !== null || (written && addressOf(written) === addressOf(state))) return;
   const { at, view, filter, search } = state;
   const isSameStep = written?.view === view && written.filter === filter && (view === "grid" || written.at === at);
+  // Back from a frame leads to that frame's place in the grid.
+  if (written?.view === "grid" && view === "frame") history.replaceState(null, "", addressOf({ ...written, at }));
   if (!written || isSameStep) history.replaceState(null, "", addressOf(state));
   else history.pushState(null, "", addressOf(state));
   written = { at, view, filter, search };

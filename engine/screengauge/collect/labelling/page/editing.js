@@ -131,8 +131,9 @@ export function moveShapeTo(next) {
 // Moves the chosen shape, or else the cursor.
 export function nudge(step) {
   const shape = picked()?.shape;
-  if (shape) moveShapeTo(moved(shape, step, WHOLE, frame().size));
-  else state.centre = state.cursor = inFrame(state.cursor.map((value, axis) => value + step[axis]));
+  if (shape) return moveShapeTo(moved(shape, step, WHOLE, frame().size));
+  state.centre = state.cursor = inFrame(state.cursor.map((value, axis) => value + step[axis]));
+  state.showsCursor = true;
 }
 
 // Moves the lower right corner of the chosen box.

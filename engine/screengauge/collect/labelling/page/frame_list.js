@@ -2,8 +2,8 @@
 
 import { addressOf } from "./address.js";
 import { $, counted, html, memoised, outline, write } from "./dom.js";
-import { go, openFrame } from "./navigation.js";
-import { Pictures, imageFault } from "./pictures.js";
+import { go, neighbour, openFrame } from "./navigation.js";
+import { gridPictures, imageFault, thumbnails } from "./pictures.js";
 import { focusWork, leavePrompt } from "./prompt.js";
 import { listed, numberOf } from "./search.js";
 import { shapesOf } from "./shapes.js";
@@ -11,8 +11,6 @@ import { corpus, redraw, state } from "./state.js";
 
 const ID_END = 9;
 
-const thumbnails = new Pictures("thumbnail", { atOnce: 3, capacity: 1000 });
-const wholePictures = new Pictures("picture", { atOnce: 2, capacity: 40 });
 const cards = new Map(), nearScreen = new Set();
 let observer = null, lastTicked = null;
 
@@ -33,12 +31,11 @@ class Card {
 
   drawFacts = memoised((frame, number, isUnsaved) => {
     const badges = [
-      isUnsaved && html("span", "badge unsaved", "Not saved"),
       frame.targets.length ? html("span", "badge", counted(frame.targets.length, "target")) : html("span", "badge unlabelled", "no targets"),
       frame.privacy_reviewed ? html("span", "badge reviewed", "reviewed") : html("span", "badge unreviewed", "unreviewed"),
     ];
     write(this.#part(".number"), `${number}`);
-    this.#part(".badges").replaceChildren(...badges.filter(Boolean));
+    this.#part(".badges").replaceChildren(...badges, ...(isUnsaved ? [html("span", "badge unsaved", "Not saved")] : []));
   });
 
   drawChoice = memoised((isCurrent, isSelected) => {
@@ -77,12 +74,16 @@ const drawCards = memoised((frames, trouble, at, selected) => {
   $("cards").replaceChildren(fragment);
 });
 
-const scrollToCurrent = memoised((at) => cards.get(at)?.element.scrollIntoView({ block: "nearest" }));
+// An edit may have taken the current frame out of the list, and then its neighbour marks the place.
+const scrollToCurrent = memoised((at) => {
+  const nearest = listed().find(({ id }) => id === at) ?? neighbour(1) ?? neighbour(-1);
+  cards.get(nearest?.id)?.element.scrollIntoView({ block: "nearest" });
+});
 
 const scrollToTop = memoised(() => $("frames").scrollTo(0, 0));
 
 function drawPictures() {
-  const pictures = state.view === "grid" && state.cardSize === "large" ? wholePictures : thumbnails;
+  const pictures = state.view === "grid" && state.cardSize === "large" ? gridPictures : thumbnails;
   const frames = listed().filter(({ id }) => nearScreen.has(id));
   pictures.want(frames);
   for (const frame of frames) {

@@ -19,7 +19,7 @@ const command = (name) => () => run(name, { byKey: true });
 const stepping = (act, direction) => (event) => act(direction.map((unit) => unit * (event.shiftKey ? Math.max(Math.round(32 / state.zoom), 4) : 1)));
 
 function placeCorner() {
-  if (!state.corner) [state.corner, state.chosen] = [state.cursor, null];
+  if (!state.corner) [state.corner, state.chosen, state.showsCursor] = [state.cursor, null, true];
   else if (!editing.draftBox() || !typing.end()) editing.finishBox();
 }
 

@@ -28,16 +28,16 @@ const scrollToTop = memoised(() => $("labels").scrollTo(0, 0));
 
 function describeChoice() {
   const { shapes, shape } = picked() ?? {};
-  if (!shape) return state.cursor.join(", ");
-  const { box, polygon } = state.drag?.to ?? shape, place = box ? box.join(", ") : `a polygon of ${polygon.length} corners`;
-  return shapes.length > 1 ? `Shape ${shapes.indexOf(shape) + 1} of ${shapes.length}: ${place}` : place;
+  if (!shape) return state.showsCursor ? `Cursor at ${state.cursor.join(", ")}` : "";
+  const { box, polygon } = state.drag?.to ?? shape, place = box ? `Box ${box.join(", ")}` : `Polygon of ${polygon.length} corners`;
+  return shapes.length > 1 ? `${place} (shape ${shapes.indexOf(shape) + 1} of ${shapes.length})` : place;
 }
 
 export function drawPanel() {
   const shown = frame(), { id, game, session, scene_class, exhaustive, privacy_reviewed } = shown;
   write($("name"), `${numberOf(id)} of ${corpus.views.size}: ${id}`);
-  write($("source"), [game, session !== id && session, scene_class, exhaustive && "exhaustive"].filter(Boolean).join(" · "));
-  write($("reviewed"), privacy_reviewed ? "reviewed" : "NOT REVIEWED");
+  write($("source"), [game, !id.startsWith(session) && session, scene_class, exhaustive && "exhaustive"].filter(Boolean).join(" · "));
+  write($("reviewed"), privacy_reviewed ? "reviewed" : "unreviewed");
   $("reviewed").className = `badge ${privacy_reviewed ? "reviewed" : "unreviewed"}`;
   $("frame-unsaved").hidden = !corpus.trouble || !corpus.changes.some((change) => change.frame === id);
   for (const sort of SORTS) {

@@ -7,7 +7,7 @@ import { corpus, redraw } from "./state.js";
 const RETRY_MS = 2000;
 
 const versionOf = ({ id, image, image_stamp }) => JSON.stringify([id, image, image_stamp]);
-const unreadable = new Map(), shown = new Set();
+const unreadable = new Map();
 
 // Returns why a frame's image cannot be labelled, as far as the page knows.
 export function imageFault(frame) {
@@ -15,25 +15,32 @@ export function imageFault(frame) {
   return known ?? (frame.image_stamp === null ? `image ${frame.image} does not exist` : null);
 }
 
-export const hasBeenShown = (frame) => shown.has(versionOf(frame));
-
-export class Pictures {
+class Pictures {
   #kind;
   #atOnce;
   #capacity;
   #urls = new Map();
   #loading = new Set();
+  #shown = new Set();
 
   // `kind` is "picture" or "thumbnail".
   constructor(kind, { atOnce, capacity }) {
     [this.#kind, this.#atOnce, this.#capacity] = [kind, atOnce, capacity];
   }
 
+  has(frame) {
+    return this.#urls.has(versionOf(frame));
+  }
+
   // Returns an address for a frame's image, which the caller then shows, or undefined if it has not come.
   show(frame) {
     const url = this.#urls.get(versionOf(frame));
-    if (url) shown.add(versionOf(frame));
+    if (url) this.#shown.add(versionOf(frame));
     return url;
+  }
+
+  hasShown(frame) {
+    return this.#shown.has(versionOf(frame));
   }
 
   // Starts on the first of these frames that it lacks. Each arrival redraws the page, which then says what it wants next.
@@ -66,3 +73,12 @@ export class Pictures {
     redraw();
   }
 }
+
+export const thumbnails = new Pictures("thumbnail", { atOnce: 3, capacity: 1000 });
+export const gridPictures = new Pictures("picture", { atOnce: 2, capacity: 40 });
+export const stagePictures = new Pictures("picture", { atOnce: 1, capacity: 8 });
+
+export const hasBeenShown = (frame) => [thumbnails, gridPictures, stagePictures].some((pictures) => pictures.hasShown(frame));
+
+// Tells whether the stage lacks a frame's picture, and cannot get it for now.
+export const isPictureHeldUp = (frame) => corpus.trouble !== null && !stagePictures.has(frame);

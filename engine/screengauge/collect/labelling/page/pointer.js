@@ -67,7 +67,7 @@ function move(event) {
   }
   if (state.prompt) return;
   const point = pointOf(event);
-  if (drag || !state.chosen) state.cursor = inFrame(point);
+  if (drag || !state.chosen) [state.cursor, state.showsCursor] = [inFrame(point), true];
   if (drag?.grip && !state.drag.isClick) {
     state.drag.to = moved(drag.shape, state.cursor.map((value, axis) => value - drag.from[axis]), drag.grip, frame().size);
   } else if (!drag) {
@@ -85,6 +85,10 @@ function release(event) {
   else if (!drag.pans && state.corner) finishBox();
 }
 
+function leave() {
+  [state.hovered, state.showsCursor] = [null, false];
+}
+
 function cancel() {
   [state.drag, state.corner] = [null, state.prompt && state.corner];
 }
@@ -98,7 +102,7 @@ function scroll(event) {
 }
 
 export function listenToPointer() {
-  const handlers = { pointerdown: press, pointermove: move, pointerup: release, pointercancel: cancel, wheel: scroll, pointerleave: () => (state.hovered = null) };
+  const handlers = { pointerdown: press, pointermove: move, pointerup: release, pointercancel: cancel, wheel: scroll, pointerleave: leave };
   for (const [type, handle] of Object.entries(handlers)) {
     $("stage").addEventListener(type, (event) => {
       if (frame()) handle(event);

@@ -20,16 +20,15 @@ function packed(frame, changes) {
 
 const unpacked = (frame) => mapLabels(frame, ([key, label]) => ({ ...label, [KEY]: key }));
 
-// Stores the changes that are waiting, and says whether that worked.
+// Stores the changes that are waiting.
 export function storeUnsaved() {
   const changes = corpus.changes.filter((change) => !change.held);
   const versions = [...Map.groupBy(changes, (change) => change.frame)].map(([id, own]) => packed(corpus.frames.get(id), own));
   try {
     if (changes.length) localStorage.setItem(entryName(TAB), JSON.stringify({ changes, versions }));
     else localStorage.removeItem(entryName(TAB));
-    return true;
   } catch {
-    return false; // Storage is full or forbidden. The changes still wait in this tab, which warns before it closes.
+    // Storage is full or forbidden. The changes still wait in this tab, which warns before it closes.
   }
 }
 

@@ -1,7 +1,7 @@
 // The privacy review: approving frames, blacking out, and discarding.
 
 import { counted } from "./dom.js";
-import { hasBeenShown, imageFault } from "./pictures.js";
+import { hasBeenShown, imageFault, isPictureHeldUp } from "./pictures.js";
 import { confirm } from "./prompt.js";
 import { listed } from "./search.js";
 import { corpus, frame, note, state } from "./state.js";
@@ -13,7 +13,7 @@ const withdrawal = ({ id }) => ({ frame: id, set: { privacy_reviewed: false }, w
 // Returns why the current frame cannot be approved, if it cannot.
 export function obstacleToApproval() {
   if (imageFault(frame())) return "A frame cannot be approved without a usable image.";
-  if (corpus.trouble && !hasBeenShown(frame())) return "This frame cannot be approved until its image has been shown.";
+  if (isPictureHeldUp(frame())) return "This frame cannot be approved until its image has been shown.";
   return null;
 }
 
@@ -32,7 +32,6 @@ function approveAfterAsking(frames, options) {
 // Approves the current frame, or withdraws its approval. A key may be a slip, so for a key it `asks` first.
 export function toggleApproval({ asks }) {
   if (frame().privacy_reviewed) edit([withdrawal(frame())]);
-  else if (obstacleToApproval()) state.hint = obstacleToApproval();
   else if (asks) approveAfterAsking([frame()], { question: "Is there nothing private on this frame, or in its labels?", action: "Approve" });
   else edit([approval(frame())]);
 }

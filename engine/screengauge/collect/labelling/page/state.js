@@ -19,6 +19,7 @@ export const state = {
   chosen: null, // A label's `key`. It has a `part` if one shape was picked, and is `fresh` if it was just drawn.
   hovered: null, // The label that a click would choose.
   cursor: [0, 0],
+  showsCursor: false, // While the mouse is on the stage, or once a key has used the cursor.
   corner: null, // Where the box that is being drawn began.
   drag: null,
   zoom: 1,

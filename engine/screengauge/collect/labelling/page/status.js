@@ -2,6 +2,7 @@
 
 import { $, counted, write } from "./dom.js";
 import { named } from "./labels.js";
+import { imageFault } from "./pictures.js";
 import { selectedFrames } from "./review.js";
 import { corpus, frame, picked, state } from "./state.js";
 
@@ -16,7 +17,9 @@ const GUIDANCE = {
 
 function guidance() {
   if (!frame()) return "";
+  if (state.prompt) return state.prompt.confirms ? "Esc cancels." : "Enter saves, and Esc cancels.";
   if (state.view === "grid") return "Click a frame to open it, or tick it to select it. Shift selects a range.";
+  if (imageFault(frame())) return "Mend the image, or discard the frame.";
   const { hovered } = state, chosen = picked();
   if (hovered && hovered.key !== chosen?.key) return `Click to ${state.tool === "promote" ? "make a target of" : "choose"} ${named(hovered)}.`;
   if (chosen?.shape && !state.chosen.fresh) return "Drag it to move it, or drag an edge or a corner. Click again for the label beneath. Esc lets go.";
