@@ -4,8 +4,10 @@ import json
 import shutil
 import socket
 import sys
+from contextlib import closing
 
 import pytest
+from msgspec import structs
 
 import screengauge as api
 from harness import ROOT, missing
@@ -14,6 +16,8 @@ from obedient import Obedient
 from screengauge.episodes import read_episode
 from screengauge.reports.sections import Table
 from screengauge.sessions.reading import read_recording
+from screengauge.tasks.task_file import read_tasks
+from screengauge.tasks.web_environment import WebEnvironment
 from task_plans import GONE, at, obedient, task, write
 from web_site import web_site
 
@@ -124,6 +128,25 @@ def test_a_model_chooses_among_marks_and_is_told_what_it_chose(site, tmp_path):
         result = api.run_tasks(file, agent | {"perception": {"kind": "python", "factory": TwoButtons}})
         last = server.requests[-1]["messages"][-1]["content"][1]["text"]
     assert result.rows["outcome", "steps"].rows() == [("hit", 4)]
-    assert "1. click Open (nothing changed)\n2. no action, since the reply was not understood\n" in last
-    assert "3. click Delete\n" in last
+    assert "1. click Open\n2. no action, since the reply was not understood\n3. click Delete\n" in last
     assert "2: button Delete" in last
+
+
+@pytest.mark.parametrize("draw_lists", [True, False])
+def test_keys_for_an_open_list_and_half_of_a_text_are_recorded_as_they_arrived(site, tmp_path, draw_lists):
+    [only] = read_tasks(write(tmp_path, site.app, task("t", [])))
+    with closing(WebEnvironment(only.app, structs.replace(only.episodes, draw_lists=draw_lists))) as page:
+
+        def received(sent, arrives=None):
+            page.look()
+            page.act(arrives or sent)
+            return page.received(sent)
+
+        page.start(only, 0)
+        received(api.Action("click", (60, 20)))
+        for action in (api.Action("type", text="Ch"), api.Action("key", text="Enter")):
+            assert received(action) in ([action], None)
+        assert page.evaluate("country.value") == "Chile"
+        page.evaluate("document.body.contentEditable = true; document.body.focus()")
+        whole, half = (api.Action("type", text=text) for text in ("Zoë 東京 1122", "Zoë 東京 1"))
+        assert (received(whole), received(whole, half)) == ([whole], [half])

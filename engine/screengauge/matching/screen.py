@@ -80,7 +80,12 @@ class Thing:
         role = "control" if control.role == "generic" else control.role
         subject = f"the {role} {name!r}" if name else f"the {role} at {list(map(round, self.box))}"
         holder = next((each for each in control.containers if each.name), None)
-        return f"{subject} in the {holder.role} {holder.name!r}" if holder and self.twins else subject
+        if not self.twins:
+            return subject
+        if holder:
+            return f"{subject} in the {holder.role} {holder.name!r}"
+        level = [line for line in self.lines if line.owner is None and is_level(line.box, self.box)]
+        return f"{subject} beside {level[0].text!r}" if level else subject
 
 
 @dataclass(eq=False)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from difflib import SequenceMatcher
+from functools import reduce
 from typing import NamedTuple
 
 from screengauge.turns import Action
@@ -17,10 +18,10 @@ class PageEvent(NamedTuple):
     button: int
 
 
-def actions_of(events: Sequence[PageEvent], sent: Action, scale: float, entry: str | None) -> list[Action]:
+def actions_of(events: Sequence[PageEvent], sent: Action, scale: float, letters: list[str]) -> list[Action]:
     """Give what arrived of ``sent``, in frame pixels. Any keys are taken to be its own.
 
-    ``entry`` is what the text field that had the keys now holds, if there is one.
+    ``letters`` are the texts in which typing must show: the keys that arrived, and what their field holds.
     """
 
     def points(*kinds: str) -> list[tuple[float, float]]:
@@ -36,13 +37,13 @@ def actions_of(events: Sequence[PageEvent], sent: Action, scale: float, entry: s
         found.append(Action("click", downs[0], button))
     found += [Action("scroll", details={"dx": dx, "dy": dy}) for dx, dy in points("wheel")]
     if sent.kind in ("type", "key") and points("keydown", "beforeinput"):
-        text = _kept(sent.text, entry) if sent.kind == "type" and entry is not None else sent.text
+        text = reduce(_kept, letters, sent.text) if sent.kind == "type" else sent.text
         found += [Action(sent.kind, text=text)] if text else []
     return found
 
 
 def _kept(typed: str, entry: str) -> str:
-    """Give as much of what was typed as a field holds. It may change the case and the punctuation."""
+    """Give as much of what was typed as ``entry`` holds. A field may change the case and the punctuation."""
     letters = iter(entry.casefold())
     if "\n" in typed or all(letter in letters for letter in typed.casefold() if letter.isalnum()):
         return typed  # Enter may send the text and empty the field.

@@ -97,10 +97,11 @@ class TaskTab(Tab):
 
     def received(self, sent: Action) -> list[Action] | None:
         """Describe the events that the page has had since ``sent``."""
-        events, entry, self._motion = self._ask(f"{_OURS}?.afterAction()", self._sent_to) or (None, None, "")
+        after = self._ask(f"{_OURS}?.afterAction()", self._sent_to)
+        events, letters, self._motion = after or (None, [], "")
         if events is None:
             return None
-        return actions_of([PageEvent(*each) for each in events], sent, self._view.scale, entry)
+        return actions_of([PageEvent(*each) for each in events], sent, self._view.scale, letters)
 
     def ignored_click(self) -> bool:
         """Tell whether the last action was a click that the page has done nothing about."""

@@ -19,12 +19,15 @@ function listen(type, describe) {
     if (!event.isTrusted) return;
     if (actedAfterRead !== timesRead()) {
       intervals.clear();
-      action = {};
+      action = { typed: "" };
     }
     actedAfterRead = timesRead();
     if (type === "pointerdown") action.isPressed = true;
     if (type === "keydown" || type === "beforeinput") action.field ??= focused();
     if (type === "keydown") lastKey = event;
+    // A letter that has no key comes as input alone.
+    if (type === "keydown" && [...event.key].length === 1) action.typed += event.key;
+    if (type === "beforeinput" && event.data !== lastKey?.key) action.typed += event.data ?? "";
     if (describe && heard.length < MOST_EVENTS) heard.push([type, ...describe(event)]);
   }
   window.addEventListener(type, note, { capture: true, passive: true });
@@ -95,13 +98,16 @@ function takeEvents() {
   return events.length || !isInDoubt ? events : null;
 }
 
-/** Gives what the text field that has had all the keys now holds, or null if there is none. */
-const entry = () => (action.field === focused() && TEXT_TYPES.has(action.field?.type) ? action.field.value : null);
+/** Gives the letters that arrived, and what a text field that has had them all now holds. */
+function letters() {
+  const isInOneField = action.field === focused() && TEXT_TYPES.has(action.field?.type);
+  return [action.typed ?? "", ...(isInOneField ? [action.field.value] : [])];
+}
 
 Object.defineProperty(window, Symbol.for("screengauge.episode"), {
   value: {
     motion,
-    afterAction: () => [takeEvents(), entry(), motion()],
+    afterAction: () => [takeEvents(), letters(), motion()],
     /** Tells whether the page took the last key for itself, so that the browser would not act on it. */
     keptLastKey: () => Boolean(lastKey?.defaultPrevented),
     /** Tells whether the page has done nothing about a click. Selected words and a canvas may be its answer. */
