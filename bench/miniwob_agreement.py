@@ -54,7 +54,6 @@ def play_in_selenium(plans: dict[str, list[Action]], seeds: int, task: str) -> d
     """Give a task's outcome for each seed, and add the actions that led to it to ``plans``."""
     outcomes = {}
     with selenium_environment(task, wait_ms=50) as environment:
-        environment.unwrapped.instance.driver.execute_script("core.EPISODE_MAX_TIME = 1e9")
         for seed in range(seeds):
             observation, _ = environment.reset(seed=seed)
             fresh, reward = list(policy(observation, random.Random(seed)))[:MOST_STEPS], 0.0

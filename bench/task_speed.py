@@ -5,6 +5,7 @@ counted, so neither is its start-up. It also measures the engine's part of a ste
 """
 
 import argparse
+import math
 import os
 import statistics
 import subprocess
@@ -94,7 +95,7 @@ class Clicker:
         return Decision((Action("click", (30, 22 + 26 * turn.tick)),))
 
 
-def step_ms() -> float:
+def step_ms(steps: int) -> float:
     """Give the median time from one tick to the next on a page of 38 rows, less the wait for it to settle."""
     waits: list[float] = []
     settle = Traffic.settle
@@ -106,7 +107,7 @@ def step_ms() -> float:
 
     with TemporaryDirectory() as scratch, temporary_workspace() as workspace:
         (page := Path(scratch, "page.html")).write_text(TABLE.format("".join(map(ROW.format, range(38)))))
-        (file := Path(scratch, "task.toml")).write_text(TASK.format(page.as_uri(), STEPS))
+        (file := Path(scratch, "task.toml")).write_text(TASK.format(page.as_uri(), steps))
         [task], environments, folder = read_tasks(file), Environments(), Path(scratch, "episode")
         packed = PackedAgent.of(read_agent(Clicker).prepare_to_act(print), workspace)
         with patch.object(Traffic, "settle", timed_settle), acting_agent(packed) as agent:
@@ -115,7 +116,7 @@ def step_ms() -> float:
             environments.close()
         ticks = read_recording(folder).ticks
     gaps = (later.time_s - earlier.time_s for earlier, later in pairwise(ticks))
-    return 1000 * statistics.median(gap - wait for gap, wait in zip(gaps, waits[-STEPS:], strict=False))
+    return 1000 * statistics.median(gap - wait for gap, wait in zip(gaps, waits[-steps:], strict=False))
 
 
 def main() -> None:
@@ -130,7 +131,7 @@ def main() -> None:
     }
     for name, (rate, cpu_ms) in speeds.items():
         print(f"{name}: {rate:.1f} episodes a second, {cpu_ms:.0f} ms of CPU each")
-    own, engine_ms = speeds["screengauge"][0], step_ms()
+    own, engine_ms = speeds["screengauge"][0], step_ms(min(STEPS, arguments.episodes))
     print(f"The engine's part of a 1080p step: {engine_ms:.0f} ms")
     targets = {
         f"3x Selenium: {own / speeds['Selenium'][0]:.1f}x": own >= 3 * speeds["Selenium"][0],
@@ -139,6 +140,7 @@ def main() -> None:
     if arguments.browsergym:
         pages = {"MINIWOB_URL": f"{Path(miniwob.__file__).with_name('html').as_uri()}/miniwob/"}
         command = [arguments.browsergym, Path(__file__).with_name("browsergym_speed.py")]
+        command.append(str(math.ceil(arguments.episodes / 30)))
         rate = float(subprocess.check_output(command, env=os.environ | pages, stderr=sys.stderr))
         print(f"BrowserGym: {rate:.2f} episodes a second")
         targets[f"5x BrowserGym: {own / rate:.0f}x"] = own >= 5 * rate
