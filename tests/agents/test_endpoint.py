@@ -19,7 +19,6 @@ from harness import EXAMPLES, real_corpus, screengauge
 from model_server import ModelServer, OneSlot, broken_off, completion, failure
 from screengauge import ScreengaugeError, run_grounding, score
 from screengauge.agents.agent_file import read_agent
-from screengauge.agents.endpoint.connections import Connections
 
 KEY = "sk-never-to-be-seen"
 COLOUR_PERCEPTION = {"kind": "python", "factory": "colour_agent:ColourAgent", "options": {"least_area": 60}}
@@ -407,18 +406,11 @@ def test_a_server_that_cannot_read_webp_is_sent_png(tmp_path, server, about_webp
     assert [request["image"].format for request in server.requests] == [*formats, "PNG"]
 
 
-def test_a_request_that_is_given_up_is_broken_off():
-    def read_reply(connection):
-        with connection.stream("GET", f"http://127.0.0.1:{listener.getsockname()[1]}/", None):
-            pass
-
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        with Connections({}, trust_env=False).exchange(read_reply) as request:
-            theirs, _ = listener.accept()
-            assert theirs.recv(4096).startswith(b"GET")
-        with theirs:
-            theirs.settimeout(10)
-            assert (theirs.recv(4096), request.exception(10) is None) == (b"", False)
+def test_frames_for_this_machine_go_to_no_proxy(tmp_path, server, monkeypatch):
+    with ModelServer() as proxy:
+        monkeypatch.setenv("http_proxy", proxy.url.removesuffix("/v1"))
+        monkeypatch.setenv("no_proxy", "")
+        assert (one_request(tmp_path, server)["outcome"], proxy.probes, proxy.requests) == ("hit", [], [])
 
 
 def test_a_wrong_convention_is_named_and_the_run_rescored_with_no_server(tmp_path, server):

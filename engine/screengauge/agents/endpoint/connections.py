@@ -4,10 +4,12 @@ httpx2's asynchronous client can cancel a request by itself, and takes twice the
 """
 
 import socket
+import ssl
 import threading
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Future
 from contextlib import AbstractContextManager, contextmanager, suppress
+from http.cookiejar import CookieJar
 from typing import Any, TypeVar
 
 import httpx2
@@ -42,27 +44,32 @@ class Connection:
     def _shut_socket(self) -> None:
         if self._socket:
             with suppress(OSError):  # It is closed already.
-                self._socket.shutdown(socket.SHUT_RDWR)
+                # A TLS socket's own method stops encrypting first, while the other thread may be sending.
+                socket.socket.shutdown(self._socket, socket.SHUT_RDWR)
 
 
 class Connections:
     """As many connections as are needed at once, kept open for the next request. It is safe for threads."""
 
     def __init__(self, headers: Mapping[str, str], *, trust_env: bool) -> None:
-        self._headers, self._trust_env = headers, trust_env
-        self._tls = httpx2.create_ssl_context(trust_env=trust_env)
-        self._idle, self._lock = [self._new()], threading.Lock()
+        self._headers, self._trust_env, self._cookies = headers, trust_env, CookieJar()
+        tls = httpx2.create_ssl_context(trust_env=trust_env)
+        # A plain context is slow to make. One that asks the system, as on Windows and macOS, is not, and
+        # those that share it would shake hands one at a time.
+        self._verify = tls if type(tls) is ssl.SSLContext else True
+        self._idle = [self._new()]
 
     def close(self) -> None:
-        with self._lock:
-            while self._idle:
-                self._idle.pop().close()
+        while self._idle:
+            self._idle.pop().close()
 
     @contextmanager
     def exchange(self, talk: Callable[[Connection], T]) -> Iterator[Future[T]]:
         """Call ``talk`` in a thread of its own. If the block ends first, its request is broken off."""
-        with self._lock:
-            connection = self._idle.pop() if self._idle else self._new()
+        try:
+            connection = self._idle.pop()
+        except IndexError:
+            connection = self._new()
         outcome = Future[T]()
 
         def run() -> None:
@@ -81,7 +88,11 @@ class Connections:
                 connection.close()
 
     def _new(self) -> Connection:
-        timeout = httpx2.Timeout(None, connect=CONNECT_TIMEOUT_S)
-        return Connection(
-            httpx2.Client(headers=self._headers, timeout=timeout, verify=self._tls, trust_env=self._trust_env)
+        http = httpx2.Client(
+            headers=self._headers,
+            cookies=self._cookies,
+            timeout=httpx2.Timeout(None, connect=CONNECT_TIMEOUT_S),
+            verify=self._verify,
+            trust_env=self._trust_env,
         )
+        return Connection(http)
