@@ -14,6 +14,7 @@ Thumbnails = NDArray[np.uint8]
 Random = np.random.Generator
 
 SMALL, LARGE = 3_000, 30_000
+_LEEWAY = 1.1
 
 
 def scenes(random: Random, count: int) -> Thumbnails:
@@ -79,6 +80,8 @@ def main() -> None:
         print(
             f"{name:32}{firsts[0]:14.2f}{firsts[1]:8.2f}{groups[0]:12.2f}{groups[1]:8.2f}{len(repeats):16,}"
         )
+        linear = all(large <= _LEEWAY * LARGE / SMALL * small for small, large in (firsts, groups))
+        met[f"{name}: it grows no faster than its input"] = linear
     conclude(met)
 
 

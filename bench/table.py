@@ -13,6 +13,7 @@ PARTS = (
     "commands",
     "overhead",
     "million",
+    "near_duplicates",
     "transforms",
     "own_interpreter",
 )

@@ -17,6 +17,7 @@ BAD_INPUT, NO_VERDICT = 2, 3
 
 
 def main() -> None:
+    gc.set_threshold(50_000)  # Imports make many objects and no garbage.
     app = application([word for word in sys.argv[1:] if not word.startswith("-")][:1])
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # Redirected on Windows, it would have a legacy code page.

@@ -11,6 +11,7 @@ from msgspec import UNSET
 from screengauge.corpus.batches import TableBuilder, duplicate_ids, read_records
 from screengauge.corpus.editing import read_lines
 from screengauge.corpus.labels import Labels, read_labels
+from screengauge.corpus.plain_predictions import read_plain_predictions
 from screengauge.corpus.schema import Prediction
 from screengauge.corpus.spellings import name_keys
 from screengauge.errors import MOST_PROBLEMS_SHOWN, InputError, Problem, shortened
@@ -53,6 +54,18 @@ def _is_our_own(file: Path) -> bool:
 
 def _read_our_own(file: Path) -> pl.DataFrame:
     problems: list[Problem] = []
+    if (table := read_plain_predictions(file)) is None:
+        table = _read_any_form(file, problems)
+    unanswered = table.filter(~pl.col("pointed") & pl.col("reply").is_null())
+    cause = 'a prediction needs "point": [x, y] or "reply": "text"; a null point abstains'
+    problems += [(line, cause) for line in unanswered["line"].head(MOST_PROBLEMS_SHOWN + 1)]
+    problems += duplicate_ids(table, "target", "target")
+    if problems:
+        raise InputError.listing(file, problems)
+    return table.with_columns(unreadable=False)
+
+
+def _read_any_form(file: Path, problems: list[Problem]) -> pl.DataFrame:
     columns = TableBuilder()
     for lines, records, _ in read_records(file, Prediction, "prediction", problems):
         columns.array("line", lines)
@@ -62,14 +75,7 @@ def _read_our_own(file: Path) -> pl.DataFrame:
         columns.array("pointed", np.frombuffer(pointed, np.bool_))
         # A null reply is a model that said nothing, which is a bad reply and not a bad file.
         columns.texts("reply", [None if record.reply is UNSET else record.reply or "" for record in records])
-    table = columns.table()
-    unanswered = table.filter(~pl.col("pointed") & pl.col("reply").is_null())
-    cause = 'a prediction needs "point": [x, y] or "reply": "text"; a null point abstains'
-    problems += [(line, cause) for line in unanswered["line"].head(MOST_PROBLEMS_SHOWN + 1)]
-    problems += duplicate_ids(table, "target", "target")
-    if problems:
-        raise InputError.listing(file, problems)
-    return table.with_columns(unreadable=False)
+    return columns.table()
 
 
 def for_each_target(predictions: pl.DataFrame, file: Path, labels: Labels) -> pl.DataFrame:

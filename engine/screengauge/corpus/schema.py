@@ -6,9 +6,10 @@ from msgspec import UNSET, Meta, Struct, UnsetType
 
 FORMAT_VERSION = 1
 MOST_COORDINATE = 1e6
+LONGEST_NAME = 1000
 FINAL_LOG, BLIND_LABELS = "final-runs.jsonl", "blind.jsonl"
 
-Name = Annotated[str, Meta(min_length=1, max_length=1000)]
+Name = Annotated[str, Meta(min_length=1, max_length=LONGEST_NAME)]
 Description = Annotated[str, Meta(min_length=1, max_length=10_000)]
 Coordinate = Annotated[float, Meta(ge=-MOST_COORDINATE, le=MOST_COORDINATE)]
 Side = Annotated[int, Meta(gt=0, le=1_000_000)]

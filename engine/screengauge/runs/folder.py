@@ -29,7 +29,7 @@ def is_all_errors(rows: pl.DataFrame) -> bool:
 
 
 def as_parquet(table: pl.DataFrame) -> bytes:
-    table.write_parquet(buffer := io.BytesIO())
+    table.write_parquet(buffer := io.BytesIO(), compression_level=1)
     return buffer.getvalue()
 
 

@@ -60,20 +60,24 @@ def measure(options: ScoreOptions, run: RunWriter) -> Measurement:
     if options.convention is not None:
         reading.chosen_convention()
     log_labels = None
-    if options.scores_a_log:
-        edges = one_of("--edges", options.edges, EDGE_RULES) if options.edges else None
-        source, log_labels = _from_log(options, reading)
-        (corpus := run.scratch / LOG_LABELS).write_bytes(log_labels)
-    elif options.box_format:
-        raise UsageError("--box-format is for a result log that is scored alone, with no corpus")
-    else:
-        edges = edge_rule(options.edges, corpus)
-        source = _from_run(location, reading) if location.is_dir() else _from_file(location, options, reading)
     # Parsing JSON holds the interpreter's lock and polars does not, so the two share the cores.
     with ThreadPoolExecutor(1) as background:
-        placed = background.submit(_with_places, source)
-        digest = background.submit(_sha256, source.file)
-        labels = read_labels(corpus, split=split)
+        if options.scores_a_log:
+            edges = one_of("--edges", options.edges, EDGE_RULES) if options.edges else None
+            logged, log_labels = _from_log(options, reading)
+            (corpus := run.scratch / LOG_LABELS).write_bytes(log_labels)
+            read = background.submit(lambda: logged)
+        elif options.box_format:
+            raise UsageError("--box-format is for a result log that is scored alone, with no corpus")
+        else:
+            edges = edge_rule(options.edges, corpus)
+            if location.is_dir():
+                read = background.submit(_from_run, location, reading)
+            else:
+                read = background.submit(_from_file, location, options, reading)
+        placed = background.submit(lambda: _with_places(read.result()))
+        digest = background.submit(lambda: _sha256(read.result().file))
+        labels, source = read_labels(corpus, split=split), read.result()
         if labels.problems:
             raise InputError.listing(labels.file, labels.problems)
         check_by(options.by, labels)
