@@ -88,7 +88,9 @@ def test_an_unknown_certificate_is_refused(listener, certificate):
 
 
 def test_a_slow_handshake_holds_up_no_other_where_the_system_has_the_certificates(listener, monkeypatch):
-    monkeypatch.setattr(httpx2, "create_ssl_context", lambda **_: truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT))
+    monkeypatch.setattr(
+        httpx2, "create_ssl_context", lambda **_: truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    )
     talk = partial(status_of, address(listener, "https"))
     with (
         closing(Connections({}, trust_env=False)) as connections,
@@ -96,7 +98,12 @@ def test_a_slow_handshake_holds_up_no_other_where_the_system_has_the_certificate
         connections.exchange(talk) as other,
     ):
         with accepted(listener) as first, accepted(listener) as second:
-            assert [first.recv(1), second.recv(1), one.done(), other.done()] == [b"\x16", b"\x16", False, False]
+            assert [first.recv(1), second.recv(1), one.done(), other.done()] == [
+                b"\x16",
+                b"\x16",
+                False,
+                False,
+            ]
         assert one.exception(30)
         assert other.exception(30)
 

@@ -10,7 +10,9 @@ from screengauge.corpus.plain_predictions import read_plain_predictions
 from screengauge.corpus.predictions import _read_any_form
 
 NUMBERS = st.integers(-5000, 5000) | st.floats(0.001, 1e6) | st.floats(-1e6, -0.001)
-TEXTS = st.text(st.characters(codec="utf-8", max_codepoint=0xFFFF), min_size=1) | st.sampled_from(["null", "7"])
+TEXTS = st.text(st.characters(codec="utf-8", max_codepoint=0xFFFF), min_size=1) | st.sampled_from(
+    ["null", "7"]
+)
 ANSWERS = st.fixed_dictionaries({"point": st.none() | st.tuples(NUMBERS, NUMBERS)}) | st.fixed_dictionaries(
     {"reply": st.just("") | TEXTS}
 )

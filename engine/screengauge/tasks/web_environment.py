@@ -50,7 +50,11 @@ class WebEnvironment(Environment):
         self._page.act(action)
 
     def verification(self, before: Snapshot, after: Snapshot) -> Verification:
-        return "confirmed" if cv2.norm(before.pixels, after.pixels, cv2.NORM_INF) else "refuted"
+        if not cv2.norm(before.pixels, after.pixels, cv2.NORM_INF):
+            return "refuted"
+        # A hover and the focus change pixels too.
+        is_same = after.exhaustive and (before.controls, before.lines) == (after.controls, after.lines)
+        return "refuted" if is_same and self._page.ignored_click() else "confirmed"
 
     def received(self, sent: Action) -> list[Action] | None:
         return self._page.received(sent)

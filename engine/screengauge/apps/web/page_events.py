@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from screengauge.turns import Action
@@ -16,8 +17,11 @@ class PageEvent(NamedTuple):
     button: int
 
 
-def actions_of(events: Sequence[PageEvent], sent: Action, scale: float) -> list[Action]:
-    """Give what arrived of ``sent``, in frame pixels. Any keys are taken to be its own."""
+def actions_of(events: Sequence[PageEvent], sent: Action, scale: float, entry: str | None) -> list[Action]:
+    """Give what arrived of ``sent``, in frame pixels. Any keys are taken to be its own.
+
+    ``entry`` is what the text field that had the keys now holds, if there is one.
+    """
 
     def points(*kinds: str) -> list[tuple[float, float]]:
         return [(each.x * scale, each.y * scale) for each in events if each.kind in kinds]
@@ -32,5 +36,15 @@ def actions_of(events: Sequence[PageEvent], sent: Action, scale: float) -> list[
         found.append(Action("click", downs[0], button))
     found += [Action("scroll", details={"dx": dx, "dy": dy}) for dx, dy in points("wheel")]
     if sent.kind in ("type", "key") and points("keydown", "beforeinput"):
-        found.append(Action(sent.kind, text=sent.text))
+        text = _kept(sent.text, entry) if sent.kind == "type" and entry is not None else sent.text
+        found += [Action(sent.kind, text=text)] if text else []
     return found
+
+
+def _kept(typed: str, entry: str) -> str:
+    """Give as much of what was typed as a field holds. It may change the case and the punctuation."""
+    letters = iter(entry.casefold())
+    if "\n" in typed or all(letter in letters for letter in typed.casefold() if letter.isalnum()):
+        return typed  # Enter may send the text and empty the field.
+    blocks = SequenceMatcher(None, typed, entry, autojunk=False).get_matching_blocks()
+    return "".join(typed[start : start + size] for start, _, size in blocks)
