@@ -4,12 +4,11 @@ import shutil
 import socket
 import ssl
 import subprocess
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from functools import partial
 
 import httpx2
 import pytest
-import truststore
 
 from harness import missing
 from screengauge.agents.endpoint.connections import Connections
@@ -81,13 +80,13 @@ def test_an_unknown_certificate_is_refused(listener, certificate):
         closing(Connections({}, trust_env=True)) as connections,
         connections.exchange(partial(status_of, address(listener, "https"))) as request,
     ):
-        with pytest.raises((ssl.SSLError, ConnectionError)), accepted(listener, certificate) as theirs:
-            theirs.sendall(theirs.recv(4096))
-            raise ConnectionError  # Where the system judges it, that is after the handshake.
+        with suppress(OSError), accepted(listener, certificate) as theirs:
+            assert theirs.recv(4096) == b""  # Where the system judges it, that is after the handshake.
         assert isinstance(request.exception(30), httpx2.ConnectError)
 
 
 def test_a_slow_handshake_holds_up_no_other_where_the_system_has_the_certificates(listener, monkeypatch):
+    truststore = pytest.importorskip("truststore", reason="the oldest httpx2 never asks the system")
     monkeypatch.setattr(
         httpx2, "create_ssl_context", lambda **_: truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     )
