@@ -3,19 +3,27 @@
 const LONGEST_PERIOD_MS = 300,
   LAST_FRAME_MS = 60,
   MOST_EVENTS = 10_000;
+const TEXT_TYPES = new Set(["text", "search", "email", "url", "tel", "password", "textarea"]);
 const clock = performance.now.bind(performance);
-const { timesRead } = window[Symbol.for("screengauge")];
+const reader = window[Symbol.for("screengauge")],
+  { timesRead } = reader;
 const heard = [];
 const intervals = new Set(); // The quick ones that were set since the last action began.
 let framedAt = -Infinity,
   actedAfterRead = -1,
   lastKey = null;
+let action = {}; // What has come of the last one.
 
 function listen(type, describe) {
   function note(event) {
     if (!event.isTrusted) return;
-    if (actedAfterRead !== timesRead()) intervals.clear();
+    if (actedAfterRead !== timesRead()) {
+      intervals.clear();
+      action = {};
+    }
     actedAfterRead = timesRead();
+    if (type === "pointerdown") action.isPressed = true;
+    if (type === "keydown" || type === "beforeinput") action.field ??= focused();
     if (type === "keydown") lastKey = event;
     if (describe && heard.length < MOST_EVENTS) heard.push([type, ...describe(event)]);
   }
@@ -26,6 +34,37 @@ for (const type of ["pointerdown", "pointerup", "dragend"])
 listen("wheel", (event) => [event.deltaX, event.deltaY, 0]);
 for (const type of ["keydown", "beforeinput"]) listen(type, () => [0, 0, 0]);
 listen("pointerover");
+
+// The page may stop an event on its way, before its element has it.
+for (const type of ["click", "keydown"])
+  window.addEventListener(
+    type,
+    (event) => {
+      if (!event.isTrusted) return;
+      const onArrival = (same) => same === event && (action.hasArrived = true);
+      action.hasArrived ??= false;
+      reader.addEventListener.call(event.composedPath()[0], type, onArrival, { capture: true, once: true });
+    },
+    true,
+  );
+
+// What the page does once it is pressed is its answer. What it does for a hover is not.
+for (const type of ["pointerdown", "keydown"])
+  window.addEventListener(type, () => (action.changes ??= reader.changes()), true);
+for (const type of ["input", "toggle", "submit", "invalid", "scroll", "hashchange"])
+  window.addEventListener(type, () => (action.isAnswered = true), true);
+window.addEventListener(
+  "focusin",
+  (event) => (action.isAnswered ||= event.composedPath()[0].matches?.(":read-write, select")),
+  true,
+);
+const isIgnored = () => action.changes === reader.changes() && !action.isAnswered;
+
+function focused() {
+  let element = document.activeElement;
+  while (element?.shadowRoot?.activeElement) element = element.shadowRoot.activeElement;
+  return element;
+}
 
 const { requestAnimationFrame, setInterval, clearInterval } = window;
 window.requestAnimationFrame = (callback) => {
@@ -52,14 +91,21 @@ function motion() {
 function takeEvents() {
   const events = heard.splice(0),
     isInDoubt = !timesRead() || window.length || document.activeElement?.matches("select");
+  if (action.hasArrived === false && isIgnored()) return [];
   return events.length || !isInDoubt ? events : null;
 }
+
+/** Gives what the text field that has had all the keys now holds, or null if there is none. */
+const entry = () => (action.field === focused() && TEXT_TYPES.has(action.field?.type) ? action.field.value : null);
 
 Object.defineProperty(window, Symbol.for("screengauge.episode"), {
   value: {
     motion,
-    afterAction: () => [takeEvents(), motion()],
+    afterAction: () => [takeEvents(), entry(), motion()],
     /** Tells whether the page took the last key for itself, so that the browser would not act on it. */
     keptLastKey: () => Boolean(lastKey?.defaultPrevented),
+    /** Tells whether the page has done nothing about a click. Selected words and a canvas may be its answer. */
+    ignoredClick: () =>
+      action.isPressed && isIgnored() && getSelection().isCollapsed && !document.querySelector("canvas"),
   },
 });

@@ -112,6 +112,9 @@ function linksOutOfView(page) {
   return away.filter((part) => effectOf(part) === "link").map((part) => [part.element.href, nameOf(part)]);
 }
 
+/** Gives a subject as it is drawn, if most of that takes no clicks. */
+const blockedPart = ({ box, blocked }) => (area(blocked?.box) > 2 * area(box) ? [blocked] : []);
+
 /** Holds the page still, ready for its picture. Gives the view's corner, if the window is larger than that. */
 function pose() {
   hold();
@@ -163,14 +166,23 @@ function describe(page) {
   }
   const pieces = all.map(legible).filter(Boolean),
     lines = linesOf(pieces);
-  const controls = describeControls(candidates, pieces, lines);
+  const blocked = candidates.map((each) => ({ ...each, subjects: each.subjects.flatMap(blockedPart) }));
+  const controls = describeControls(candidates, pieces, lines),
+    links = linksOutOfView(page);
+  const describeBlocked = (isOff) => {
+    const some = blocked.filter((each) => each.subjects.length && each.isOff === isOff);
+    return some.length ? describeControls(some, pieces, lines) : [];
+  };
+  const [covered, disabled] = [describeBlocked(false), describeBlocked(true)];
   const isLarge = (box) => box && Math.min(width(box), height(box)) >= LEAST_UNREADABLE_PX;
   observer.takeRecords();
   return toJson({
     controls,
     lines: lines.map(({ text, box }) => ({ text, box })),
     obscured,
-    links: linksOutOfView(page),
+    links,
+    covered,
+    disabled,
     corner: page.corner,
     exhaustive: !unreadable.some((part) => isLarge(meet(part.box, part.clip))),
   });
@@ -255,6 +267,10 @@ Object.defineProperty(window, Symbol.for("screengauge"), {
     release,
     addShadow,
     timesRead: () => timesRead,
+    /** Adds a listener that does not make its element a control. */
+    addEventListener,
+    /** Counts the page's own changes so far. */
+    changes: () => (noteChanges(observer.takeRecords()), changes),
     /** Tells, once for each document, whether its markup has yet to be searched for closed shadow roots. */
     needsSearch: () => !isSearched && (isSearched = true),
   },
