@@ -28,10 +28,10 @@ def write_inputs(folder: Path, per_frame: int, attributes: bool) -> None:
     table = pl.DataFrame({"box": boxes, "point": points}).with_row_index()
     table = table.with_columns(id=pl.format("target-{}", i.cast(pl.String).str.zfill(7)))
     kind = (i % 5).replace_strict(dict(enumerate(("text", "paraphrase", "relational", "icon", "world"))))
-    of_target = {"attributes": pl.struct(role=pl.format("role-{}", i % 7))} if attributes else {}
+    of_target = [pl.struct(role=pl.format("role-{}", i % 7)).alias("attributes")] if attributes else []
     of_frame = {"attributes": pl.struct(platform=pl.format("os-{}", frame % 3))} if attributes else {}
     target = pl.struct(
-        "id", description=pl.format("the button in row {}", i), box="box", kind=kind, **of_target
+        "id", *of_target, description=pl.format("the button in row {}", i), box="box", kind=kind
     )
     frames = table.select(frame=i // per_frame, targets=target).group_by("frame", maintain_order=True).all()
     session = frame * per_frame // 200

@@ -7,7 +7,8 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
-from screengauge.corpus.near_duplicates import THUMBNAIL_SHAPE, near_duplicate_groups, near_duplicates
+from screengauge.corpus.near_duplicates import near_duplicate_groups, near_duplicates
+from screengauge.images import THUMBNAIL_SHAPE
 from targets import conclude
 
 Thumbnails = NDArray[np.uint8]
@@ -20,7 +21,7 @@ _LEEWAY = 1.1
 def scenes(random: Random, count: int) -> Thumbnails:
     """Draw frames that have little in common, as a game's: coarse patches with a grain."""
     patches = random.integers(0, 200, (count, 9, 16), np.uint8).repeat(6, axis=1).repeat(6, axis=2)
-    return patches + random.integers(0, 30, patches.shape, np.uint8)
+    return np.asarray(patches + random.integers(0, 30, patches.shape, np.uint8))
 
 
 def screens(random: Random, count: int, apps: int = 1, lines: int = 12) -> Thumbnails:

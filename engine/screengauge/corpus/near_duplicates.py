@@ -48,7 +48,8 @@ class ThumbnailIndex:
     def add(self, name: str, cells: Thumbnail) -> None:
         self._names.append(name)
         added = _Frames.of([cells], self._most_change)
-        self._latest = _Frames(*map(np.concatenate, zip(self._latest, added, strict=True)))
+        rows, allows = self._latest
+        self._latest = _Frames(np.concatenate([rows, added.cells]), np.concatenate([allows, added.allows]))
         if len(self._latest.cells) == _BLOCK:
             self._blocks.append(_Block(self._latest))
             self._latest = _Frames.of([])
