@@ -7,19 +7,21 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
-from screengauge.corpus.near_duplicates import THUMBNAIL_SHAPE, near_duplicate_groups, near_duplicates
+from screengauge.corpus.near_duplicates import near_duplicate_groups, near_duplicates
+from screengauge.images import THUMBNAIL_SHAPE
 from targets import conclude
 
 Thumbnails = NDArray[np.uint8]
 Random = np.random.Generator
 
 SMALL, LARGE = 3_000, 30_000
+_LEEWAY = 1.1
 
 
 def scenes(random: Random, count: int) -> Thumbnails:
     """Draw frames that have little in common, as a game's: coarse patches with a grain."""
     patches = random.integers(0, 200, (count, 9, 16), np.uint8).repeat(6, axis=1).repeat(6, axis=2)
-    return patches + random.integers(0, 30, patches.shape, np.uint8)
+    return np.asarray(patches + random.integers(0, 30, patches.shape, np.uint8))
 
 
 def screens(random: Random, count: int, apps: int = 1, lines: int = 12) -> Thumbnails:
@@ -79,6 +81,8 @@ def main() -> None:
         print(
             f"{name:32}{firsts[0]:14.2f}{firsts[1]:8.2f}{groups[0]:12.2f}{groups[1]:8.2f}{len(repeats):16,}"
         )
+        linear = all(large <= _LEEWAY * LARGE / SMALL * small for small, large in (firsts, groups))
+        met[f"{name}: it grows no faster than its input"] = linear
     conclude(met)
 
 

@@ -4,8 +4,10 @@ import json
 import shutil
 import socket
 import sys
+from contextlib import closing
 
 import pytest
+from msgspec import structs
 
 import screengauge as api
 from harness import ROOT, missing
@@ -13,6 +15,9 @@ from model_server import ModelServer, completion
 from obedient import Obedient
 from screengauge.episodes import read_episode
 from screengauge.reports.sections import Table
+from screengauge.sessions.reading import read_recording
+from screengauge.tasks.task_file import read_tasks
+from screengauge.tasks.web_environment import WebEnvironment
 from task_plans import GONE, at, obedient, task, write
 from web_site import web_site
 
@@ -72,6 +77,8 @@ def test_lists_tabs_and_history_can_be_used_by_pixels_and_keys(played):
     assert {"Brazil", "Chile"} <= set(options)
     places = [tree.place for tree in read_episode(played[0] / "episodes/tabs.0").trees.values()]
     assert places[:5] == ["/forms", "/desk", "/forms", "/desk", "/forms"]
+    ticks = read_recording(played[0] / "episodes/tabs.0").ticks
+    assert [tick.received for tick in ticks[1:3]] == [(api.Action("key", text="ctrl+Tab"),)] * 2
 
 
 def test_a_check_that_cannot_run_is_found_before_the_agent_is_called(played):
@@ -123,3 +130,23 @@ def test_a_model_chooses_among_marks_and_is_told_what_it_chose(site, tmp_path):
     assert result.rows["outcome", "steps"].rows() == [("hit", 4)]
     assert "1. click Open\n2. no action, since the reply was not understood\n3. click Delete\n" in last
     assert "2: button Delete" in last
+
+
+@pytest.mark.parametrize("draw_lists", [True, False])
+def test_keys_for_an_open_list_and_half_of_a_text_are_recorded_as_they_arrived(site, tmp_path, draw_lists):
+    [only] = read_tasks(write(tmp_path, site.app, task("t", [])))
+    with closing(WebEnvironment(only.app, structs.replace(only.episodes, draw_lists=draw_lists))) as page:
+
+        def received(sent, arrives=None):
+            page.look()
+            page.act(arrives or sent)
+            return page.received(sent)
+
+        page.start(only, 0)
+        received(api.Action("click", (60, 20)))
+        for action in (api.Action("type", text="Ch"), api.Action("key", text="Enter")):
+            assert received(action) in ([action], None)
+        assert page.evaluate("country.value") == "Chile"
+        page.evaluate("document.body.contentEditable = true; document.body.focus()")
+        whole, half = (api.Action("type", text=text) for text in ("Zoë 東京 1122", "Zoë 東京 1"))
+        assert (received(whole), received(whole, half)) == ([whole], [half])

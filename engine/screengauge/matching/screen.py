@@ -46,8 +46,27 @@ class Thing:
         boxes = (each.box for each in self.control.containers if each.role in _ROWS and each.box)
         return next((FrameBox(*box) for box in boxes), None)
 
+    @property
+    def is_entry(self) -> bool:
+        """Whether it holds a part of a form."""
+        return self.role in FIELDS | TOGGLES
+
+    @property
+    def is_in_dialog(self) -> bool:
+        return any(each.role.endswith("dialog") for each in self.control.containers)
+
+    @property
+    def only_leads(self) -> bool:
+        """Whether it only leads to another part of the app."""
+        in_menu = any(each.role in ("navigation", "tablist", "menubar") for each in self.control.containers)
+        return in_menu or self.role == "tab" or (self.role == "link" and not self.twins)
+
     def holds(self, point: tuple[float, float]) -> bool:
         return self.box.holds(point) or any(FrameBox(*box).holds(point) for box in self.control.boxes)
+
+    def does_as(self, other: "Thing") -> bool:
+        """Tell whether it is the other, or a link to the same page."""
+        return self is other or bool(self.control.link and self.control.link == other.control.link)
 
     def is_called(self, *names: str) -> bool:
         """Tell whether one of its names starts with one of these words, or with a synonym."""
@@ -61,7 +80,12 @@ class Thing:
         role = "control" if control.role == "generic" else control.role
         subject = f"the {role} {name!r}" if name else f"the {role} at {list(map(round, self.box))}"
         holder = next((each for each in control.containers if each.name), None)
-        return f"{subject} in the {holder.role} {holder.name!r}" if holder and self.twins else subject
+        if not self.twins:
+            return subject
+        if holder:
+            return f"{subject} in the {holder.role} {holder.name!r}"
+        level = [line for line in self.lines if line.owner is None and is_level(line.box, self.box)]
+        return f"{subject} beside {level[0].text!r}" if level else subject
 
 
 @dataclass(eq=False)
@@ -75,10 +99,16 @@ class Screen:
     """A tree, indexed for matching."""
 
     def __init__(self, tree: Tree) -> None:
-        self.tree = tree
+        self.tree, blocked = tree, (*tree.covered, *tree.disabled)
+        # The edge that a cover leaves of a control is no other control.
+        usable = (
+            each
+            for each in tree.controls
+            if not any(each.role == whole.role and _is_within(each, whole) for whole in tree.covered)
+        )
         self.controls = [
             Thing(each, FrameBox(*each.box), list(filter(None, map(words, (each.text, each.label)))))
-            for each in tree.controls
+            for each in (*usable, *blocked)
         ]
         boxes = [FrameBox(*line.box) for line in tree.lines]
         self.lines = [
@@ -98,6 +128,12 @@ class Screen:
         self.names |= {words(line.text) for line in self.lines}
         self.words = {word for name in self.names for word in name}
         self.words |= {word for thing in self.controls for word in thing.context}
+
+    @staticmethod
+    def control_at(tree: Tree, point: tuple[float, float]) -> Thing | None:
+        """Find the control at a point, without the cost of indexing its tree."""
+        things = (Thing(each, FrameBox(*each.box), []) for each in tree.controls)
+        return _smallest([each for each in things if each.holds(point)])
 
     def at(self, point: tuple[float, float]) -> Thing | None:
         """Find what a click lands on: the innermost control, or else a line of text."""
@@ -185,6 +221,11 @@ class Screen:
             for button in beside:
                 if gap(button.box, thing.box) < thing.box.height:
                     add(button.control.text or button.control.name, 1)
+        if thing.is_in_dialog and thing.is_called("ok"):  # It does whatever its dialog asks about.
+            asked = (word for line in self.lines if line.owner is None for word in words(line.text)[:6])
+            thing.names += [(word,) for word in asked if is_action(word)][:1]
+        if thing.row:  # A link is in the row that its own words name, as the buttons beside it are.
+            add(thing.control.text if thing.role in ("link", "generic") and not thing.twins else "", 1)
         for line, strength in self._surroundings(thing):
             # The button beside it says nothing of which this is, but a link with a customer's name does.
             if line.owner is None or (not line.owner.twins and line.owner.role in ("link", "generic")):
@@ -204,6 +245,10 @@ class Screen:
                     reach < _reach(line.box, each.box) for each in thing.twins
                 ):
                     yield line, _NEARBY
+        else:  # As "Priority" stands before its choices.
+            before = (line for line in self.lines if line.owner is None and line.box.x2 <= thing.box.x1)
+            level = [line for line in before if is_level(line.box, thing.box) and line not in thing.lines]
+            yield from ((line, _NEARBY) for line in level[-1:] if thing.role in TOGGLES | {"button"})
 
 
 def is_level(one: FrameBox, other: FrameBox) -> bool:
@@ -217,6 +262,10 @@ def is_stacked(one: FrameBox, other: FrameBox) -> bool:
 def gap(one: FrameBox, other: FrameBox) -> float:
     """Give the distance between two boxes, along the axes."""
     return max(one.x1 - other.x2, other.x1 - one.x2, 0) + max(one.y1 - other.y2, other.y1 - one.y2, 0)
+
+
+def _is_within(part: Control, whole: Control) -> bool:
+    return FrameBox(*whole.box).holds(FrameBox(*part.box).centre)
 
 
 def _smallest(things: list[Thing]) -> Thing | None:

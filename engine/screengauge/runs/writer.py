@@ -5,7 +5,7 @@ import shutil
 from collections.abc import Generator, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property
-from itertools import count
+from itertools import chain, count
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
@@ -32,7 +32,7 @@ from screengauge.runs.layout import (
     VOID,
     forget_verdict,
 )
-from screengauge.runs.rows import ATTRIBUTE_COLUMNS, KEY, ROW, with_scrubbed_replies
+from screengauge.runs.rows import ATTRIBUTE_COLUMNS, KEY, ROW, as_rows, with_scrubbed_replies
 
 _VOID_TEXT = b"""The last command to write to this folder failed, or is still running.
 Any finished rows here are an earlier run's. To gate or compare them all the same, delete this file.
@@ -171,11 +171,13 @@ class RunWriter:
         """Give the latest rows that this run has stored of each frame and trial."""
         if self.resumes and (self.folder / ROWS).exists():
             return read_rows(self.folder / ROWS)
+        # Most columns are empty, and would take more memory than the rest each time that they were copied.
         parts = [
-            rows.with_columns(part=i) for i, rows in enumerate([ROW.to_frame(), *map(read_rows, self._parts)])
+            rows.select(each for each in rows if each.count() or each.name in KEY).with_columns(part=i)
+            for i, rows in enumerate(chain([ROW.to_frame()], map(read_rows, self._parts)))
         ]
         latest = pl.col("part") == pl.col("part").max().over("frame", "trial")
-        return pl.concat(parts).filter(latest).drop("part").sort(KEY)
+        return as_rows(pl.concat(parts, how="diagonal").filter(latest).sort(KEY))
 
     def finish(self, finished: Finished) -> Run:
         """Store the whole run, which can then be judged."""
