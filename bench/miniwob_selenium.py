@@ -21,7 +21,8 @@ def selenium_environment(task: str, wait_ms: float = 0) -> Iterator[Any]:
     os.environ["MINIWOB_CHROME_BINARY"] = shutil.which("chromium") or "chromium"
     os.environ["MINIWOB_CHROMEDRIVER"] = shutil.which("chromedriver") or "chromedriver"
     with closing(gymnasium.make(f"miniwob/{task}-v1", wait_ms=wait_ms, disable_env_checker=True)) as made:
-        made.unwrapped.instance.driver.execute_script("core.EPISODE_MAX_TIME = 1e9")  # As ours has no 10 s.
+        own: Any = made.unwrapped
+        own.instance.driver.execute_script("core.EPISODE_MAX_TIME = 1e9")  # Ours has no limit of 10 s either.
         yield made
 
 

@@ -93,8 +93,8 @@ class Intent:
         if missed := {thing: lead / odds.missed for thing, lead, odds in weighed if lead > odds.missed}:
             return act.aim._replace(verdict="missed", meant=_best(missed))
         if rivals := {thing: lead / odds.hit for thing, lead, odds in weighed if lead > odds.hit}:
-            verdict = "unclear" if act.aim.verdict == "unclear" else "ambiguous"
-            return Aim(verdict, (*_best(rivals), hit), act.aim.chances)
+            is_unclear = act.aim.verdict == "unclear"
+            return Aim("unclear" if is_unclear else "ambiguous", (*_best(rivals), hit), act.aim.chances)
         return act.aim._replace(verdict="hit", meant=(hit,))
 
     def _odds(self, act: Act, hit: Thing, other: Thing, screen: Screen) -> _Odds | None:
