@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from screengauge.agents.views import View, resized
-from screengauge.geometry import FrameBox, Size, box_array
+from screengauge.geometry import FrameBox, Size
 from screengauge.protocol import Frame
 from screengauge_reference.inference import Model
 
@@ -55,24 +55,19 @@ class Markings:
         maps = model.run(padded.reshape(1, len(padded), -1, 3 * CELL))[0][0]
         self._maps: Map = maps[:, : math.ceil(height / CELL), : math.ceil(width / CELL)]
 
-    def lines(self, threshold: float) -> NDArray[np.float64]:
-        """Find lines' boxes, with a margin round the glyphs. ``threshold`` is on a mean probability."""
+    def lines(self, threshold: float) -> list[tuple[FrameBox, float]]:
+        """Find lines' boxes, with a margin round the glyphs, and their mean probabilities of being text."""
         halves = self._maps[TEXT].transpose(1, 0, 2).reshape(-1, self._maps.shape[2])
         cores = _Cores(halves, _TEXT_PROBABILITY)
         bodies = BODY_UNIT * np.exp(cores.mean(self._maps[BODY, cores.rows // 2, cores.columns]))
         middles = (cores.mean(cores.rows) + 0.5) * CELL / 2
-        left, right = cores.boxes[:, 0] * CELL, cores.boxes[:, 2] * CELL
-        found = np.column_stack([left, right, middles, bodies])[cores.confidence >= threshold]
-        boxes = box_array(
-            (
-                x1 - _END_MARGIN_SHARE * body,
-                middle - (0.5 + LINE_MARGIN_SHARE) * body,
-                x2 + _END_MARGIN_SHARE * body,
-                middle + (0.5 + LINE_MARGIN_SHARE) * body,
-            )
-            for x1, x2, middle, body in _joined(found)
+        pieces = np.column_stack([cores.boxes[:, ::2] * CELL, middles, bodies, cores.confidence])
+        left, right, middles, bodies, confidence = _joined(pieces[cores.confidence >= threshold]).T
+        across, down = _END_MARGIN_SHARE * bodies, (0.5 + LINE_MARGIN_SHARE) * bodies
+        boxes = self._view.rows_to_frame(
+            np.column_stack([left - across, middles - down, right + across, middles + down])
         )
-        return self._view.rows_to_frame(boxes)
+        return [(FrameBox(*box), each) for box, each in zip(boxes.tolist(), confidence.tolist(), strict=True)]
 
     def controls(self) -> list[Control]:
         """Find controls, the likeliest first."""
@@ -131,17 +126,17 @@ class _Cores:
         return np.asarray(np.bincount(self._labels, values * self._weights, self._count) / self._totals)
 
 
-def _joined(pieces: NDArray[np.float64]) -> list[list[float]]:
-    """Join the pieces of a line, whose margins would overlap. Each is its left, right, middle and body."""
+def _joined(pieces: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Join the pieces of a line, whose margins would overlap: rows of left, right, middle, body, confidence."""
     lines, count = pieces[np.argsort(pieces[:, 0], kind="stable")], 0
-    for left, right, middle, body in lines.tolist():
-        _, ends, middles, bodies = lines[:count].T
+    for piece in lines.tolist():
+        left, right, middle, body, _ = piece
+        _, ends, middles, bodies, _ = lines[:count].T
         level = np.abs(middles - middle) < 0.35 * np.maximum(bodies, body)
         if len(near := np.flatnonzero(level & (left - ends < _WIDEST_GAP_SHARE * np.minimum(bodies, body)))):
             line = lines[near[0]]
             share = (right - left) / (right - left + line[1] - line[0])
-            line[1:] = max(line[1], right), *(line[2:] + share * ((middle, body) - line[2:]))
+            line[1:] = max(line[1], right), *(line[2:] + share * (piece[2:] - line[2:]))
         else:
-            lines[count], count = (left, right, middle, body), count + 1
-    ordered: list[list[float]] = lines[np.argsort(lines[:count, 2], kind="stable")].tolist()
-    return ordered
+            lines[count], count = piece, count + 1
+    return lines[np.argsort(lines[:count, 2], kind="stable")]

@@ -125,10 +125,11 @@ class Perceiver:
             if self._detector:
                 from screengauge_reference.text_detection import detect_text
 
-                boxes = detect_text(self._detector, frame, scale, threshold)
+                boxes = detect_text(self._detector, frame, scale, threshold).tolist()
+                found = [(FrameBox(*box), 1.0) for box in boxes]
             else:
                 markings = self._mark(frame, scale)
-                boxes = markings.lines(threshold)
+                found = markings.lines(threshold)
         with phase("text_recognition"):
-            lines = [line for box in boxes.tolist() for line in self.reader.read(frame, FrameBox(*box))]
+            lines = [line for box, confidence in found for line in self.reader.read(frame, box, confidence)]
         return lines, markings

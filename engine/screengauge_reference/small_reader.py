@@ -1,6 +1,7 @@
 """Read a line with our own small reader, which also says how sure it is."""
 
 from itertools import groupby
+from statistics import fmean
 from typing import NamedTuple
 
 import cv2
@@ -19,8 +20,12 @@ _STEP = 4
 
 class Reading(NamedTuple):
     glyphs: list[Glyph]
-    certainty: float
-    """From 0 to 1: the least of that of each character, of each double one, and of there being no other."""
+    certainties: NDArray[np.float32]
+    """At even steps along the line, from 0 to 1: that no character there is wrong, missing or doubled."""
+
+    @property
+    def is_foreign(self) -> bool:
+        return any(glyph.character == OTHER for glyph in self.glyphs)
 
 
 def normalised(grey: cv2.typing.MatLike) -> NDArray[np.float32]:
@@ -40,26 +45,24 @@ class SmallReader:
         self._characters = ["", *model.metadata["character"].split("\n")]
         # A doubt between "c" and "C", or about a space, is no reason for a second reading.
         folded = [character.lower().strip() for character in self._characters]
-        self._kinds = np.array([folded.index(character) for character in folded])
-        self._folding = np.eye(len(folded), dtype=np.float32)[self._kinds]
+        self._folding = np.eye(len(folded), dtype=np.float32)[[folded.index(each) for each in folded]]
         self._space = self._characters.index(" ")
 
     def read(self, pixels: NDArray[np.uint8]) -> Reading:
         line = normalised(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY))
         probabilities = self.model.run(line[None, None])[0][0]
         folded, codes = probabilities @ self._folding, probabilities.argmax(axis=1)
-        kinds = folded.argmax(axis=1)
-        runs = _runs(kinds.tolist())
+        runs = _runs(folded.argmax(axis=1).tolist())
+        certainties = _unrivalled(folded, runs)
         strengths, pitch = folded.max(axis=1).tolist(), pixels.shape[1] / len(codes)
-        spaces, glyphs = np.flatnonzero(codes == self._space).tolist(), []
+        spaces, glyphs = ((np.flatnonzero(codes == self._space) + 0.5) * pitch).tolist(), list[Glyph]()
         for _, start, stop in runs:
-            if glyphs and any(glyphs[-1].x < (step + 0.5) * pitch < start * pitch for step in spaces):
-                glyphs.append(Glyph(" ", 1.0, start * pitch))
+            if glyphs and (gap := [x for x in spaces if glyphs[-1].x < x < start * pitch]):
+                glyphs.append(Glyph(" ", 1.0, fmean(gap)))
             step = max(range(start, stop), key=strengths.__getitem__)
             glyphs.append(Glyph(self._characters[codes[step]], strengths[step], (start + stop) / 2 * pitch))
-        if any(glyph.character == OTHER for glyph in glyphs):
-            return Reading(glyphs, 0)
-        return Reading(glyphs, min([_unrivalled(folded, runs), *(glyph.probability for glyph in glyphs)]))
+            certainties[step] = min(certainties[step], strengths[step])
+        return Reading(glyphs, certainties)
 
 
 class _Run(NamedTuple):
@@ -79,9 +82,9 @@ def _runs(kinds: list[int]) -> list[_Run]:
     return runs
 
 
-def _unrivalled(probabilities: NDArray[np.float32], runs: list[_Run]) -> float:
-    """Give the least probability, at any step, that no character is missing or is another."""
-    rivals, least = probabilities.copy(), 1.0
+def _unrivalled(probabilities: NDArray[np.float32], runs: list[_Run]) -> NDArray[np.float32]:
+    """Give, at each step, the probability that no character is missing there or is another."""
+    rivals = probabilities.copy()
     rivals[:, 0] = 0
     edged = [_Run(0, 0, 0), *runs, _Run(0, len(rivals), len(rivals))]
     for before, run, after in zip(edged, runs, edged[2:], strict=False):
@@ -89,6 +92,6 @@ def _unrivalled(probabilities: NDArray[np.float32], runs: list[_Run]) -> float:
         rivals[before.start : after.stop, run.kind] = 0
         if run.stop - run.start > 2:  # A blank within a run would make it two.
             rivals[run.start + 1 : run.stop - 1, 0] = probabilities[run.start + 1 : run.stop - 1, 0]
-        if run.kind == before.kind:
-            least = min(least, float(probabilities[before.stop : run.start, 0].max()))
-    return min(least, 1 - float(rivals.max()))
+        if run.kind == before.kind:  # With no blank between them, two would be one.
+            rivals[before.stop, 0] = 1 - probabilities[before.stop : run.start, 0].max()
+    return np.asarray(1 - rivals.max(axis=1))
