@@ -17,6 +17,7 @@ from screengauge.errors import NoVerdictError
 from screengauge.gating.rates import judge
 from screengauge.gating.sides import side_of
 from screengauge.protocol import ModelFile
+from screengauge.reports.verdicts import judgement_sections
 from screengauge.runs.baseline import baseline_text, read_baseline
 from screengauge.runs.folder import Run
 from screengauge.runs.header import Findings, Host
@@ -102,6 +103,13 @@ def test_a_changed_runtime_blocks_and_a_changed_agent_or_host_is_shown(header, e
     judgement = judge(side(findings=Findings(("old",))), side(**header), 0.05)
     assert judgement.verdict == expected
     assert named is None or named in " ".join(map(str, judgement.comparison.changes))
+
+
+@pytest.mark.parametrize(("kind", "listed"), [("python", True), ("reference", False)])
+def test_the_terminal_lists_settings_only_between_agents_of_one_kind(kind, listed):
+    before, after = side(agent={"kind": "python"}), side(agent={"kind": kind, "max_marks": 120})
+    text = " ".join(str(section) for section in judgement_sections(judge(before, after, 0.05)))
+    assert ("agent.max_marks was not set" in text, "Other differences: 1." in text) == (listed, not listed)
 
 
 def test_errors_and_missing_paths_block_and_extra_paths_do_not():

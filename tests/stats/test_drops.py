@@ -142,6 +142,15 @@ def test_the_cause_is_the_true_one_or_none(shipped, broken, cause, flipping):
     assert f"Cause: {cause}" in reason if cause else "Cause" not in reason
 
 
+def test_absent_targets_that_hold_are_not_taken_for_a_size(shipped):
+    absent = pl.col("target").hash(3) % 8 == 0
+    corners = (pl.when(~absent).then(name).alias(name) for name in ("x1", "y1", "x2", "y2"))
+    rows = shipped.run.rows.filter(absent | (SIZE >= 10)).with_columns(*corners, absent=absent)
+    before = side_of("run", Run(shipped.header, rows))
+    reason = failures(before, changed(before, ~absent))["marks"]
+    assert "Cause: targets that are on the screen fell" in reason
+
+
 def test_no_cause_is_named_where_two_cannot_be_told_apart(shipped):
     rows = shipped.run.rows.with_columns(
         scene_class=pl.when(game="flare").then(pl.lit("map")).otherwise("scene_class")

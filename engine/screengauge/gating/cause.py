@@ -88,16 +88,19 @@ def _candidates(path: str, pairs: pl.DataFrame) -> Iterator[_Candidate]:
         return _Candidate(dimension, name, chosen, lost, hits, alternatives)
 
     noun, unit = ("text", "px high") if path == "text" else ("targets", "px")
+    sizes: list[tuple[str, pl.Expr, int]] = []
     for size in _SIZES_PX:
-        yield of(
-            "size in pixels", f"small {noun} (under {size} {unit})", pl.col("size_px") < size, len(_SIZES_PX)
-        )
-        yield of(
-            "size in pixels", f"large {noun} (from {size} {unit})", pl.col("size_px") >= size, len(_SIZES_PX)
-        )
+        sizes.append((f"small {noun} (under {size} {unit})", pl.col("size_px") < size, len(_SIZES_PX)))
+        sizes.append((f"large {noun} (from {size} {unit})", pl.col("size_px") >= size, len(_SIZES_PX)))
     for width in _WIDTHS_PX:
         choices = len(_WIDTHS_PX) * _ODDS_AGAINST_ANOTHER
-        yield of("size in pixels", f"wide {noun} (from {width} px)", pl.col("width_px") >= width, choices)
+        sizes.append((f"wide {noun} (from {width} px)", pl.col("width_px") >= width, choices))
+    present = of("absence", "targets that are on the screen", ~pl.col("absent"), 1)
+    for name, chosen, choices in sizes:
+        # Absent targets have no size, so a size that leaves out only those says nothing about size.
+        if (candidate := of("size in pixels", name, chosen, choices)).hits != present.hits:
+            yield candidate
+    yield present
     yield of("absence", "absent targets", pl.col("absent"), 1)
     for dimension in (*DIMENSIONS, "session"):
         if (path, dimension) == ("text", "kind"):  # Its kinds are sizes.

@@ -45,9 +45,14 @@ def judgement_sections(judgement: Judgement) -> Iterator[Section]:
 
 
 def _changes(comparison: Comparison) -> Iterator[Section]:
-    yield Paragraph("\nWhat differs" if comparison.changes else "\nThe two headers do not differ.", "bold")
-    for change in comparison.changes:
+    shown = changes = comparison.changes
+    yield Paragraph("\nWhat differs" if changes else "\nThe two runs have the same settings.", "bold")
+    if any(change.name == "agent.kind" for change in changes):  # Then nearly every setting differs.
+        shown = [change for change in changes if change.meaning == "corpus" or change.name == "agent.kind"]
+    for change in shown:
         yield Paragraph(f"{MEANING_NAMES[change.meaning]}: {change}", indented=True)
+    if len(shown) < len(changes):
+        yield Paragraph(f"  Other differences: {len(changes) - len(shown):,}. --json lists them.", "dim")
     for side, paths in (("before", comparison.only_before), ("after", comparison.only_after)):
         if paths:
             yield Paragraph(f"Measured only {side}, and so not compared: {', '.join(paths)}")
