@@ -26,6 +26,7 @@ _RELATIONS: dict[Relation, str] = {
     "beside": r"(?:right )?(?:next to|beside)|adjacent to|alongside"
     r"|closest to|nearest(?: to)?|near|by(?= the)",
     "row": r"across from|opposite|level with|in line with|(?:in|on) the same (?:row|line) as"
+    r"|(?:in|on) the (?:row|line) (?:of|for|with)"
     r"|(?:in|on|of) the(?= .+ (?:row|line)(?:$|,))",
     "column": r"in the same column as|(?:in|of) the(?= .+ column(?:$|,))",
 }

@@ -15,19 +15,26 @@ _ROW_ASPECT = 9
 _HELD_SHARE, _UNFRAMED_REACH = 0.6, 3
 _TALLEST_HOLDER = 5
 """In heights of a line. Anything taller is a panel or a picture, and the line is not its caption."""
-_LEAST_CAPTIONED, _LEAST_BARE = 0.4, 0.42
+_LEAST_CAPTIONED, _LEAST_BARE = 0.55, 0.45
 _WEAKEST_OBJECT, _MOST_CONSIDERED = 0.45, 500
+_PROSE_WORDS = 8
 _SMALL_CONTROL, _FRAGMENT_SHARE = 70, 0.5
 
 
 def fuse(
-    lines: Sequence[ReadLine], controls: Sequence[Control], patches: Boxes, size: Size, most: int
+    lines: Sequence[ReadLine],
+    controls: Sequence[Control],
+    patches: Boxes,
+    size: Size,
+    most: int,
+    *,
+    marks_prose: bool = True,
 ) -> tuple[Mark, ...]:
     """Make marks of the text, and of up to ``most`` controls with no caption. Objects fill any room left.
 
-    ``patches`` are rows of a box and a strength.
+    ``patches`` are rows of a box and a strength. Prose is a long line that no control holds.
     """
-    captioned, bare = _captioned(lines, controls, size)
+    captioned, bare = _captioned(lines, controls, size, marks_prose)
     bare = [each for each in bare if each.confidence >= _LEAST_BARE]
     marks = captioned + [
         Mark(0, box, box.centre, "icon" if form == "item" else form, confidence=confidence)
@@ -58,7 +65,7 @@ def fuse_detected(
 
 
 def _captioned(
-    lines: Sequence[ReadLine], controls: Sequence[Control], size: Size
+    lines: Sequence[ReadLine], controls: Sequence[Control], size: Size, marks_prose: bool
 ) -> tuple[list[Mark], list[Control]]:
     """Make a mark of each line, or of the controls within it. Also give the controls that have no text."""
     text_boxes, boxes = box_array(each.line.box for each in lines), box_array(each.box for each in controls)
@@ -80,12 +87,11 @@ def _captioned(
         links = {j: text for j, text in parts.items() if controls[j].confidence >= _LEAST_CAPTIONED}
         if holder is not None:
             marks.append(_line_mark(line, controls[holder].box, controls[holder].form, size))
-        elif sum(len(text.split()) for text in links.values()) < len(line.text.split()):
+            continue
+        words, linked = len(line.text.split()), sum(len(text.split()) for text in links.values())
+        if linked < words and (marks_prose or words < _PROSE_WORDS):
             marks.append(_line_mark(line, None, "item", size))
-        if holder is None:
-            marks += [
-                Mark(0, controls[j].box, controls[j].box.centre, "text", text) for j, text in links.items()
-            ]
+        marks += [Mark(0, controls[j].box, controls[j].box.centre, "text", text) for j, text in links.items()]
     on_text = coverage(boxes, text_boxes).sum(axis=1) > 0.45
     return marks, [each for j, each in enumerate(controls) if j not in used and not on_text[j]]
 

@@ -30,7 +30,8 @@ LINE_MARGIN_SHARE = 0.2
 
 _MOST_PIXELS = 2560 * 1440
 """A larger frame is reduced, since it mostly draws its text and controls larger too."""
-_TEXT_PROBABILITY, _CONTROL_PROBABILITY = 0.3, 0.35
+_TEXT_PROBABILITY, _CONTROL_PROBABILITY = 0.3, 0.4
+_LEAST_SCENERY_SHARE = 0.01
 _END_MARGIN_SHARE, _WIDEST_GAP_SHARE = 0.3, 0.6
 
 Map = NDArray[np.float32]
@@ -93,9 +94,9 @@ class Markings:
         return _probability(self._maps[which, rows, columns])
 
     @property
-    def scenery_share(self) -> float:
-        """How much of the frame shows a picture or a game's world, and not a plain interface."""
-        return float((self._maps[SCENERY] > 0).mean())
+    def has_scenery(self) -> bool:
+        """Whether the frame shows a picture or a game's world, and is not all plain interface."""
+        return bool((self._maps[SCENERY] > 0).mean() >= _LEAST_SCENERY_SHARE)
 
 
 def _view(frame: Frame, scale: float) -> View:
@@ -127,7 +128,7 @@ class _Cores:
 
 
 def _joined(pieces: NDArray[np.float64]) -> NDArray[np.float64]:
-    """Join the pieces of a line, whose margins would overlap: rows of left, right, middle, body, confidence."""
+    """Join a line's pieces, whose margins would overlap. A row is left, right, middle, body and confidence."""
     lines, count = pieces[np.argsort(pieces[:, 0], kind="stable")], 0
     for piece in lines.tolist():
         left, right, middle, body, _ = piece

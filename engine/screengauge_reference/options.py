@@ -56,7 +56,7 @@ class ReferenceOptions(Struct, frozen=True, forbid_unknown_fields=True, tag_fiel
     threads: Annotated[int, Meta(ge=1, le=256)] = 1
     gpu_memory_mb: Annotated[int, Meta(ge=1000, le=1_000_000)] = 3000
     detector_scale: Annotated[float, Meta(ge=0.1, le=4)] = 1.0
-    text_threshold: Share = 0.4
+    text_threshold: Share = 0.35
     max_marks: Annotated[int, Meta(ge=1, le=1000)] = 120
     image_budget: Pixels = 960 * 540
     crop_share: Annotated[float, Meta(ge=0.1, le=1)] = 0.35

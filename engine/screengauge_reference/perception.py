@@ -112,7 +112,9 @@ class Perceiver:
             markings = markings or self._mark(frame, 1)
             controls, objects = markings.controls(), objects_in_scenery(frame, markings)
         with phase("fusion"):
-            return Perception(fuse(read, controls, objects, frame.size, most), lines)
+            # In a game, a whole sentence may take a click and not show it.
+            marks = fuse(read, controls, objects, frame.size, most, marks_prose=markings.has_scenery)
+            return Perception(marks, lines)
 
     def _mark(self, frame: Frame, scale: float) -> Markings:
         assert self._marker, "the network is loaded under every setting that uses it"

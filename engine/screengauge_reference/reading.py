@@ -16,9 +16,8 @@ from screengauge_reference.text_recognition import TextRecogniser
 
 _PLAUSIBLE = 0.5
 """The least certainty of a reading that is kept when PP-OCR finds no text."""
-_CLEARLY_TEXT = 0.65
+_CLEARLY_TEXT = 0.55
 """The least confidence of a box that is worth a second reading. Most under it are icons or scenery."""
-QUICK = False
 
 
 class LineReader:
@@ -33,7 +32,10 @@ class LineReader:
         self._glyphs.cache_clear()
 
     def read(self, frame: Frame, detected: FrameBox, confidence: float = 1) -> Iterator[ReadLine]:
-        """Read the captions in a detected box, each with a box close round its glyphs."""
+        """Read the captions in a detected box, each with a box close round its glyphs.
+
+        ``confidence`` is the detector's, that the box holds text.
+        """
         view = cropped(frame, detected)
         if view.shown.pixels.size:
             glyphs = self._glyphs(view.shown.pixels.tobytes(), view.shown.size, confidence >= _CLEARLY_TEXT)
@@ -45,16 +47,14 @@ class LineReader:
         if self._small is None:
             return self._recogniser.read(pixels, quickly=True)
         reading = self._small.read(pixels)
-        if self._least_certainty >= 1:
+        if self._least_certainty >= 1 or (is_clearly_text and reading.is_foreign):
             return self._recogniser.read(pixels, quickly=False)
-        if not is_clearly_text:
-            return reading.glyphs if reading.certainties.min() >= _PLAUSIBLE and not reading.is_foreign else []
-        if reading.is_foreign:
-            return self._recogniser.read(pixels, quickly=False)
-        return list(self._corrected(reading, pixels)) if reading.glyphs else []
+        if is_clearly_text and reading.glyphs:
+            return list(self._corrected(reading, pixels))
+        return reading.glyphs if reading.certainties.min() >= _PLAUSIBLE else []
 
     def _corrected(self, reading: Reading, pixels: NDArray[np.uint8]) -> Iterator[Glyph]:
-        """Have each run of doubtful words read again. A line's other words would cost as much, for nothing."""
+        """Have each run of doubtful words read again, which costs less than the whole line would."""
         height, width, _ = pixels.shape
         pitch = width / len(reading.certainties)
         spaces = [glyph.x for glyph in reading.glyphs if glyph.character == " "]
@@ -69,7 +69,7 @@ class LineReader:
             if doubtful:
                 start = round(left)
                 part = pixels[:, start : max(round(right), start + 1)]
-                second = self._recogniser.read(part, quickly=QUICK)
+                second = self._recogniser.read(part, quickly=False)
                 if min(certainties) < _PLAUSIBLE or captions(second, part, height):
                     glyphs = [glyph._replace(x=glyph.x + start) for glyph in second]
             if left:

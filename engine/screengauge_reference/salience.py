@@ -15,12 +15,12 @@ _CELLS = (4, 8, 16)
 _LIGHTNESS_WEIGHT = 0.4
 _FULL_DETAIL = 16
 _MIDDLING_STRENGTH = 40
-_LEAST_SCENERY_SHARE, _LEAST_SCENERY_PROBABILITY = 0.01, 0.1
+_LEAST_SCENERY_PROBABILITY = 0.1
 
 
 def objects_in_scenery(frame: Frame, markings: Markings) -> NDArray[np.float64]:
     """Find what stands out in the scenery, if there is any: rows of a box and a strength from 0 to 1."""
-    if markings.scenery_share < _LEAST_SCENERY_SHARE:
+    if not markings.has_scenery:
         return np.empty((0, 5))
     view = reduced(frame, EDGE_PIXELS)
     patches = _salient_patches(view.shown.pixels)

@@ -25,7 +25,8 @@ class Reading(NamedTuple):
 
     @property
     def is_foreign(self) -> bool:
-        return any(glyph.character == OTHER for glyph in self.glyphs)
+        """Whether it has several unknown letters, and so may have more that passed for known ones."""
+        return sum(glyph.character == OTHER for glyph in self.glyphs) > 1
 
 
 def normalised(grey: cv2.typing.MatLike) -> NDArray[np.float32]:
@@ -61,7 +62,9 @@ class SmallReader:
                 glyphs.append(Glyph(" ", 1.0, fmean(gap)))
             step = max(range(start, stop), key=strengths.__getitem__)
             glyphs.append(Glyph(self._characters[codes[step]], strengths[step], (start + stop) / 2 * pitch))
-            certainties[step] = min(certainties[step], strengths[step])
+            certainties[step] = (
+                0 if glyphs[-1].character == OTHER else min(certainties[step], strengths[step])
+            )
         return Reading(glyphs, certainties)
 
 

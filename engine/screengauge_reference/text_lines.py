@@ -18,9 +18,9 @@ _MARGIN_SHARE = 0.17
 """How much of a detected box's height is margin, on each side."""
 _WIDEST_SPACE = 1.25
 """In box heights. A wider gap parts two captions that were detected as one line."""
-_LIKELY, _SURE = 0.5, 0.8
+_LIKELY, _SURE, _CERTAIN = 0.5, 0.7, 0.9
 _FIRST_SYMBOL = "\u2100"
-_ORNAMENT = re.compile(r"[\s<>|@\xab\xbb\xd7\u2039\u203a\u2190-\u27ff\u3008-\u300b]")
+_ORNAMENT = re.compile(r"[\s<>|@^\u2022\xab\xbb\xd7\u2039\u203a\u2190-\u27ff\u3008-\u300b]")
 
 
 class Glyph(NamedTuple):
@@ -52,13 +52,14 @@ def captions(glyphs: list[Glyph], pixels: NDArray[np.uint8], height: float) -> l
         while glyphs and _ORNAMENT.match(glyphs[end].character):
             glyphs.pop(end)
     dividers = _dividers(pixels) if any(glyph.character.isspace() for glyph in glyphs) else []
-    return [
-        piece
-        for piece in _pieces(glyphs, _WIDEST_SPACE * height, dividers)
-        # Icons are often detected, and then read as a doubtful character or two.
-        if fmean(glyph.probability for glyph in piece) >= (_LIKELY if len(piece) > 2 else _SURE)
-        and any(glyph.character.isalnum() for glyph in piece)
-    ]
+    return list(filter(_is_text, _pieces(glyphs, _WIDEST_SPACE * height, dividers)))
+
+
+def _is_text(piece: list[Glyph]) -> bool:
+    """Tell a caption from an icon, which is often detected and then read as a doubtful character or two."""
+    if not any(glyph.character.isalnum() for glyph in piece):
+        return all(glyph.probability >= _CERTAIN and glyph.character < _FIRST_SYMBOL for glyph in piece)
+    return fmean(glyph.probability for glyph in piece) >= (_LIKELY if len(piece) > 2 else _SURE)
 
 
 def placed(pieces: list[list[Glyph]], detected: FrameBox, origin: float, size: Size) -> Iterator[ReadLine]:

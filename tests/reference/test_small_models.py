@@ -57,6 +57,31 @@ def test_a_control_within_a_line_has_its_own_mark_with_its_own_words():
     assert [(mark.text, mark.box) for mark in marks] == [(text, line.line.box), ("privacy notice", link.box)]
 
 
+def test_prose_has_marks_only_for_its_links_unless_it_is_in_a_game():
+    text = "Please read the privacy notice before you go on"
+    line = ReadLine(TextLine(text, FrameBox(0, 10, 470, 24)), [10 * i + 5 for i in range(len(text))])
+    given = [line], [Control(FrameBox(158, 8, 302, 26), "item", 0.9)], np.empty((0, 5)), Size(500, 40), 120
+    assert [mark.text for mark in fuse(*given, marks_prose=False)] == ["privacy notice"]
+    assert [mark.text for mark in fuse(*given, marks_prose=True)] == [text, "privacy notice"]
+
+
+def test_only_the_doubtful_word_of_a_line_is_read_again(draw):
+    ours, text = perceiver(), "Please open the menu of the café and then choose what to order"
+    frame, _ = draw(f'<p style="font-size: 20px">{text}')
+    ours.recogniser.inputs = []
+    (line,) = ours.perceive(frame).texts
+    (again,) = ours.recogniser.inputs
+    assert line.text == text
+    assert again.shape[3] / again.shape[2] < line.box.width / line.box.height / 4
+
+
+def test_large_numbers_and_lone_signs_are_read(draw):
+    frame, _ = draw(
+        '<p style="font: bold 44px Liberation Sans">2,315<p><button>%</button><p><button>7</button>'
+    )
+    assert [line.text for line in perceiver().perceive(frame).texts] == ["2,315", "%", "7"]
+
+
 def test_a_screen_that_is_full_of_text_keeps_its_controls(draw):
     cells = "".join(
         f'<td style="padding: 4px 20px">{n * 37}</td>{"<tr>" * (n % 9 == 0)}' for n in range(1, 127)
