@@ -65,6 +65,32 @@ def test_runs_that_all_stopped_are_ranked_on_the_targets_that_they_share(corpus,
     assert (long.n, long.rate) == (short.n, short.rate)
 
 
+@pytest.mark.parametrize(
+    ("whole", "stopped", "has_best"),
+    [({"every": 2}, {}, False), ({"every": 10}, {"every": 9}, False), ({}, {"every": 2}, True)],
+    ids=["far ahead", "close", "clearly worse"],
+)
+def test_no_best_is_named_that_a_stopped_run_may_beat(corpus, tmp_path, whole, stopped, has_best):
+    runs = [tmp_path / "whole", tmp_path / "stopped"]
+    for run, options, dollars in zip(runs, (whole, stopped), (100, 1), strict=True):
+        agent = fallible(tmp_path / "log", **options) | {"price": {"input": 10, "output": 0}}
+        sg.run_grounding(corpus, agent, run, workers=1, max_dollars=dollars)
+    found = sg.compare(*runs)
+    assert [run.paths["direct"].best for run in found.runs] == [has_best, False]
+    assert found.best[0].run == (str(runs[0]) if has_best else None)
+    printed = screengauge("compare", *runs, "--out", tmp_path / "c.html").stdout
+    for shown in (" ".join(printed.split()), (tmp_path / "c.html").read_text("utf-8")):
+        assert ("Best:" in shown, "stopped early, and may beat" in shown) == (has_best, not has_best)
+
+
+def test_no_best_is_named_that_a_run_would_beat_but_for_its_errors(corpus, tmp_path):
+    (outage := tmp_path / "outage").touch()
+    for name, options in {"steady": {"misses": [1, 2]}, "cut off": {"outage": str(outage)}}.items():
+        sg.run_grounding(corpus, fallible(tmp_path / "log", **options), tmp_path / name, workers=1)
+    [best] = sg.compare(tmp_path / "steady", tmp_path / "cut off").best
+    assert (best.run, "but for its errors" in best.why_none) == (None, True)
+
+
 def test_a_baseline_has_its_runs_latency_and_a_tie_goes_to_the_cheaper(corpus, tmp_path):
     agent = fallible(tmp_path / "log", latency_ms=250) | {"price": {"input": 10, "output": 0}}
     sg.run_grounding(corpus, agent, tmp_path / "run", workers=1)

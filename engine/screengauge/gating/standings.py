@@ -20,15 +20,16 @@ from screengauge.runs.header import Stop
 from screengauge.runs.rows import PAIRED_BY_FRAME, by_cluster, in_order
 from screengauge.stats.intervals import TAIL, change_interval, rate_interval
 from screengauge.stats.paired import Paired
-from screengauge.stats.rates import HIT
+from screengauge.stats.rates import HIT, MOST_ERRORS
 from screengauge.stats.selection import flattery
 
 _SAME_TIME_SHARE, _SAME_TIME_MS = 0.1, 1.0
 """Latencies that are this close count as equal, or noise would put any run on the frontier."""
+_ROUNDING = 1e-12
 
 
 class Standing(Struct, kw_only=True):
-    """One path of one run. ``difference`` is its rate minus the best's, paired, with its interval."""
+    """One path of one run. ``difference`` is its rate minus the reference's, paired, with its interval."""
 
     n: int
     rate: float
@@ -42,6 +43,8 @@ class Standing(Struct, kw_only=True):
     dollars: float | None
     dollars_per_1000_actions: float | None
     best: bool = False
+    reference: bool = False
+    """Whether the differences are from it. It is the best, if there is one."""
     frontier: bool = False
     """Whether no other is as good in rate, latency and dollars, and better in one."""
 
@@ -55,15 +58,17 @@ class RunStanding(Struct):
 
 
 class Best(Struct, frozen=True):
-    """The winner among entries that answer the same question."""
+    """The winner among entries that answer the same question. With none, it has no run and no rates."""
 
-    run: str
+    run: str | None
     path: str
-    rate: float
-    expected_rate: float
+    rate: float | None
+    expected_rate: float | None
     """Its rate, less the luck of having been picked."""
     tied: int
     """How many others are not clearly worse."""
+    why_none: str | None = None
+    """Which entries were not measured in full and may be the best."""
 
 
 class Standings(Struct, frozen=True):
@@ -116,15 +121,15 @@ def standings(sides: Sequence[Side]) -> Standings:
         tail = TAIL / max(math.comb(len(entries), 2), 1)
         for entry, standing in zip(entries, ranked, strict=True):
             runs[id(entry.side)].paths[entry.path] = standing
-            standing.best = entry is winner
-            if not standing.best:
+            standing.reference = entry is winner
+            if not standing.reference:
                 changes = Paired.of(entry.paired_with(winner)).changes
                 gap = change_interval(changes, tail)
                 standing.difference, standing.difference_low, standing.difference_high = gap
         for standing in ranked:
             standing.frontier = not any(_dominates(other, standing) for other in ranked)
-        tied = sum(not each.best and each.difference_high >= 0 for each in ranked)
-        best.append(Best(winner.side.name, winner.path, winner.rate, winner.rate - _luck(entries), tied))
+        best.append(_best(winner, entries, ranked))
+        runs[id(winner.side)].paths[winner.path].best = best[-1].run is not None
     if len({side.header.labels_digest for side in sides}) > 1:
         notes.append("The corpora differ, so the rates are of the targets that all of them share.")
     return Standings(list(runs.values()), best, notes)
@@ -168,8 +173,32 @@ def leader(entries: Sequence[Entry]) -> Entry:
     return max(_contenders(entries), key=lambda entry: entry.rate)
 
 
+def _best(winner: Entry, entries: Sequence[Entry], ranked: Sequence[Standing]) -> Best:
+    """Name the leader as the best, unless an entry that was not measured in full may beat it."""
+    rivals = [each for each in zip(entries, ranked, strict=True) if each[0] is not winner]
+    tied = sum(standing.difference_high >= 0 for _, standing in rivals)
+    doubts = dict.fromkeys(filter(None, (_doubt(*rival, winner) for rival in rivals)))
+    if doubts:
+        return Best(None, winner.path, None, None, tied, " ".join(doubts))
+    return Best(winner.side.name, winner.path, winner.rate, winner.rate - _luck(entries), tied)
+
+
+def _doubt(entry: Entry, standing: Standing, winner: Entry) -> str | None:
+    """Say why an entry may beat the leader once it is measured in full, if it may."""
+    name, stop = entry.side.name, entry.side.header.findings.stopped
+    if stop:
+        # A sweep has shown that what it dropped is behind, and runs that all stopped are cut to one size.
+        is_settled = stop.reason == "lost" or winner.side.header.findings.stopped
+        if standing.difference > _ROUNDING or (standing.difference_high >= 0 and not is_settled):
+            return f"{name} stopped early, and may beat {winner.side.name}; resume it to the end."
+    failed = (entry.side.outcomes.filter(path=entry.path)["outcome"] == "error").to_numpy().mean()
+    if failed > MOST_ERRORS and standing.difference + failed > _ROUNDING:
+        return f"{name} may beat {winner.side.name} but for its errors; mend their cause and resume it."
+    return None
+
+
 def _contenders(entries: Sequence[Entry]) -> Sequence[Entry]:
-    """Give the entries that may be the best. One that stopped early may be only if all did."""
+    """Give the entries that may be named the best. One that stopped early may be only if all did."""
     return [entry for entry in entries if not entry.side.header.findings.stopped] or entries
 
 
@@ -219,7 +248,7 @@ def _dominates(one: Standing, other: Standing) -> bool:
             return False
         if mine is not None and theirs is not None and abs(theirs - mine) > slack:
             leads.append(theirs - mine)
-    return min(leads) > -1e-12 and max(leads) > 1e-12
+    return min(leads) > -_ROUNDING and max(leads) > _ROUNDING
 
 
 def _luck(entries: Sequence[Entry]) -> float:

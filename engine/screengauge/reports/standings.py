@@ -39,7 +39,11 @@ def standings_lead(standings: Standings) -> Lead:
     varied = dict.fromkeys(key for run in standings.runs for key in run.settings)
     runs = count(len(standings.runs), "run")
     subject = f"{runs}, each with other values of {listed(list(varied))}," if varied else runs
-    measured = f"This ranks {subject} on {count(lines[0].standing.n, 'target')}."
+    measured = f"This ranks {subject} on {_targets(lines)}."
+    footnote = "p50 and p95 are the times within which half and 95% of the answers came."
+    if best.why_none:
+        gap = 'In the table, "points" is the gap to the entry that is marked "base".'
+        return Lead("No best yet", [measured, best.why_none], footnote=f"{gap} {footnote}")
     rivals = ", and every other is clearly worse" if len(lines) > 1 else ""
     if best.tied:
         rivals = f", and {best.tied:,} of the other {len(lines) - 1:,} may be as good"
@@ -47,7 +51,7 @@ def standings_lead(standings: Standings) -> Lead:
         f"Best: {name}",
         [measured, f"The best one's {_title(best).lower()} is {best.rate:.1%}{rivals}."],
         footnote='In the table, "points" is the gap to the best: where its interval reaches 0, that run may '
-        "be as good. p50 and p95 are the times within which half and 95% of the answers came.",
+        f"be as good. {footnote}",
     )
 
 
@@ -57,7 +61,7 @@ def _lines(standings: Standings, best: Best) -> list[_Line]:
     entries = [
         (run, path, each) for run in standings.runs for path, each in run.paths.items() if path in paths
     ]
-    entries.sort(key=lambda entry: (not entry[2].best, -entry[2].difference))
+    entries.sort(key=lambda entry: (not entry[2].best, -entry[2].difference, not entry[2].reference))
     return [_Line(number, *entry) for number, entry in enumerate(entries, 1)]
 
 
@@ -65,17 +69,27 @@ def _title(best: Best) -> str:
     return "Hit rate" if best.path in PATHS else measure_name(best.path).capitalize()
 
 
-def _table(best: Best, lines: Sequence[_Line], with_legend: bool) -> Table:
-    has_paths = len({line.path for line in lines}) > 1
+def _targets(lines: Sequence[_Line]) -> str:
+    return count(next((line for line in lines if line.standing.reference), lines[0]).standing.n, "target")
+
+
+def _conclusion(best: Best, lines: Sequence[_Line], has_paths: bool) -> str:
+    if best.why_none:
+        return f"No best yet: {best.why_none}"
     tied = f"Not clearly worse: {count(best.tied, 'other')}" if best.tied else "Every other is clearly worse"
-    notes = [
+    return (
         f"Best: {_name(lines[0], has_paths)}, at {best.rate:.1%}. Allowing for the luck of being picked from "
         f"{len(lines)}, expect about {best.expected_rate:.1%}. {tied}."
-    ]
+    )
+
+
+def _table(best: Best, lines: Sequence[_Line], with_legend: bool) -> Table:
+    has_paths = len({line.path for line in lines}) > 1
+    notes = [_conclusion(best, lines, has_paths)]
     if with_legend:
         notes.append(
-            "Points are paired with the best, and their intervals hold for all at once. * is on the "
-            "frontier: nothing else is as accurate, as quick and as cheap."
+            f"Points are paired with the {'base' if best.why_none else 'best'}, and their intervals hold "
+            "for all at once. * is on the frontier: nothing else is as accurate, as quick and as cheap."
         )
     if with_legend and any(line.run.stopped for line in lines):
         notes.append("~ stopped early, so its figures are of fewer targets.")
@@ -98,7 +112,7 @@ def _table(best: Best, lines: Sequence[_Line], with_legend: bool) -> Table:
         )
         for line, *cells in zip(lines, *columns.values(), strict=True)
     ]
-    return Table(f"{_title(best)}, on {count(lines[0].standing.n, 'target')}", list(columns), rows, notes)
+    return Table(f"{_title(best)}, on {_targets(lines)}", list(columns), rows, notes)
 
 
 def _chart(lines: Sequence[_Line]) -> Scatter:
@@ -133,8 +147,8 @@ def _name(line: _Line, with_path: bool) -> str:
 
 
 def _gap(standing: Standing) -> str:
-    if standing.best:
-        return "best"
+    if standing.reference:
+        return "best" if standing.best else "base"
     gap, low, high = (
         100 * x for x in (standing.difference, standing.difference_low, standing.difference_high)
     )
