@@ -120,6 +120,53 @@ def test_a_step_helps_to_match_and_is_never_taken_for_the_target(episodes, tmp_p
     assert "to judge by 'Delete' and its step 'Remove Zoë'" in failure.evidence
 
 
+def rewritten(file, change):
+    lines = [json.loads(line) for line in file.read_bytes().splitlines()]
+    change(lines)
+    file.write_text("".join(f"{json.dumps(line)}\n" for line in lines), "utf-8")
+
+
+@pytest.mark.parametrize(
+    ("is_heard", "verification", "cause"),
+    [(False, "refuted", "execution"), (True, "refuted", "plan"), (False, "confirmed", "plan")],
+)
+def test_a_scroll_is_lost_if_it_was_not_heard_and_nothing_moved(
+    episodes, tmp_path, is_heard, verification, cause
+):
+    folder = shutil.copytree(episodes / "1", tmp_path / "1")
+    scroll = [{"kind": "scroll", "details": {"dx": 0, "dy": 300}}]
+    tick = {"actions": scroll, "verifications": [verification], "received": scroll if is_heard else []}
+    rewritten(folder / "session.jsonl", lambda lines: lines[-2].update(tick))
+    assert [failure.cause for failure in api.blame(folder).failures] == [cause]
+
+
+@pytest.mark.parametrize(("chosen", "cause"), [("Slow", "perception"), ("Express", "plan")])
+def test_an_option_that_was_chosen_by_keys_needs_no_mark(episodes, tmp_path, chosen, cause):
+    def add_a_dropdown(trees):
+        for tree in trees:
+            text = chosen if tree["tick"] else "Slow"
+            tree["controls"].append(
+                {"key": "d", "role": "combobox", "box": [650, 350, 700, 370], "text": text}
+            )
+        trees[0]["controls"].append(
+            {"key": "o", "role": "option", "box": [650, 372, 700, 392], "text": "Express"}
+        )
+
+    folder = shutil.copytree(episodes / "1", tmp_path / "1")
+    rewritten(folder / "trees.jsonl", add_a_dropdown)
+    rewritten(folder / "session.jsonl", lambda lines: lines[0].update(goal="Choose Express."))
+    rewritten(folder / "outcome.json", lambda lines: lines[0].update(solution=[]))
+    assert [failure.cause for failure in api.blame(folder).failures] == [cause]
+
+
+def test_a_click_on_an_icon_that_the_tree_lacks_is_not_taken_for_lost(episodes, tmp_path):
+    [task] = read_tasks("miniwob:email-inbox-delete")
+    with closing(Environments()) as environments, environments.lent(task) as environment:
+        play(environment, task, Plant("other control", 0, 0), tmp_path / "star")
+    [failure] = api.blame(tmp_path / "star").failures
+    assert (failure.cause, "that the tree lacks" in failure.evidence) == ("unknown", True)
+
+
 def edited(episodes, tmp_path, name, file, old, new):
     folder = shutil.copytree(episodes / name, tmp_path / name)
     text = (folder / file).read_text("utf-8")

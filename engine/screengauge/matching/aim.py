@@ -4,11 +4,12 @@ Each thing on the screen scores the sum of its clues' weights. A lead of 1 makes
 """
 
 import math
+import re
 from collections.abc import Mapping
 from types import MappingProxyType
 from typing import Literal, NamedTuple
 
-from screengauge.matching.description import Description, parse
+from screengauge.matching.description import Description, Term, parse
 from screengauge.matching.fit import Clues, WordFit, strange_terms
 from screengauge.matching.positions import PlaceFit
 from screengauge.matching.screen import Screen, Thing
@@ -16,37 +17,44 @@ from screengauge.matching.words import Similarity, no_similarity, words
 
 WEIGHTS = {
     "word of its name": 1.9,
-    "synonym of its name": 2.1,
-    "its name as a detail": 3.0,
-    "share of its name": 3.4,
-    "proper word around it": 7.5,
+    "synonym of its name": 2.2,
+    "its name as a detail": 2.9,
+    "share of its name": 3.2,
+    "proper word around it": 7.6,
     "word around it": 3.7,
     "the anchor's word around it": 1.7,
     "denied": -0.8,
-    "all of it means its name": 3.9,
-    "strange words mean its name": 10.6,
-    "a word means its row": 2.5,
+    "all of it means its name": 4.2,
+    "strange words mean its name": 10.2,
+    "a word means its row": 2.6,
     "its role": 2.4,
     "another role": -4.5,
     "is an icon, as said": 1.3,
-    "is a field, after a verb": -2.1,
-    "is its row's link": 0.2,
+    "is a field, after a verb": -2.0,
+    "is its row's link": 0.5,
+    "only its row is named": -0.8,
     "has twins": -2.0,
     "is only text": -6.3,
-    "counted so somehow": 0.3,
-    "counted so": 3.3,
+    "counted so somehow": 0.9,
+    "counted so": 2.8,
     "at that end": 2.8,
     "lies so": 1.4,
     "nearest that lies so": 3.5,
     "is the anchor": -0.7,
     "is not here": 2.3,
     "strange word": 0.2,
-    "strange proper word": 3.6,
+    "strange proper word": 3.5,
 }
 """``bench/blame_wordings.py --fit`` gives these."""
 
 SURE, UNLIKELY = 0.6, 0.04
 """The chances from which words mean a thing, and under which they do not."""
+_BEHIND, _FAR_BEHIND = 0.08, 0.02
+"""A click missed if what it hit has under this share of the best chance: the second, if a word is strange."""
+
+_NEXT_PART = re.compile(r"(?i)\b(?:and|then)\b|[.;!]\s|,\s(?=[^.;]*\band\b)")
+"""Where one part of a goal ends, as in "star Ann's, Bob's and Eva's, then archive the invoice"."""
+_SPARING = re.compile(r"(?i)\s*(?:leave|keep|never|do not|don['\u2019]t)\b")
 
 Chances = Mapping[Thing | None, float]
 """How likely words are to mean each thing, best first. ``None`` is something that is not on the screen."""
@@ -105,7 +113,9 @@ def judge_aim(target: str, screen: Screen, hit: Thing | None, similarity: Simila
         return Aim("hit", (hit,), chances)
     if elsewhere > 1 - UNLIKELY:
         return Aim("absent", (), chances)
-    if own < UNLIKELY * best and elsewhere < 1 - SURE:
+    # A word that is like none on the screen may be the very one that names what was hit.
+    has_strange_words = bool(strange_terms(parse(target, screen.names), screen))
+    if own < (_FAR_BEHIND if has_strange_words else _BEHIND) * best and elsewhere < 1 - SURE:
         return Aim("missed", meant, chances)
     return Aim("ambiguous" if hit in meant and elsewhere < best else "unclear", meant, chances)
 
@@ -118,16 +128,26 @@ def is_spelt_out(target: str, thing: Thing, screen: Screen) -> bool:
 
 
 def named_by_goal(goal: str, screen: Screen) -> list[Thing]:
-    """List the controls that a goal names, itself or by their row."""
+    """List the controls that a goal names, itself or by their row. Each of its parts may name another row."""
     described = parse(goal, screen.names)
     # "The row below Ann's" is not hers, though "the box next to Ann" is.
     is_landmark = described.relation != "beside"
-    kept = (
+    kept = [
         term._replace(part="subject")
         for term in described.terms
         if term.part != "denied" and not (term.part == "anchor" and term.proper and is_landmark)
-    )
-    fit = WordFit(Description(goal, list(kept)), screen, no_similarity)
+    ]
+    named = _named_by(goal, kept, screen)
+    parts = [part for part in _NEXT_PART.split(goal) if part.strip()]
+    for part in parts if len(parts) > 1 else ():
+        if not _SPARING.match(part):
+            own = [term for term in kept if term.word in words(part)]
+            named += [thing for thing in _named_by(part, own, screen) if thing.twins and thing not in named]
+    return named
+
+
+def _named_by(text: str, terms: list[Term], screen: Screen) -> list[Thing]:
+    fit = WordFit(Description(text, terms), screen, no_similarity)
     clues = {thing: fit.clues(thing) for thing in screen.controls}
     scores = {thing: _score(own) for thing, own in clues.items()}
     # Of controls that are called the same, the goal must single one out.

@@ -3,9 +3,9 @@
 from collections import defaultdict
 
 from screengauge.matching.description import Description, Term
-from screengauge.matching.grammar import FILLER
+from screengauge.matching.grammar import DETERMINERS, FILLER
 from screengauge.matching.screen import FIELDS, TEXT, TOGGLES, Screen, Thing
-from screengauge.matching.words import PART, SAME_STEM, SYNONYM, Similarity, Words, likeness
+from screengauge.matching.words import PART, SAME_STEM, SYNONYM, Similarity, Words, likeness, words
 
 Clues = dict[str, float]
 """How much of each clue of ``aim.WEIGHTS`` a thing has."""
@@ -62,6 +62,10 @@ class WordFit:
             for term in description.terms
         }
         self._rows_of_twins = {each.row for each in screen.controls if each.twins and each.row}
+        self._rows_of_links = {each.row for each in screen.controls if self._titles_its_row(each)}
+        named = (each for each in screen.controls if each.twins and each.row and self._is_named(each))
+        self._rows_of_named = {each.row for each in named}
+        self._strange = strange_terms(description, screen)
         # Words that are all on the screen need no model.
         self._unspelt = [
             term
@@ -97,6 +101,28 @@ class WordFit:
     def _titles_its_row(self, thing: Thing) -> bool:
         return thing.role in ("link", "generic") and not thing.twins and thing.row in self._rows_of_twins
 
+    def _is_named(self, thing: Thing) -> bool:
+        subjects = (alike for term, alike in self._alike.items() if term.part == "subject")
+        return any(
+            alike.get(word, 0) >= SYNONYM for alike in subjects for name in thing.names for word in name
+        )
+
+    def _is_one_of_its_row(self, thing: Thing) -> bool:
+        """Tell whether a row's link has no lead over the buttons beside it, since a verb may be for those."""
+        if not self._titles_its_row(thing):
+            return False
+        first, second, *_ = *words(self._description.text), "", ""
+        has_object = second in DETERMINERS or any(each.proper for each in self._alike if each.word == second)
+        has_strange_verb = has_object and any(each.word == first for each in self._strange)
+        return has_strange_verb or thing.row in self._rows_of_named
+
+    def _is_passed_over(self, thing: Thing) -> bool:
+        """Tell whether words that are all understood say only which row, so that they are for its link."""
+        said = self._description
+        says_more = self._strange or said.role or said.sides or said.relation or said.ranks
+        has_link = bool(thing.twins) and thing.row in self._rows_of_links
+        return has_link and not says_more and not self._is_named(thing)
+
     def _share_given(self, name: Words) -> float:
         telling = [word for word in name if word not in FILLER] or name
         giving = [alike for term, alike in self._alike.items() if term.part in ("subject", "qualifier")]
@@ -129,6 +155,7 @@ class WordFit:
             "is an icon, as said": self._description.is_icon and is_icon,
             "is a field, after a verb": self._description.is_order and not role and thing.role in FIELDS,
             "is its row's link": self._titles_its_row(thing),
-            "has twins": bool(thing.twins),
+            "only its row is named": self._is_passed_over(thing),
+            "has twins": bool(thing.twins) or self._is_one_of_its_row(thing),
             "is only text": thing.role == TEXT and role != "text",
         }

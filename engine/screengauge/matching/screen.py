@@ -15,6 +15,8 @@ TEXT = "text"
 """The role of a line that is part of no control."""
 
 _ROWS = {"row", "listitem", "treeitem"}
+_FLOATING = ("option", "menuitem")
+"""How the roles start of controls that may open over a row."""
 _NEARBY = 0.7
 """How surely words belong to a control when only their place says so."""
 
@@ -28,6 +30,7 @@ class Thing:
         context: The words of what holds it and of what lies beside it, each with how surely it belongs.
         lines: The lines of text that say which it is: its own, its label and its row's.
         twins: The other controls that are called the same, such as each row's Delete.
+        row: The box of the row that it is in.
     """
 
     control: Control
@@ -36,15 +39,11 @@ class Thing:
     context: dict[str, float] = field(default_factory=dict)
     lines: list["Line"] = field(default_factory=list)
     twins: list["Thing"] = field(default_factory=list)
+    row: FrameBox | None = None
 
     @property
     def role(self) -> str:
         return self.control.role
-
-    @property
-    def row(self) -> FrameBox | None:
-        boxes = (each.box for each in self.control.containers if each.role in _ROWS and each.box)
-        return next((FrameBox(*box) for box in boxes), None)
 
     @property
     def is_entry(self) -> bool:
@@ -63,6 +62,13 @@ class Thing:
 
     def holds(self, point: tuple[float, float]) -> bool:
         return self.box.holds(point) or any(FrameBox(*box).holds(point) for box in self.control.boxes)
+
+    def may_hide_an_icon(self, point: tuple[float, float]) -> bool:
+        """Tell whether it is a row that takes clicks, and a point in it is well clear of its words."""
+        x, y = point
+        own = [line.box for line in self.lines if line.owner is self]
+        is_clear = bool(own) and all(gap(box, FrameBox(x, y, x, y)) > 2 * box.height for box in own)
+        return is_clear and self.role in _ROWS | {"generic", "link"}
 
     def does_as(self, other: "Thing") -> bool:
         """Tell whether it is the other, or a link to the same page."""
@@ -121,6 +127,7 @@ class Screen:
             if line.owner is None and words(line.text)
         ]
         self.things = self.controls + texts
+        self._find_rows()
         self._find_twins()
         for thing in self.controls:
             self._find_context(thing)
@@ -150,6 +157,25 @@ class Screen:
         labelled = [each for each in self.controls if each.control.label == text]
         nearest = min(labelled, key=lambda each: gap(each.box, box), default=None)
         return nearest if nearest and gap(nearest.box, box) < 15 * box.height else None
+
+    def _find_rows(self) -> None:
+        """Give each control its row. A tree may list a row for only some of the controls in it."""
+        rows = {}  # With what holds each.
+        for thing in self.controls:
+            containers = thing.control.containers
+            for depth, container in enumerate(containers):
+                if container.role in _ROWS and container.box:
+                    thing.row = FrameBox(*container.box)
+                    rows[thing.row] = containers[depth + 1 :]
+                    break
+        for thing in self.controls:
+            if not (thing.row or thing.role.startswith(_FLOATING)):
+                beside = (row for row, holders in rows.items() if holders == thing.control.containers)
+                x1, y1, x2, y2 = thing.box
+                around = (
+                    row for row in beside if row.x1 <= x1 and row.y1 <= y1 and x2 <= row.x2 and y2 <= row.y2
+                )
+                thing.row = min(around, key=lambda row: row.height, default=None)
 
     def _find_twins(self) -> None:
         alike = defaultdict(list)
@@ -224,8 +250,10 @@ class Screen:
         if thing.is_in_dialog and thing.is_called("ok"):  # It does whatever its dialog asks about.
             asked = (word for line in self.lines if line.owner is None for word in words(line.text)[:6])
             thing.names += [(word,) for word in asked if is_action(word)][:1]
-        if thing.row:  # A link is in the row that its own words name, as the buttons beside it are.
-            add(thing.control.text if thing.role in ("link", "generic") and not thing.twins else "", 1)
+        # A link is in the row that its own words name, as the buttons beside it are.
+        if thing.row and thing.role in ("link", "generic") and not thing.twins:
+            for text in (thing.control.text, *(line.text for line in thing.lines)):
+                add(text, 1)
         for line, strength in self._surroundings(thing):
             # The button beside it says nothing of which this is, but a link with a customer's name does.
             if line.owner is None or (not line.owner.twins and line.owner.role in ("link", "generic")):

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +15,7 @@ from screengauge.episodes import Episode, Tree
 from screengauge.geometry import FrameBox
 from screengauge.images import StoredFrame
 from screengauge.matching.aim import Aim, judge_aim
+from screengauge.matching.description import parse
 from screengauge.matching.screen import FIELDS, TEXT, TOGGLES, Screen, Thing
 from screengauge.matching.words import SYNONYM, Similarity, likeness, words
 from screengauge.sessions.reading import Recording, frame_file
@@ -108,8 +110,8 @@ class Playthrough:
 
     @cached_property
     def used(self) -> set[str | None]:
-        """The keys of the controls that its input reached."""
-        return {act.key for act in self.acts if act.hit and act.arrived}
+        """The keys of the controls that its input reached, and of the options that it chose by keys."""
+        return {act.key for act in self.acts if act.hit and act.arrived} | set(self._chosen_options())
 
     @property
     def last_tick(self) -> int:
@@ -143,6 +145,23 @@ class Playthrough:
     def is_text_unchanged(self, act: Act) -> bool:
         before, after = (self.trees.get(act.tick.tick + step) for step in (0, 1))
         return before is not None and after is not None and before.lines == after.lines
+
+    def may_be_on_an_icon(self, act: Act) -> bool:
+        """Tell whether a click in a row may have gone to an icon that the tree lacks, and not to the row."""
+        hit, point = act.hit, act.action.point
+        if not (hit and point and act.answered and act.action.kind in CLICKS and hit.may_hide_an_icon(point)):
+            return False
+        return self.is_text_unchanged(act) or parse(act.action.target).is_icon
+
+    def _chosen_options(self) -> Iterator[str]:
+        """Give the key of each option whose words a dropdown came to show, and of that dropdown."""
+        for before, after in pairwise(self.screens.values()):
+            old = {(each.box, each.control.text) for each in before.controls if each.role == "combobox"}
+            options = {each.control.text: each.control for each in before.controls if each.role == "option"}
+            for each in after.controls:
+                text = each.control.text
+                if each.role == "combobox" and text in options and (each.box, text) not in old:
+                    yield from (options[text].key, each.control.key)
 
     def _is_off_screen(self, action: Action) -> bool:
         """Tell whether a point is outside the frame. That is a miss, though the input is refused."""
@@ -208,7 +227,9 @@ class Playthrough:
         ):
             return True
         # A hover and the focus change pixels too, in this control and in the one before it.
-        shows_state = hit.role in TOGGLES or not hit.control.text
+        point = tick.actions[0].point
+        has_an_icon = point and hit.may_hide_an_icon(point) and hit.control not in after.covered
+        shows_state = hit.role in TOGGLES or not hit.control.text or has_an_icon
         click = self.last_click()
         ignored = [] if shows_state else [hit.box]
         ignored += [click.hit.box] if click and click.hit and click.key != hit.control.key else []
@@ -250,8 +271,10 @@ def _may_move_things(act: Act) -> bool:
 def _arrivals(tick: Tick) -> Iterator[bool]:
     """Say of each action whether it arrived. With no observer, or for a wait, it is taken to have."""
     received = list(tick.received or ())
-    for action in tick.actions:
-        is_observed = action.kind not in ("wait", "move", "scroll") and (action.kind != "type" or action.text)
+    for action, verification in zip(tick.actions, tick.verifications, strict=False):
+        is_observed = action.kind not in ("wait", "move") and (action.kind != "type" or action.text)
+        if action.kind == "scroll":  # A wheel may go unheard, so the screen must not have moved either.
+            is_observed = verification == "refuted" and any(action.details.get(axis) for axis in ("dx", "dy"))
         match = next((each for each in received if _is_same_input(action, each)), None)
         if match:
             received.remove(match)

@@ -134,6 +134,8 @@ class _Inquiry:
                 continue
             if not act.screen:
                 doubt = "the app's tree was not read then"
+            elif played.may_be_on_an_icon(act) and act.aim.verdict != "missed":
+                doubt = f"it may have hit an icon in {act.hit} that the tree lacks"
             elif act.action.kind != "drag" and self._is_vouched_for(act):
                 continue
             elif not act.action.target.strip():
