@@ -155,6 +155,7 @@ def test_numbers_on_a_crowded_frame_stay_in_view_and_apart(agent):
         ("the button right below Load.", ("below", "Load", 1)),
         ("third entry above Help", ("above", "Help", 3)),
         ("In the Speed row, click the plus", ("row", "Speed", 1)),
+        ("the Edit button in the row of Ann Lee", ("row", "Ann Lee", 1)),
         ('"Game over screen"', None),
         ("the tree on the left of the screen", None),
         ("the X at the top right of the panel", None),
