@@ -56,7 +56,9 @@ def fuse_detected(
     holds = coverage(box_array(line.box for line in lines), boxes) > _HELD_SHARE
     captioned = []
     for line, holders in zip(lines, holds & (holds.sum(axis=0) == 1), strict=True):
-        frames = [elements[j].box for j in np.flatnonzero(holders) if _can_hold(elements[j].box, line)]
+        frames = [
+            elements[j].box for j in np.flatnonzero(holders).tolist() if _can_hold(elements[j].box, line)
+        ]
         holder = min(frames, key=lambda box: box.width * box.height, default=None)
         captioned.append(_line_mark(line, holder, "box", size))
     taken = coverage(boxes, box_array(mark.box for mark in captioned)).max(axis=1, initial=0) > 0.9

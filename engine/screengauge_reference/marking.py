@@ -128,7 +128,7 @@ class _Cores:
 
 
 def _joined(pieces: NDArray[np.float64]) -> NDArray[np.float64]:
-    """Join a line's pieces, whose margins would overlap. A row is left, right, middle, body and confidence."""
+    """Join a line's pieces, whose margins would overlap. A row is left, right, middle, body, confidence."""
     lines, count = pieces[np.argsort(pieces[:, 0], kind="stable")], 0
     for piece in lines.tolist():
         left, right, middle, body, _ = piece
