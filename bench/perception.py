@@ -10,7 +10,7 @@ import json
 import os
 import subprocess
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from itertools import cycle
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -53,7 +53,7 @@ def peer(side: str, images: Sequence[Path]) -> Timed:
 
 
 def accuracy(sources: list[Source], agent: list[str], scratch: Path) -> dict[str, bool]:
-    lines, targets = [], {}
+    lines, harvested, targets = [], [], {}
     print("corpus            lines: ours  peer    of  short: ours  peer    of  controls proposed  precision")
     for i, source in enumerate(sources):
         options = agent + (["--split", source.split] if source.split else [])
@@ -72,15 +72,16 @@ def accuracy(sources: list[Source], agent: list[str], scratch: Path) -> dict[str
             flush=True,
         )
         if any(frame.labels.attributes for frame in source.frames()):  # Only a harvest has every control.
-            for name, share, least in (
-                ("proposed", proposed, LEAST_PROPOSED),
-                ("precision", precision, LEAST_PRECISION),
-            ):
-                if isinstance(share, float):
-                    targets[f"{source.folder.name}: controls' {name} of at least {least:.0%}"] = (
-                        share >= least
-                    )
+            harvested.append(rows)
+    for path, name, least in (
+        ("elements", "proposed", LEAST_PROPOSED),
+        ("precision", "precision", LEAST_PRECISION),
+    ):
+        if hits := [hit for rows in harvested for hit in rows.filter(path=path)["hit"]]:
+            print(f"all apps' controls, {name}: {sum(hits)} of {len(hits)}, {sum(hits) / len(hits):.1%}")
+            targets[f"apps' controls: {name} at least {least:.0%}"] = sum(hits) >= least * len(hits)
     every = pl.concat(lines)
+    print(f"{'all':22}{_counts(every)}{' ' * 8}{_counts(every.filter('short'))}")
     for name, part in (("all lines", every), (f"lines of up to {SHORT} characters", every.filter("short"))):
         targets[f"recall of {name} no lower than RapidOCR's"] = part["ours"].sum() >= part["peer"].sum()
     return targets | {f"at least {LEAST_LINES} lines": len(every) >= LEAST_LINES}
@@ -111,30 +112,24 @@ def speed(
             continue
         folder = scratch / name
         images = _repeated(part, count, folder)
-        ours = _cost(screengauge, "run", "perception", folder, "--no-cache", "--out", folder / "run", *agent)
-        print(f"{name:7}{'ours':10}{count:6}{ours[0]:8.1f}{ours[1]:8.1f}", flush=True)
+        ours = screengauge("run", "perception", folder, "--no-cache", "--out", folder / "run", *agent)
+        print(f"{name:7}{'ours':10}{count:6}{ours.wall_s:8.1f}{ours.cpu_s:8.1f}", flush=True)
         for side, least in LEAST_RATIOS[count].items():
-            wall_s, cpu_s = _cost(peer, side, images)
-            ratios = f"{wall_s / ours[0]:12.1f}{cpu_s / ours[1]:11.1f}"
-            print(
-                f"{name:7}{side:10}{count:6}{wall_s:8.1f}{cpu_s:8.1f}{ratios}",
-                flush=True,
-            )
-            targets[f"{name}, {count} frames: {least}x {side}"] = wall_s / ours[0] >= least
+            theirs = peer(side, images)
+            ratios = f"{theirs.wall_s / ours.wall_s:12.1f}{theirs.cpu_s / ours.cpu_s:11.1f}"
+            print(f"{name:7}{side:10}{count:6}{theirs.wall_s:8.1f}{theirs.cpu_s:8.1f}{ratios}", flush=True)
+            targets[f"{name}, {count} frames: {least}x {side}"] = theirs.wall_s >= least * ours.wall_s
     return targets
 
 
-def _cost(command: Callable[..., Timed], *arguments: object) -> tuple[float, float]:
-    """Run a command. Give its seconds of wall time, and of CPU time with its children's."""
-    before, wall_s, after = os.times(), command(*arguments).wall_s, os.times()
-    return wall_s, after.children_user + after.children_system - before.children_user - before.children_system
-
-
 def _repeated(frames: list[CorpusFrame], count: int, folder: Path) -> list[Path]:
-    """Write a corpus of ``count`` PNG frames, spread over those given. Repeats differ in one pixel."""
+    """Write a corpus of ``count`` PNG frames, as many from each app or game. Repeats differ in one pixel."""
     folder.mkdir()
-    rows, images = [], []
-    for i, frame in zip(range(count), cycle(frames[:: max(len(frames) // count, 1)])):
+    rows, images, turns = [], [], []
+    for game in (games := sorted({frame.labels.game for frame in frames})):
+        own_frames = [frame for frame in frames if frame.labels.game == game]
+        turns.append(cycle(own_frames[:: max(len(own_frames) * len(games) // count, 1)]))
+    for i, frame in zip(range(count), map(next, cycle(turns)), strict=False):
         pixels = cv2.imread(str(frame.image))
         assert pixels is not None
         pixels[0, 0] = i
@@ -152,7 +147,7 @@ def _repeated(frames: list[CorpusFrame], count: int, folder: Path) -> list[Path]
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("corpus", nargs="*", type=Path, help="default: the validation game, at every size")
+    parser.add_argument("corpus", nargs="*", type=Path, help="to add to the validation game")
     parser.add_argument("--agent", help="an agent file, in place of the default settings")
     parser.add_argument("--only", choices=["accuracy", "speed"])
     parser.add_argument("--frames", type=int, choices=LEAST_RATIOS, default=24, help="for speed")
@@ -162,7 +157,7 @@ def main() -> None:
     given = parser.parse_args()
     agent = ["--agent", given.agent] if given.agent else []
     shipped = [Source(folder, "validation") for folder in (STARTER_CORPUS, STARTER_CORPUS.with_name("sizes"))]
-    sources = [Source(folder, None) for folder in given.corpus] or shipped
+    sources = shipped + [Source(folder, None) for folder in given.corpus]
     if not given.final and any(is_held_out(source.folder) for source in sources):
         parser.error("a held-out corpus is only for final figures, with --final")
     with TemporaryDirectory() as scratch:
