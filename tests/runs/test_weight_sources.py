@@ -37,3 +37,15 @@ def test_a_file_with_no_digest_is_known_only_by_its_place():
     settings = {"text_weights": "auto", "text_detector": "/a", "characters": "/b", "threads": 1}
     models = [ModelFile("text detector", "/a", "1"), ModelFile("characters", "/b")]
     assert without_locations(settings, models) == {"characters": "/b", "threads": 1}
+
+
+def test_a_change_of_text_models_is_asked_for_though_auto_then_gives_another_recogniser():
+    small = side("auto", PACKAGE, "1")
+
+    def pp_ocr(source, digest):
+        settings, models = side("auto", source, digest)
+        return settings, [ModelFile("text detector", source, digest), *models]
+
+    assert unasked_weights(small, pp_ocr(HUB, "2")) is None
+    assert unasked_weights(pp_ocr(HUB, "2"), small) is None
+    assert unasked_weights(pp_ocr(HUB, "2"), pp_ocr(PACKAGE, "1"))

@@ -31,7 +31,10 @@ def unasked_weights(before: Weights, after: Weights) -> str | None:
     """Explain a change of weights that the user did not ask for, such as after a failed download, if any."""
     earlier, later = (_from_named_sources(models) for _, models in (before, after))
     for role, new in later.items():
-        setting = role.partition(" ")[0] + _SUFFIX
+        subject = role.partition(" ")[0]
+        if _roles(before, subject) != _roles(after, subject):
+            continue  # The source is asked for other models, so the agent itself has changed.
+        setting = subject + _SUFFIX
         was, now = before[0].get(setting), after[0].get(setting)
         same_request = now is not None and (was == now or (was, now) == ("hub", "auto"))
         if same_request and (old := earlier.get(role)) and old.sha256 != new.sha256:
@@ -41,6 +44,10 @@ def unasked_weights(before: Weights, after: Weights) -> str | None:
                 "source and run again, or to the present one and record afresh"
             )
     return None
+
+
+def _roles(weights: Weights, subject: str) -> set[str]:
+    return {model.role for model in weights[1] if model.role.startswith(subject)}
 
 
 def _from_named_sources(models: Collection[ModelFile]) -> dict[str, ModelFile]:
