@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Beside screengauge, each library that its users are likely to have resolves to the version that it gets alone.
-# Nothing is installed. The argument is another pyproject.toml to check.
+# With the extra `dask` it need only be possible: dask brings fsspec, which a resolver may take at its newest before it
+# meets inspect-ai's cap on it. Nothing is installed. The argument is another pyproject.toml to check.
 set -euo pipefail
 project=${1:-$(dirname "$0")/../pyproject.toml}
 
@@ -12,8 +13,11 @@ resolve() {
 status=0
 for peers in transformers lmms-eval inspect-ai "transformers lmms-eval inspect-ai"; do
     alone=$(resolve)
-    beside=$(resolve "$project" --all-extras) || beside="no solution"
-    if [ "$alone" = "$beside" ]; then
+    beside=$(resolve "$project" --extra live --extra web) || beside="no solution"
+    if ! peers=$alone resolve "$project" --all-extras >/dev/null; then
+        echo "$alone cannot be installed beside screengauge with every extra" >&2
+        status=1
+    elif [ "$alone" = "$beside" ]; then
         echo "$beside"
     else
         echo "$alone alone, but $beside beside screengauge" >&2

@@ -43,6 +43,13 @@ class Control(NamedTuple):
     confidence: float
 
 
+class Line(NamedTuple):
+    box: FrameBox
+    """With a margin round the glyphs."""
+    confidence: float
+    """Its mean probability of being text."""
+
+
 class Markings:
     """What the network finds in one frame, in frame pixels."""
 
@@ -56,8 +63,8 @@ class Markings:
         maps = model.run(padded.reshape(1, len(padded), -1, 3 * CELL))[0][0]
         self._maps: Map = maps[:, : math.ceil(height / CELL), : math.ceil(width / CELL)]
 
-    def lines(self, threshold: float) -> list[tuple[FrameBox, float]]:
-        """Find lines' boxes, with a margin round the glyphs, and their mean probabilities of being text."""
+    def lines(self, threshold: float) -> list[Line]:
+        """Find the lines whose confidence is at least ``threshold``, from top to bottom."""
         halves = self._maps[TEXT].transpose(1, 0, 2).reshape(-1, self._maps.shape[2])
         cores = _Cores(halves, _TEXT_PROBABILITY)
         bodies = BODY_UNIT * np.exp(cores.mean(self._maps[BODY, cores.rows // 2, cores.columns]))
@@ -68,7 +75,9 @@ class Markings:
         boxes = self._view.rows_to_frame(
             np.column_stack([left - across, middles - down, right + across, middles + down])
         )
-        return [(FrameBox(*box), each) for box, each in zip(boxes.tolist(), confidence.tolist(), strict=True)]
+        return [
+            Line(FrameBox(*box), each) for box, each in zip(boxes.tolist(), confidence.tolist(), strict=True)
+        ]
 
     def controls(self) -> list[Control]:
         """Find controls, the likeliest first."""

@@ -13,10 +13,11 @@ from screengauge.errors import AgentError
 from screengauge.geometry import FrameBox
 from screengauge.phases import phase
 from screengauge.protocol import Declaration, Frame, Perception, TextLine
+from screengauge_reference import titles
 from screengauge_reference.element_detection import ElementDetector
 from screengauge_reference.fusion import fuse, fuse_detected
 from screengauge_reference.inference import Model, Runtime
-from screengauge_reference.marking import Markings
+from screengauge_reference.marking import Line, Markings
 from screengauge_reference.options import ReferenceOptions
 from screengauge_reference.providers import provider_names
 from screengauge_reference.reading import LineReader
@@ -128,10 +129,11 @@ class Perceiver:
                 from screengauge_reference.text_detection import detect_text
 
                 boxes = detect_text(self._detector, frame, scale, threshold).tolist()
-                found = [(FrameBox(*box), 1.0) for box in boxes]
+                found = [Line(FrameBox(*box), 1.0) for box in boxes]
             else:
                 markings = self._mark(frame, scale)
-                found = markings.lines(threshold)
+                coarse = self._mark(frame, scale / titles.REDUCTION).lines(titles.LEAST_CONFIDENCE)
+                found = titles.with_titles(markings.lines(threshold), coarse)
         with phase("text_recognition"):
             lines = [line for box, confidence in found for line in self.reader.read(frame, box, confidence)]
         return lines, markings

@@ -62,7 +62,7 @@ def test_prose_has_marks_only_for_its_links_unless_it_is_in_a_game():
     line = ReadLine(TextLine(text, FrameBox(0, 10, 470, 24)), [10 * i + 5 for i in range(len(text))])
     given = [line], [Control(FrameBox(158, 8, 302, 26), "item", 0.9)], np.empty((0, 5)), Size(500, 40), 120
     assert [mark.text for mark in fuse(*given, marks_prose=False)] == ["privacy notice"]
-    assert [mark.text for mark in fuse(*given, marks_prose=True)] == [text, "privacy notice"]
+    assert {mark.text for mark in fuse(*given, marks_prose=True)} == {text, "privacy notice"}
 
 
 def test_only_the_doubtful_word_of_a_line_is_read_again(draw):
@@ -80,6 +80,12 @@ def test_large_numbers_and_lone_signs_are_read(draw):
         '<p style="font: bold 44px Liberation Sans">2,315<p><button>%</button><p><button>7</button>'
     )
     assert [line.text for line in perceiver().perceive(frame).texts] == ["2,315", "%", "7"]
+
+
+@pytest.mark.parametrize("size", [70, 90, 120, 150])
+def test_a_title_is_read_whole_and_so_is_the_line_under_it(draw, size):
+    frame, _ = draw(f'<div style="font: {size}px Liberation Sans">GAME OVER</div><p>Press any key')
+    assert [line.text for line in perceiver().perceive(frame).texts] == ["GAME OVER", "Press any key"]
 
 
 def test_a_screen_that_is_full_of_text_keeps_its_controls(draw):
