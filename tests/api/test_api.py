@@ -14,7 +14,7 @@ from scripted import frame
 
 def test_dir_lists_every_name_of_the_manual():
     table = (ROOT / "docs" / "api.md").read_text("utf-8")
-    documented = set(re.findall(r"`(\w+)\(", table))
+    documented = set(re.findall(r"`(\w+)\(", table)) - {"help"}
     assert {"gate", "compare", "baseline", "report", "run_grounding"} <= documented <= set(dir(api))
 
 

@@ -172,7 +172,8 @@ def test_weights_in_a_separate_file_are_in_the_digest(tmp_path, spec):
         (tmp_path / "weights").unlink(missing_ok=True)
         saving = {"save_as_external_data": True, "location": "weights", "size_threshold": 0}
         constant_detector(tmp_path / "d.onnx", (V8 + np.array([shift, 0, 0, 0, 0, 0])).T, **saving)
-        digests.add(perceiver(tmp_path, element_detector="d.onnx").declared.models[2].sha256)
+        models = perceiver(tmp_path, element_detector="d.onnx").declared.models
+        digests |= {model.sha256 for model in models if model.role == "element detector"}
     assert len(digests) == 2
 
 
@@ -218,7 +219,7 @@ def test_a_provider_that_takes_no_node_stops_the_build(tmp_path, spec, monkeypat
     """Azure's is in the CPU's wheel. It starts, its session names it first, and it runs nothing."""
     monkeypatch.setattr(inference, "installed_providers", lambda: ["AzureExecutionProvider"])
     if hasattr(inference.import_onnxruntime().InferenceSession, "get_provider_graph_assignment_info"):
-        cause = "Azure.* left the work of the text detector .* to CPUExecutionProvider"
+        cause = "Azure.* left the work of the text recogniser .* to CPUExecutionProvider"
     else:
         cause = "install version 1.24 or later"
     with pytest.raises(AgentError, match=cause):

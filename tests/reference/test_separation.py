@@ -68,11 +68,11 @@ def test_an_endpoint_loads_it_only_for_its_marks(imports, spec, settings, paths,
     with ModelServer() as server:
         agent = example | settings | {"base_url": server.url}
         outcomes, parent, logs = imports("run_grounding", agent=agent, paths=paths)
-    [worker] = [log for log in logs if "screengauge.agents.endpoint.client" in log]
+    # The worker that had a head start may have gone unused.
+    workers = set().union(*(log for log in logs if "screengauge.agents.endpoint.client" in log))
     assert "error" not in outcomes
-    assert (
-        bool(parent & OF_THE_REFERENCE) == bool(worker & OF_THE_REFERENCE) == ("numba" in worker) == loads_it
-    )
+    assert bool(parent & OF_THE_REFERENCE) == bool(workers & OF_THE_REFERENCE) == loads_it
+    assert ("screengauge.agents.endpoint.client" in workers, "numba" in workers) == (True, False)
 
 
 def test_a_python_agent_does_not_load_it(imports):
