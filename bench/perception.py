@@ -30,6 +30,7 @@ from targets import STARTER_CORPUS, conclude
 from timing import Timed, screengauge, timed
 
 OPENVINO = "openvino==2026.5.1"
+PEERS = ("RapidOCR", "OpenVINO")
 SIZES = {"720p": (1280, 720), "1080p": (1920, 1080), "4K": (3840, 2160)}
 LEAST_RATIOS: dict[int, dict[str, float]] = {
     24: {"RapidOCR": 4, "OpenVINO": 2.5},
@@ -103,7 +104,7 @@ def _counts(lines: pl.DataFrame) -> str:
 
 
 def speed(
-    frames: list[CorpusFrame], sizes: list[str], count: int, agent: list[str], scratch: Path
+    frames: list[CorpusFrame], sizes: list[str], count: int, peers: list[str], agent: list[str], scratch: Path
 ) -> dict[str, bool]:
     targets = {}
     print("size   side      frames  wall s   CPU s  wall ratio  CPU ratio")
@@ -114,8 +115,8 @@ def speed(
         images = _repeated(part, count, folder)
         ours = screengauge("run", "perception", folder, "--no-cache", "--out", folder / "run", *agent)
         print(f"{name:7}{'ours':10}{count:6}{ours.wall_s:8.1f}{ours.cpu_s:8.1f}", flush=True)
-        for side, least in LEAST_RATIOS[count].items():
-            theirs = peer(side, images)
+        for side in peers:
+            theirs, least = peer(side, images), LEAST_RATIOS[count][side]
             ratios = f"{theirs.wall_s / ours.wall_s:12.1f}{theirs.cpu_s / ours.cpu_s:11.1f}"
             print(f"{name:7}{side:10}{count:6}{theirs.wall_s:8.1f}{theirs.cpu_s:8.1f}{ratios}", flush=True)
             targets[f"{name}, {count} frames: {least}x {side}"] = theirs.wall_s >= least * ours.wall_s
@@ -152,6 +153,7 @@ def main() -> None:
     parser.add_argument("--only", choices=["accuracy", "speed"])
     parser.add_argument("--frames", type=int, choices=LEAST_RATIOS, default=24, help="for speed")
     parser.add_argument("--sizes", nargs="+", choices=SIZES, default=list(SIZES), help="for speed")
+    parser.add_argument("--peers", nargs="+", choices=PEERS, default=list(PEERS), help="for speed")
     parser.add_argument("--final", action="store_true", help="allow a held-out corpus; accuracy logs its use")
     parser.add_argument("--offline", action="store_true", help=argparse.SUPPRESS)
     given = parser.parse_args()
@@ -171,7 +173,7 @@ def main() -> None:
         targets = {} if given.only == "speed" else accuracy(sources, agent, Path(scratch))
         if given.only != "accuracy":
             frames = [frame for source in sources for frame in source.frames()]
-            targets |= speed(frames, given.sizes, given.frames, agent, Path(scratch))
+            targets |= speed(frames, given.sizes, given.frames, given.peers, agent, Path(scratch))
     conclude(targets)
 
 

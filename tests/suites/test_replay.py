@@ -158,8 +158,8 @@ def test_the_shipped_sessions_replay_and_another_seed_differs_only_where_there_w
 
 def test_a_threshold_in_perception_shows_at_the_first_frame_that_it_changes(spec, tmp_path):
     usual = {"text_weights": "rapidocr"}
-    strict = usual | {"text_threshold": 0.6}
-    session = Path(shutil.copytree(SESSIONS / "openttd-date", tmp_path / "s"))
+    strict = usual | {"text_threshold": 0.7}
+    session = Path(shutil.copytree(SESSIONS / "openttd-town", tmp_path / "s"))
     rerecord(session, usual)  # On this machine's processor.
     assert outcome(run_replay(session, usual)) == ("pass",)
     recording = read_recording(session)
@@ -171,7 +171,7 @@ def test_a_threshold_in_perception_shows_at_the_first_frame_that_it_changes(spec
     )
     checks = run_replay(session, strict)
     assert (outcome(checks), first > 0) == (("fail", first, "observation"), True)
-    assert "text_threshold was 0.35 and is 0.6" in checks.rows["reply"][0]
+    assert "text_threshold was 0.35 and is 0.7" in checks.rows["reply"][0]
 
 
 def test_the_report_steps_through_a_session_by_keyboard(session, tmp_path, browser):
