@@ -1,6 +1,7 @@
 """Qt, GTK and Godot programs as apps, on a real X server. The truth is the pointer's and the pixels'."""
 
 import json
+import re
 import subprocess
 import sys
 from contextlib import closing
@@ -19,6 +20,7 @@ from screengauge.apps.app_file import read_app
 from screengauge.apps.display_app import offline_prefix
 from screengauge.apps.snapshot import Container
 from screengauge.apps.views import View
+from screengauge.apps.x11_actions import Pace
 from screengauge.desktop import xvfb
 from screengauge.errors import AppError, InputError, UsageError
 from screengauge.geometry import FrameBox
@@ -70,6 +72,22 @@ def assert_types(app, snapshot):
 def app_file(folder, text):
     (file := folder / "shop.toml").write_text(f"[app]\n{text}", "utf-8")
     return file
+
+
+def test_a_key_repeats_only_when_it_is_meant_to_be_held():
+    with closing(native_boxes.program("Qt 6")) as app:
+        app.start(View(700, 360))
+        app.act(Action("click", FrameBox(*control(app.snapshot(), "Customer").box).centre))
+        app.act(Action("key", text="a", details={"seconds": 1.5}))
+        app.pace = Pace(held_s=2.7)  # As when the machine stalls between a press and its release.
+        app.act(Action("type", text="b"))
+        app.pace = Pace(held_s=0.9)
+        app.act(Action("key", text="c"))
+        app.pace = Pace()
+        app.act(Action("key", text="Enter"))
+        events = app.home / "events"
+        assert app.until(lambda: events.exists() and events.read_text("utf-8").endswith("\n"))
+        assert re.fullmatch("aa+bc\n", events.read_text("utf-8"))
 
 
 def test_qt_labels_what_can_be_seen_and_clicked_at_a_fractional_scale():

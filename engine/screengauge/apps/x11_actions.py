@@ -92,8 +92,10 @@ class ActionSender:
                         xtest.click(forward if distance > 0 else back)
             case "type":
                 xtest.type(action.text, self._wait, held_s / 3)
+            case "key" if details.seconds is not None:
+                xtest.hold(key_names(action.text), details.seconds)
             case "key":
-                xtest.press(key_names(action.text), held_s if details.seconds is None else details.seconds)
+                xtest.press(key_names(action.text), held_s)
             case "wait":
                 time.sleep(1 if details.seconds is None else details.seconds)
             case _:

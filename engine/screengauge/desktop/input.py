@@ -20,6 +20,8 @@ class XTestInput:
     def __init__(self, display: Display) -> None:
         self.server = Connection(display.name)
         self._lent: dict[str, int] = {}
+        # Or a stall between a press and its release would type the key several times.
+        self.server.change_keyboard_control(auto_repeat_mode=X.AutoRepeatModeOff)
 
     def move(self, x: int, y: int) -> None:
         fake_input(self.server, X.MotionNotify, x=x, y=y)
@@ -41,6 +43,14 @@ class XTestInput:
         self._send(X.KeyPress, codes)
         time.sleep(held_s)
         self._send(X.KeyRelease, codes[::-1])
+
+    def hold(self, names: list[str], held_s: float) -> None:
+        """Press keys as ``press`` does, and let them repeat while they are held."""
+        self.server.change_keyboard_control(auto_repeat_mode=X.AutoRepeatModeOn)
+        try:
+            self.press(names, held_s)
+        finally:
+            self.server.change_keyboard_control(auto_repeat_mode=X.AutoRepeatModeOff)
 
     def type(self, text: str, wait: Callable[[], object], held_s: float = 0) -> None:
         """Type any text. ``wait`` returns once the program has dealt with the keys so far."""
