@@ -194,6 +194,19 @@ def test_a_command_names_its_phases_and_they_stay_text(corpus, tmp_path):
     assert len(api.open_checks(tmp_path / "run").history) == 3
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="pyperf runs `file` only there")
+def test_the_programs_that_pyperf_runs_are_not_the_agents_cpu_time(corpus, tmp_path, monkeypatch):
+    (program := tmp_path / "file").write_text(
+        f"#!{sys.executable}\nimport time\nopen(__file__ + '.ran', 'w').close()\n"
+        "while time.process_time() < 0.3:\n    pass\n"
+    )
+    program.chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path), prepend=os.pathsep)
+    checks = api.run_latency(corpus, idler(), calls="direct", processes=2, values=3)
+    assert program.with_suffix(".ran").exists()
+    assert checks.timing.samples["cpu_ms"].max() < 200
+
+
 def test_a_tick_sees_the_corpus_on_a_private_screen(corpus, tmp_path, monkeypatch):
     if not xvfb.available():
         missing("Xvfb is not installed")
