@@ -22,7 +22,7 @@ def main() -> None:
     )
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--only", choices=["marker", "reader"])
-    parser.add_argument("--marker-steps", type=int, default=16_000)
+    parser.add_argument("--marker-steps", type=int, default=30_000)
     parser.add_argument("--reader-steps", type=int, default=9_000)
     parser.add_argument(
         "--work", type=Path, default=_ROOT / "runs/training", help="for fonts, icons and checkpoints"

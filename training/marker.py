@@ -31,7 +31,7 @@ from training.networks import PIXEL_MEAN, PIXEL_SPREAD, Marker
 
 _CROP_WIDTH, _CROP_HEIGHT = 320, 192
 _MARGIN_SHARE, _WIDEST_MARGIN = 0.25, 10
-_CALIBRATION_BATCHES = 8
+_CALIBRATION_BATCHES, _LONE_WEIGHT = 8, 2.5
 _CROPS = {"drawn": 5, "game": 2, "app": 5}
 _ZOOMS = {"drawn": (1, 0, 0), "game": (6, 3, 1), "app": (6, 3, 1)}
 """How often a crop keeps its size, changes it a little, and is much enlarged."""
@@ -176,6 +176,8 @@ class _Targets:
         self._text[_within(core)] = 1
         weight, cells = float(np.clip(60 / np.sqrt((x2 - x1) * (y2 - y1) + 1), 1, 4)), _within(core, CELL)
         self._weights[(TEXT, *_within(box, CELL))] = weight
+        if x2 - x1 < 1.5 * (y2 - y1):  # A lone character is easily taken for an icon, and then lost.
+            self._weights[(TEXT, *cells)] = _LONE_WEIGHT * weight
         self._truth[BODY][cells], self._weights[BODY][cells] = (
             np.log((y2 - y1) / BODY_UNIT),
             weight * self._exact,

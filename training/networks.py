@@ -54,17 +54,17 @@ class Marker(nn.Module):
         super().__init__()
         self.down = nn.ModuleList(
             [
-                nn.Sequential(_layer(3, 32, 4, 4, 0), _layer(32, 16, 1, 1, 0), _Residual(16)),
-                nn.Sequential(_layer(16, 32, 3, 2), _Residual(32)),
-                nn.Sequential(_layer(32, 64, 3, 2), _Residual(64)),
+                nn.Sequential(_layer(3, 32, 4, 4, 0), _Residual(32)),
+                nn.Sequential(_layer(32, 48, 3, 2), _Residual(48)),
+                nn.Sequential(_layer(48, 64, 3, 2), _Residual(64)),
                 nn.Sequential(
-                    _layer(64, 64, 3, 2), _Residual(64), _Residual(64, (1, 7), (0, 3)), _Residual(64)
+                    _layer(64, 96, 3, 2), _Residual(96), _Residual(96, (1, 7), (0, 3)), _Residual(96)
                 ),
             ]
         )
-        self.narrow = nn.ModuleList([nn.Conv2d(64, 64, 1), nn.Conv2d(64, 32, 1), nn.Conv2d(32, 16, 1)])
-        self.up = nn.ModuleList([_Residual(64), nn.Sequential(_Residual(32), _Residual(32)), _Residual(16)])
-        self.head = nn.Conv2d(16, maps, 1)
+        self.narrow = nn.ModuleList([nn.Conv2d(96, 64, 1), nn.Conv2d(64, 48, 1), nn.Conv2d(48, 32, 1)])
+        self.up = nn.ModuleList([_Residual(64), nn.Sequential(_Residual(48), _Residual(48)), _Residual(32)])
+        self.head = nn.Conv2d(32, maps, 1)
 
     def forward(self, pixels: Tensor) -> Tensor:
         levels = [pixels]

@@ -14,6 +14,13 @@ from training.labelled import Box, Screen
 from training.phrases import WIDE_SCRIPTS, Phrases
 from training.typefaces import Ink, Typefaces
 
+_STROKES = (
+    [[(-1, -1), (1, 1)], [(-1, 1), (1, -1)]],
+    [[(-1, 0), (1, 0)], [(0, -1), (0, 1)]],
+    [[(-0.5, -1), (0.5, 0), (-0.5, 1)]],
+    [[(0.5, -1), (-0.5, 0), (0.5, 1)]],
+)
+
 
 class Widget(NamedTuple):
     width: float
@@ -148,6 +155,8 @@ class Widgets:
 
     def picture(self, scale: float = 1.2, colour: Colour | None = None) -> Widget:
         side = max(round(self.size * scale), 8)
+        if self.random.random() < 0.08:
+            return self._strokes(side, colour or self.faint())
         icon = (
             self._icons.flat(side, colour or self.faint()) if self._flat_icons else self._icons.picture(side)
         )
@@ -156,6 +165,16 @@ class Widgets:
             icon[..., 3] // self.random.choice((1,) * 9 + (2,)),
         )
         return Widget(side, lambda x, y: self.paste(colours, alpha, x, y - side / 2))
+
+    def _strokes(self, side: int, colour: Colour) -> Widget:
+        """Make a cross, a plus or a chevron of thin lines."""
+        strokes = np.array(self.random.choice(_STROKES)) * side * self.random.uniform(0.25, 0.42)
+
+        def draw(x: float, y: float) -> None:
+            points = (strokes + np.array([x + side / 2, y])).round().astype(np.int32)
+            cv2.polylines(self.screen.pixels, list(points), False, colour, self._thickness, cv2.LINE_AA)
+
+        return Widget(side, draw)
 
     def arrow(self) -> Widget:
         half, turn, solid = (
@@ -241,6 +260,27 @@ class Widgets:
             return self.framed(icon, mixed(self.paper, self.ink, 0.12), side, side)
         return self.control(icon, "icon", (side - icon.width) / 2, side)
 
+    def tile(self, scale: float) -> Widget:
+        """Make a card with a picture above its caption."""
+        icon, caption = self.picture(scale), self.text(self.phrases.caption(1))
+        width = max(icon.width, caption.width)
+
+        def draw(x: float, y: float) -> None:
+            icon.draw(x + (width - icon.width) / 2, y - 0.7 * self.size)
+            caption.draw(x + (width - caption.width) / 2, y + icon.width / 2 + 0.2 * self.size)
+
+        return self.framed(Widget(width, draw), self.paper, width + self.size, icon.width + 2.4 * self.size)
+
+    def text_area(self, box: Box) -> None:
+        x1, y1, x2, _ = box
+        self.plate(box, self._field_colour(), self.border, min(self._radius, 6))
+        if self.random.random() < 0.6 and (first := self.text(colour=self.faint())).width + 12 < x2 - x1:
+            first.draw(x1 + 6, y1 + self.size)
+        self.screen.controls.append((box, "box"))
+
+    def _field_colour(self) -> Colour:
+        return mixed(self.paper, (255,) * 3 if sum(self.paper) > 380 else (0, 0, 0), self.random.random())
+
     def field(self, width: float) -> Widget:
         random = self.random
         empty = Widget(0, lambda x, y: None)
@@ -251,8 +291,7 @@ class Widgets:
         if random.random() < 0.45:
             end = self.arrow() if random.random() < 0.8 else self.picture(1)
             inner = self.row(inner, end, gap=(width - inner.width - end.width - self._pad) / self.size)
-        fill = mixed(self.paper, (255,) * 3 if sum(self.paper) > 380 else (0, 0, 0), random.random())
-        return self.framed(inner, fill, width, self.height, centred=False)
+        return self.framed(inner, self._field_colour(), width, self.height, centred=False)
 
     def checkbox(self) -> Widget:
         random = self.random
