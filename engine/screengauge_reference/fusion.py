@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from screengauge.geometry import FrameBox, Size, box_array
-from screengauge.protocol import Mark, TextLine
+from screengauge.protocol import Frame, Mark, TextLine
 from screengauge_reference.marking import Control
 from screengauge_reference.numbering import numbered
 from screengauge_reference.overlap import Boxes, coverage, unsuppressed
@@ -15,7 +15,9 @@ _ROW_ASPECT = 9
 _HELD_SHARE, _UNFRAMED_REACH = 0.6, 3
 _TALLEST_HOLDER = 5
 """In heights of a line. Anything taller is a panel or a picture, and the line is not its caption."""
-_LEAST_CAPTIONED, _LEAST_BARE = 0.55, 0.45
+_LEAST_CAPTIONED, _LEAST_BLANK = 0.55, 0.55
+_LEAST_BARE = {"box": 0.45, "checkbox": 0.3, "icon": 0.4, "item": 0.45}
+_FAINTEST_INK = 20
 _WEAKEST_OBJECT, _MOST_CONSIDERED = 0.45, 500
 _PROSE_WORDS = 8
 _SMALL_CONTROL, _FRAGMENT_SHARE = 70, 0.5
@@ -35,7 +37,7 @@ def fuse(
     ``patches`` are rows of a box and a strength. Prose is a long line that no control holds.
     """
     captioned, bare = _captioned(lines, controls, size, marks_prose)
-    bare = [each for each in bare if each.confidence >= _LEAST_BARE]
+    bare = [each for each in bare if each.confidence >= _LEAST_BARE[each.form]]
     marks = captioned + [
         Mark(0, box, box.centre, "icon" if form == "item" else form, confidence=confidence)
         for box, form, confidence in _whole(bare, controls)[:most]
@@ -43,6 +45,21 @@ def fuse(
     small = [mark for mark in marks if mark.text or max(mark.box.width, mark.box.height) < _SMALL_CONTROL]
     objects = _objects(patches, box_array(mark.box for mark in small), size)
     return numbered(marks + objects[: max(most - len(marks), 0)])
+
+
+def visible(controls: Sequence[Control], frame: Frame) -> list[Control]:
+    """Leave out controls in which nothing is drawn, as in the gap between two rules, but for sure fields."""
+    return [
+        each
+        for each in controls
+        if (each.form != "item" and each.confidence >= _LEAST_BLANK) or not _is_blank(frame, each.box)
+    ]
+
+
+def _is_blank(frame: Frame, box: FrameBox) -> bool:
+    x1, y1, x2, y2 = map(int, box)
+    inside = frame.pixels[y1 + 2 : y2 - 1, x1 + 2 : x2 - 1]
+    return bool(inside.size) and np.abs(inside.astype(np.int16) - inside[0, 0]).max() < _FAINTEST_INK
 
 
 def fuse_detected(

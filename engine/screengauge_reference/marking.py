@@ -31,6 +31,8 @@ LINE_MARGIN_SHARE = 0.2
 _MOST_PIXELS = 2560 * 1440
 """A larger frame is reduced, since it mostly draws its text and controls larger too."""
 _TEXT_PROBABILITY, _CONTROL_PROBABILITY = 0.3, 0.4
+_CHECKBOX_PROBABILITY = 0.25
+"""A checkbox's core may fill none of the few cells that it touches. So low a bar would join icons."""
 _LEAST_SCENERY_SHARE = 0.01
 _END_MARGIN_SHARE, _WIDEST_GAP_SHARE = 0.3, 0.6
 
@@ -83,12 +85,16 @@ class Markings:
         """Find controls, the likeliest first."""
         box, checkbox, icon, item = self._maps[FORM:]
         small = np.maximum(checkbox, icon) > np.maximum(box, item)
+        faint_icon = (icon > checkbox) & (self._maps[CONTROL] <= _log_odds(_CONTROL_PROBABILITY))
         # A checkbox or an icon often touches a larger control, so each sort is looked for alone.
-        found = [each for part in (small, ~small) for each in self._controls(part)]
+        found = [
+            *self._controls(small & ~faint_icon, _CHECKBOX_PROBABILITY),
+            *self._controls(~small, _CONTROL_PROBABILITY),
+        ]
         return sorted((each for each in found if not each.box.empty), key=lambda each: -each.confidence)
 
-    def _controls(self, where: NDArray[np.bool_]) -> Iterator[Control]:
-        cores = _Cores(self._maps[CONTROL], _CONTROL_PROBABILITY, where)
+    def _controls(self, where: NDArray[np.bool_], least: float) -> Iterator[Control]:
+        cores = _Cores(self._maps[CONTROL], least, where)
         values = self._maps[MARGIN:, cores.rows, cores.columns]
         margins = MARGIN_UNIT * np.exp(cores.mean(values[0]))
         forms = np.argmax([cores.mean(scores) for scores in values[1:]], axis=0).tolist()
@@ -117,11 +123,15 @@ def _probability(log_odds: Map) -> NDArray[np.float64]:
     return np.asarray(0.5 + 0.5 * np.tanh(log_odds / 2), np.float64)
 
 
+def _log_odds(probability: float) -> float:
+    return math.log(probability / (1 - probability))
+
+
 class _Cores:
     """The connected parts of a map that are over a probability."""
 
     def __init__(self, log_odds: Map, least: float, where: NDArray[np.bool_] | bool = True) -> None:
-        mask = (log_odds > math.log(least / (1 - least))) & where
+        mask = (log_odds > _log_odds(least)) & where
         count, labels, stats, _ = cv2.connectedComponentsWithStats(mask.view(np.uint8), connectivity=4)
         self.rows, self.columns = np.divmod(np.flatnonzero(mask), mask.shape[1])
         self._labels, self._count = labels[self.rows, self.columns] - 1, count - 1

@@ -15,7 +15,7 @@ from screengauge.phases import phase
 from screengauge.protocol import Declaration, Frame, Perception, TextLine
 from screengauge_reference import titles
 from screengauge_reference.element_detection import ElementDetector
-from screengauge_reference.fusion import fuse, fuse_detected
+from screengauge_reference.fusion import fuse, fuse_detected, visible
 from screengauge_reference.inference import Model, Runtime
 from screengauge_reference.marking import Line, Markings
 from screengauge_reference.options import ReferenceOptions
@@ -111,7 +111,7 @@ class Perceiver:
                 return Perception(fuse_detected(lines, detected, frame.size, most), lines)
         with phase("proposals"):
             markings = markings or self._mark(frame, 1)
-            controls, objects = markings.controls(), objects_in_scenery(frame, markings)
+            controls, objects = visible(markings.controls(), frame), objects_in_scenery(frame, markings)
         with phase("fusion"):
             # In a game, a whole sentence may take a click and not show it.
             marks = fuse(read, controls, objects, frame.size, most, marks_prose=markings.has_scenery)

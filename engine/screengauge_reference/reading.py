@@ -18,6 +18,8 @@ _PLAUSIBLE = 0.5
 """The least certainty of a reading that is kept when PP-OCR finds no text."""
 _CLEARLY_TEXT = 0.55
 """The least confidence of a box that is worth a second reading. Most under it are icons or scenery."""
+_STROKES = "Il| "
+"""What a divider, a handle or a pause sign is read as."""
 
 
 class LineReader:
@@ -51,6 +53,8 @@ class LineReader:
             return self._recogniser.read(pixels, quickly=False)
         if is_clearly_text and reading.glyphs:
             return list(self._corrected(reading, pixels))
+        if all(glyph.character in _STROKES for glyph in reading.glyphs):
+            return []
         return reading.glyphs if reading.certainties.min() >= _PLAUSIBLE else []
 
     def _corrected(self, reading: Reading, pixels: NDArray[np.uint8]) -> Iterator[Glyph]:

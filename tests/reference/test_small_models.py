@@ -8,7 +8,7 @@ from PIL import Image
 
 from screengauge.geometry import FrameBox, Size
 from screengauge.protocol import Frame, TextLine
-from screengauge_reference.fusion import fuse
+from screengauge_reference.fusion import fuse, visible
 from screengauge_reference.marking import Control
 from screengauge_reference.perception import Perceiver
 from screengauge_reference.settings import ReferenceSettings
@@ -65,6 +65,14 @@ def test_prose_has_marks_only_for_its_links_unless_it_is_in_a_game():
     assert {mark.text for mark in fuse(*given, marks_prose=True)} == {text, "privacy notice"}
 
 
+def test_where_nothing_is_drawn_only_a_sure_field_is_a_control():
+    pixels = np.full((40, 200, 3), 240, np.uint8)
+    pixels[18:22, 150:154, 2] = 0
+    blank, inked = FrameBox(10, 10, 90, 30), FrameBox(110, 10, 190, 30)
+    kept = [Control(blank, "box", 0.9), Control(inked, "item", 0.5)]
+    assert visible([Control(blank, "item", 0.9), Control(blank, "box", 0.5), *kept], Frame(pixels)) == kept
+
+
 def test_only_the_doubtful_word_of_a_line_is_read_again(draw):
     ours, text = perceiver(), "Please open the menu of the café and then choose what to order"
     frame, _ = draw(f'<p style="font-size: 20px">{text}')
@@ -98,6 +106,15 @@ def test_a_screen_that_is_full_of_text_keeps_its_controls(draw):
     assert len(perception.texts) > 120
     assert [bool(marks_in(perception, box)) for box in boxes] == [True] * 6
     assert not any(mark.role == "object" for mark in perceiver().perceive(frame).marks)
+
+
+def test_faint_checkboxes_on_a_dark_page_have_marks(draw):
+    rows = "".join(
+        f'<tr style="height: 33px"><td><input class="control" type="checkbox"><td>row.{n}' for n in range(14)
+    )
+    frame, boxes = draw(f"<style>:root {{color-scheme: dark}}</style><table cellpadding=6>{rows}</table>")
+    perception = perceiver().perceive(frame)
+    assert [bool(marks_in(perception, box)) for box in boxes] == [True] * 14
 
 
 def test_pp_ocr_reads_only_what_the_small_reader_does_not_know(draw):
