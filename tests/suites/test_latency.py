@@ -195,16 +195,18 @@ def test_a_command_names_its_phases_and_they_stay_text(corpus, tmp_path):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="pyperf runs `file` only there")
-def test_the_programs_that_pyperf_runs_are_not_the_agents_cpu_time(corpus, tmp_path, monkeypatch):
+def test_the_programs_that_pyperf_runs_are_not_metered_as_the_agent(corpus, tmp_path, monkeypatch):
     (program := tmp_path / "file").write_text(
         f"#!{sys.executable}\nimport time\nopen(__file__ + '.ran', 'w').close()\n"
         "while time.process_time() < 0.3:\n    pass\n"
     )
     program.chmod(0o755)
+    quick = api.run_latency(corpus, idler(), calls="direct", processes=2, values=3)
     monkeypatch.setenv("PATH", str(tmp_path), prepend=os.pathsep)
     checks = api.run_latency(corpus, idler(), calls="direct", processes=2, values=3)
     assert program.with_suffix(".ran").exists()
     assert checks.timing.samples["cpu_ms"].max() < 200
+    assert checks.latency.footprints["agent"].threads == quick.latency.footprints["agent"].threads
 
 
 def test_a_tick_sees_the_corpus_on_a_private_screen(corpus, tmp_path, monkeypatch):
@@ -335,9 +337,9 @@ def test_an_agent_that_skips_the_work_is_not_faster(corpus, one_look, options, c
 
 def test_nor_does_it_meet_a_budget_unless_nothing_was_there(corpus, tmp_path, quiet):
     def judged():
-        limits = budgets(tmp_path, {"direct": 1000})
+        limits = budgets(tmp_path, {"direct.detect": 1000})
         return api.run_latency(corpus, idler(abstains_every=1), budgets=limits, processes=2, values=50)
 
-    assert verdicts(judged()) == {"budget direct": "pass", "budget answers of direct": "no verdict"}
+    assert verdicts(judged()) == {"budget direct.detect": "pass", "budget answers of direct": "no verdict"}
     write_labels(corpus, [frame(corpus, "f", {"description": "gone", "box": None, "absent": True})])
-    assert verdicts(judged()) == {"budget direct": "pass"}
+    assert verdicts(judged()) == {"budget direct.detect": "pass"}

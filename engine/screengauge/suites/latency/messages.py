@@ -66,8 +66,6 @@ class Timed(Struct, tag=True):
     """With the last call of a series."""
     answered: bool | None = None
     """Whether it found something, for a call that looks for it."""
-    pyperf_cpu_ms: float = 0
-    """Of the programs that pyperf runs to describe the machine, after a series' last call."""
     guest_cpu_ms: float = 0
 
 

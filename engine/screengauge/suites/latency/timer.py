@@ -168,7 +168,7 @@ class Timer:
                 timed.perception = None
                 if not _has_answer(step, frame):
                     timed.answered = None
-                cpu_ms = meter.cpu_ms(side, self_timed) - before[0] - timed.pyperf_cpu_ms + timed.guest_cpu_ms
+                cpu_ms = meter.cpu_ms(side, self_timed) - before[0] + timed.guest_cpu_ms
                 if not self.subjects[side].relayed:
                     cpu_ms += timed.cpu_ms
                 watched_ms = meter.cpu_ms(WATCHED) - before[1] if self._watched else None

@@ -1,11 +1,11 @@
 """A pyperf worker process that holds one agent. It makes a call only when told, so two can take turns."""
 
 import io
-import os
+import platform
 import time
 from collections import defaultdict
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -37,8 +37,6 @@ class _Worker:
         self._channel = ParentChannel()
         self._reply: messages.Reply | None = None
         self._operators: OperatorProfiler | None = None
-        self._children_ms = 0.0
-        """The CPU time of the programs that this process had run, when the last call ended."""
 
     def serve(self) -> None:
         try:
@@ -83,6 +81,9 @@ class _Worker:
         self._agent: LoadedAgent = spec.build(workspace)[0]
         hosts = self._agent.host, self._agent.perception_host
         self._guests = [host for host in hosts if isinstance(host, GuestHost)]
+        # pyperf runs programs to describe the machine. After a series, they would be metered as the agent's.
+        platform.architecture = cache(platform.architecture)
+        pyperf.Run([1.0])
         self._runner = pyperf.Runner()
         self._runner.parse_args(["--worker", "--loops=1", "--warmups=1", "--values=1", "--quiet"])
         calls = tuple(name for name in ("tick", "perceive") if getattr(self._agent, name)) + self._agent.paths
@@ -97,7 +98,6 @@ class _Worker:
         bench.dump(text := io.StringIO())
         assert isinstance(self._reply, Timed)
         self._reply.pyperf = text.getvalue()
-        self._reply.pyperf_cpu_ms = _children_cpu_ms() - self._children_ms
 
     def _time_call(self, step: TimeCall) -> float:
         call, guests_ns = self._bound(step), self._guests_cpu_ns()
@@ -124,7 +124,6 @@ class _Worker:
         answered = None if step.call == "tick" else _found_something(result)
         self._reply = Timed(ms, cpu_ms, phases, traced, perception, unreadable, answered=answered)
         self._reply.guest_cpu_ms = (self._guests_cpu_ns() - guests_ns) / 1e6
-        self._children_ms = _children_cpu_ms()
         return ms
 
     def _guests_cpu_ns(self) -> int:
@@ -140,11 +139,6 @@ class _Worker:
         if step.call == "marks":
             return partial(method, frame, step.perception, step.description)
         return partial(method, frame, step.description)
-
-
-def _children_cpu_ms() -> float:
-    times = os.times()
-    return 1000 * (times.children_user + times.children_system)
 
 
 def _found_something(result: object) -> bool:
